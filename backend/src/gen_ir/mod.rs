@@ -1,0 +1,13 @@
+//! Gen IR: SSA code in which every value is a scalar that stands for one value in each SIMD lane.
+//!
+//! Vectors exist only as the several sources or results of a memory message. Ids and sizes are special registers,
+//! and kernel arguments are pushed constants. Blocks take parameters in place of phi nodes.
+
+pub mod cfg;
+mod function;
+mod op;
+mod types;
+
+pub use function::*;
+pub use op::*;
+pub use types::*;

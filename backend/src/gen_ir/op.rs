@@ -1,0 +1,283 @@
+//! The operations of Gen IR. Each comment gives `(operands) -> results`.
+//!
+//! No arithmetic traps, whatever its operands. Integer operations wrap.
+
+use serde::{Deserialize, Serialize};
+
+use super::{FuncId, SlotId, Space};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Op {
+    /// `(T) -> T`
+    Unary(UnaryOp),
+    /// `(T, T) -> T`
+    Binary(BinaryOp),
+    /// `(T, T, T) -> T`
+    Ternary(TernaryOp),
+    /// `(T, T) -> Bool`
+    Compare(Predicate),
+    /// `(T) -> U`
+    Convert(Conversion),
+    /// `(Bool, T, T) -> T`
+    Select,
+    /// `(Ptr, I32 | I64) -> Ptr`: the pointer plus the sign-extended index times `scale` bytes.
+    Offset { scale: i64 },
+    /// `(Ptr(Generic)) -> Bool`: whether it points into `Private`, `Local` or (anything else) `Global` memory.
+    InSpace(Space),
+
+    /// `() -> T`: a special register.
+    Special(Special),
+    /// `() -> T`: the pushed constant at this byte offset.
+    Arg { offset: u32 },
+    /// `() -> Ptr`: the start of a region of memory.
+    Base(Region),
+    /// `() -> Ptr(Private)`: the address of this work-item's copy of a slot.
+    Slot(SlotId),
+
+    /// `(Ptr) -> T...`: 1 to 16 consecutive values of one type.
+    Load(MemoryFlags),
+    /// `(Ptr, T...) -> ()`: 1 to 16 consecutive values of one type.
+    Store(MemoryFlags),
+    /// `(Ptr, T) -> T`, the old value, of a 32- or 64-bit type. `Load` has no `T` operand, `Store` has no result, and
+    /// `CompareExchange` takes `(Ptr, expected, new)`, compares bits and never fails spuriously.
+    Atomic(AtomicOp, Ordering),
+    /// `() -> ()`: orders this work-item's accesses.
+    Fence(Scope),
+    /// `() -> ()`: waits for the work-group, and orders its accesses to all memory.
+    Barrier,
+
+    /// An operation across the active lanes of a sub-group.
+    SubGroup(SubGroupOp),
+    /// `(T...) -> ()`: writes a record for `Unit::formats[format]`, with one word for each operand.
+    Printf { format: u32 },
+    /// `(T...) -> U...`
+    Call(FuncId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum UnaryOp {
+    Abs,
+    /// Leading zeros; the width, for zero.
+    Clz,
+    /// Trailing zeros; the width, for zero.
+    Ctz,
+    Popcount,
+    ByteSwap,
+    BitReverse,
+    FNeg,
+    FAbs,
+    /// Correctly rounded.
+    Sqrt,
+    Floor,
+    Ceil,
+    Trunc,
+    /// To nearest, ties to even.
+    Rint,
+    /// `1 / sqrt(x)` for `F32`, within 2 ulp and with IEEE special values, in the target's fastest way.
+    Rsqrt,
+    /// `1 / sqrt(x)` for `F32`, to at least 11 bits. Denormals may count as zero.
+    RsqrtApprox,
+    /// `1 / x` for `F32`, to at least 11 bits. Denormals may count as zero.
+    RecipApprox,
+}
+
+/// Division and remainder give an unspecified value for a zero divisor and on overflow; so do shifts by the width
+/// or more. Only `And`, `Or` and `Xor` take `Bool`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    SDiv,
+    UDiv,
+    SRem,
+    URem,
+    /// The high half of the signed product.
+    SMulHi,
+    UMulHi,
+    And,
+    Or,
+    Xor,
+    Shl,
+    LShr,
+    AShr,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    SAddSat,
+    UAddSat,
+    SSubSat,
+    USubSat,
+    FAdd,
+    FSub,
+    FMul,
+    /// Correctly rounded.
+    FDiv,
+    /// The other operand, where one is NaN.
+    FMin,
+    FMax,
+    CopySign,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum TernaryOp {
+    /// `a * b + c`, rounded once.
+    Fma,
+    /// `a * b + c`, rounded once or twice.
+    Mad,
+    /// The high half of `a:b` shifted left by `c` modulo the width.
+    FunnelLeft,
+    /// The low half of `a:b` shifted right by `c` modulo the width.
+    FunnelRight,
+}
+
+/// The first ten compare integers and pointers. Of the rest, `FO*` are false for NaN and `FU*` are true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Predicate {
+    Eq,
+    Ne,
+    SLt,
+    SLe,
+    SGt,
+    SGe,
+    ULt,
+    ULe,
+    UGt,
+    UGe,
+    FOEq,
+    FONe,
+    FOLt,
+    FOLe,
+    FOGt,
+    FOGe,
+    FOrdered,
+    FUEq,
+    FUNe,
+    FULt,
+    FULe,
+    FUGt,
+    FUGe,
+    FUnordered,
+}
+
+/// Conversions to floating point round to nearest. Those to integers truncate, and give an unspecified value out
+/// of range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Conversion {
+    Trunc,
+    ZExt,
+    SExt,
+    /// Between any two floating-point types.
+    Float,
+    FloatToSigned,
+    FloatToUnsigned,
+    SignedToFloat,
+    UnsignedToFloat,
+    /// The same bits as another type of the same width; a pointer converts to and from `I64`.
+    Bits,
+    /// A pointer to or from the generic space, or between `Global` and `Constant`.
+    Space,
+}
+
+/// Registers with a dimension (0 to 2) are `I64`; the rest are `I32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Special {
+    /// Includes the global offset.
+    GlobalId(u8),
+    LocalId(u8),
+    GroupId(u8),
+    GlobalSize(u8),
+    GlobalOffset(u8),
+    /// This group's size, which is smaller at the edge of a non-uniform range.
+    LocalSize(u8),
+    EnqueuedLocalSize(u8),
+    GroupCount(u8),
+    WorkDim,
+    /// The SIMD width. Sub-group `n` holds the items whose linear local ids, divided by this, are `n`.
+    SubGroupWidth,
+    SubGroupId,
+    /// The index of this item in its sub-group.
+    Lane,
+    /// 1 where `Fma` is one instruction, and otherwise 0. Branches on it fold when a target compiles the code.
+    HasFma,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Region {
+    /// The pushed constants, as `Ptr(Constant)`.
+    Args,
+    /// The Unit's data segment, as `Ptr(Constant)` or `Ptr(Global)`.
+    Data,
+    /// The work-group's memory, as `Ptr(Local)`. Only a kernel's own function may name it.
+    Local,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct MemoryFlags {
+    /// What the address is known to be a multiple of, in bytes; it may be less than the type's size.
+    pub align: u8,
+    pub volatile: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum AtomicOp {
+    Load,
+    Store,
+    Exchange,
+    CompareExchange,
+    Add,
+    Sub,
+    And,
+    Or,
+    Xor,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+}
+
+/// Acquire and release orders become `Sequential`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Ordering {
+    Relaxed,
+    Sequential,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Scope {
+    WorkGroup,
+    /// Every device, and the host.
+    System,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum SubGroupOp {
+    /// `(T, I32) -> T`: the value in the lane that the index names, modulo the width.
+    Shuffle,
+    /// `(Bool) -> I32`: a bit for each active lane in which the operand is true.
+    Ballot,
+    /// `(T) -> T`: combines all active lanes, with `Add`, `FAdd`, `And`, `Or`, `Xor` or a minimum or maximum.
+    Reduce(BinaryOp),
+    /// `(T) -> T`: combines the active lanes up to and including this one.
+    Scan(BinaryOp),
+    /// `() -> ()`: waits for the sub-group, and orders its accesses.
+    Barrier,
+}
+
+impl Op {
+    /// Whether the results depend on the operands alone, so that the instruction may move, merge or go.
+    pub fn is_pure(self) -> bool {
+        !matches!(self, Op::Load(_) | Op::SubGroup(_)) && !self.has_effect()
+    }
+
+    /// Whether the instruction must stay although nothing uses its results.
+    pub fn has_effect(self) -> bool {
+        match self {
+            Op::Load(flags) => flags.volatile,
+            Op::SubGroup(op) => op == SubGroupOp::Barrier,
+            Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Barrier | Op::Printf { .. } | Op::Call(_) => true,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The compiler: OpenCL C to LLVM IR to Gen IR, and Gen IR to each target's code.
+//!
+//! It knows nothing of OpenCL objects, and has no mutable global and no global lock.
+
+pub mod gen_ir;
+
+pub mod printf;
+
+pub mod unit;

@@ -1,0 +1,144 @@
+//! The `Unit`: everything that one compilation makes, in a form that no longer depends on LLVM.
+
+use serde::{Deserialize, Serialize};
+
+use crate::gen_ir::{FuncId, Function, Space};
+use crate::printf::Format;
+
+/// How hard the backend works on a program. Both levels inline.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum OptLevel {
+    Light,
+    #[default]
+    Full,
+}
+
+/// A built program.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Unit {
+    /// Kernel bodies, and the functions that the inlining budget left as calls. Indexed by `FuncId`.
+    pub functions: Vec<Function>,
+    pub kernels: Vec<Kernel>,
+    pub data: DataSegment,
+    /// Indexed by `Op::Printf`'s format number.
+    pub formats: Vec<Format>,
+    /// Indexed by `Loc::file`.
+    pub files: Vec<String>,
+    pub level: OptLevel,
+}
+
+impl Unit {
+    pub fn function(&self, id: FuncId) -> &Function {
+        &self.functions[id.index()]
+    }
+
+    /// `root` and every function that it can call, each callee before its callers.
+    pub fn reachable(&self, root: FuncId) -> Vec<FuncId> {
+        let mut seen = vec![false; self.functions.len()];
+        let mut order = Vec::new();
+        let mut stack = vec![(root, false)];
+        while let Some((id, callees_done)) = stack.pop() {
+            if callees_done {
+                order.push(id);
+            } else if !std::mem::replace(&mut seen[id.index()], true) {
+                stack.push((id, true));
+                stack.extend(self.function(id).callees().map(|callee| (callee, false)));
+            }
+        }
+        order
+    }
+}
+
+/// All `constant` and program-scope `global` variables, string literals among them, in one block.
+/// Each device keeps one copy for a program; `Region::Data` is its address.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct DataSegment {
+    /// The first bytes of the block. The rest, up to `size`, are zero.
+    pub bytes: Vec<u8>,
+    pub size: u64,
+    pub align: u32,
+    /// Positions of 64-bit words that hold an offset in the block. Loading adds the block's address to each.
+    pub relocations: Vec<u64>,
+    /// How many of the bytes are `global` variables.
+    pub variable_size: u64,
+}
+
+/// A kernel's signature and needs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    pub function: FuncId,
+    pub args: Vec<Arg>,
+    /// Size of the block of pushed constants, which the runtime aligns to 128 bytes.
+    pub args_size: u32,
+    /// Bytes of `local` variables, at the start of `Region::Local`. `local` arguments follow them.
+    pub local_size: u64,
+    pub required_group_size: Option<[u32; 3]>,
+    pub required_sub_group_size: Option<u32>,
+    /// Whether the group size must divide the global size.
+    pub uniform_groups: bool,
+    /// The text of `CL_KERNEL_ATTRIBUTES`.
+    pub attributes: String,
+}
+
+/// One kernel argument, and its place among the pushed constants.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Arg {
+    pub kind: ArgKind,
+    pub offset: u32,
+    pub size: u32,
+    pub name: String,
+    pub type_name: String,
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ArgKind {
+    /// A scalar, vector or struct: its bytes.
+    Value,
+    /// A `global` or `constant` pointer: a 64-bit device address.
+    Buffer(Space),
+    /// A `local` pointer: a 64-bit byte offset in `Region::Local`, a multiple of 128.
+    Local,
+    /// An `ImageDescriptor`.
+    Image(ImageKind, Access),
+    /// 32 bits: the `CLK_*` flags of OpenCL C.
+    Sampler,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImageKind {
+    D1,
+    D1Array,
+    D1Buffer,
+    D2,
+    D2Array,
+    D3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Access {
+    ReadOnly,
+    WriteOnly,
+    ReadWrite,
+}
+
+/// An image argument among the pushed constants. In a kernel, an image is the address of one of these.
+/// Unused extents are 1. Layers of both kinds of array lie `slice_pitch` apart.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ImageDescriptor {
+    pub address: u64,
+    pub row_pitch: u64,
+    pub slice_pitch: u64,
+    pub width: u32,
+    pub height: u32,
+    pub depth: u32,
+    pub layers: u32,
+    /// A `cl_channel_order`. Targets may compile it in, as they may the channel type and samplers.
+    pub channel_order: u32,
+    /// A `cl_channel_type`.
+    pub channel_type: u32,
+}

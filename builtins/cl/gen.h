@@ -1,0 +1,86 @@
+// The operations of Gen IR that LLVM IR lacks. The library calls them, and lowering turns each call into one
+// instruction. Arithmetic that LLVM has (sqrt, fma, ctlz, ...) goes through clang's builtins instead.
+#pragma once
+
+#define OVERLOAD __attribute__((overloadable))
+#define GEN_PURE __attribute__((const, nothrow))
+#define GEN_CROSS_LANE __attribute__((convergent, nothrow))
+
+// Special registers.
+#define GEN_DIMENSIONS(name)               \
+    GEN_PURE size_t __gen_##name##0(void); \
+    GEN_PURE size_t __gen_##name##1(void); \
+    GEN_PURE size_t __gen_##name##2(void);
+GEN_DIMENSIONS(global_id)
+GEN_DIMENSIONS(local_id)
+GEN_DIMENSIONS(group_id)
+GEN_DIMENSIONS(global_size)
+GEN_DIMENSIONS(global_offset)
+GEN_DIMENSIONS(local_size)
+GEN_DIMENSIONS(enqueued_local_size)
+GEN_DIMENSIONS(group_count)
+GEN_PURE uint __gen_work_dim(void);
+GEN_PURE uint __gen_sub_group_width(void);
+GEN_PURE uint __gen_sub_group_id(void);
+GEN_PURE uint __gen_lane(void);
+GEN_PURE uint __gen_has_fma(void);
+
+// Arithmetic.
+GEN_PURE float __gen_rsqrt(float);
+GEN_PURE float __gen_rsqrt_approx(float);
+GEN_PURE float __gen_recip_approx(float);
+GEN_PURE long __gen_smul_hi(long, long);
+GEN_PURE ulong __gen_umul_hi(ulong, ulong);
+
+// Synchronisation. Atomics are LLVM's own instructions.
+GEN_CROSS_LANE void __gen_barrier(void);
+GEN_CROSS_LANE void __gen_sub_group_barrier(void);
+void __gen_fence_work_group(void);
+void __gen_fence_system(void);
+
+// Local memory for work-group collectives: 8 bytes for each item of the largest group, which has 1024. It counts
+// towards the local memory of only the kernels that use it.
+GEN_PURE local void *__gen_group_scratch(void);
+
+// Where a generic pointer points. A pointer that is in neither space is global.
+GEN_PURE bool __gen_is_private(const generic void *);
+GEN_PURE bool __gen_is_local(const generic void *);
+
+// Operations across the active lanes of a sub-group. Lowering reads the type from the call.
+GEN_CROSS_LANE uint __gen_ballot(bool);
+#define GEN_COMBINE(name, T)                          \
+    OVERLOAD GEN_CROSS_LANE T __gen_reduce_##name(T); \
+    OVERLOAD GEN_CROSS_LANE T __gen_scan_##name(T);
+#define GEN_LANES(T, min, max)                        \
+    OVERLOAD GEN_CROSS_LANE T __gen_shuffle(T, uint); \
+    GEN_COMBINE(add, T) GEN_COMBINE(min, T) GEN_COMBINE(max, T)
+#define GEN_INTEGER_LANES(T)                                                        \
+    GEN_LANES(T, smin, smax) GEN_LANES(u##T, umin, umax)                            \
+    GEN_COMBINE(and, u##T) GEN_COMBINE(or, u##T) GEN_COMBINE(xor, u##T)
+GEN_INTEGER_LANES(char)
+GEN_INTEGER_LANES(short)
+GEN_INTEGER_LANES(int)
+GEN_INTEGER_LANES(long)
+GEN_LANES(half, fmin, fmax)
+GEN_LANES(float, fmin, fmax)
+GEN_LANES(double, fmin, fmax)
+
+// An image is the address of this descriptor among the pushed constants, and a sampler is its CLK_* flags.
+// `__gen_image(any image type)` and `__gen_sampler(sampler_t)` give them; both lower to their operand.
+typedef struct {
+    global uchar *address;
+    ulong row_pitch, slice_pitch;
+    uint width, height, depth, layers;
+    uint channel_order, channel_type;
+} ImageDescriptor;
+#define GEN_IMAGE(T)                                                           \
+    OVERLOAD GEN_PURE constant ImageDescriptor *__gen_image(read_only T);      \
+    OVERLOAD GEN_PURE constant ImageDescriptor *__gen_image(write_only T);     \
+    OVERLOAD GEN_PURE constant ImageDescriptor *__gen_image(read_write T);
+GEN_IMAGE(image1d_t)
+GEN_IMAGE(image1d_array_t)
+GEN_IMAGE(image1d_buffer_t)
+GEN_IMAGE(image2d_t)
+GEN_IMAGE(image2d_array_t)
+GEN_IMAGE(image3d_t)
+GEN_PURE uint __gen_sampler(sampler_t);
