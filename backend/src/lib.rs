@@ -4,6 +4,8 @@
 
 pub mod gen_ir;
 
+pub mod library;
+
 pub mod printf;
 
 pub mod unit;

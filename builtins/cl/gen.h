@@ -1,6 +1,7 @@
 // The operations of Gen IR that LLVM IR lacks. The library calls them, and lowering turns each call into one
 // instruction. Arithmetic that LLVM has (sqrt, fma, ctlz, ...) goes through clang's builtins instead.
 #pragma once
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 #define OVERLOAD __attribute__((overloadable))
 #define GEN_PURE __attribute__((const, nothrow))

@@ -1,0 +1,2 @@
+#include "gen.h"
+OVERLOAD float sqrt(float x) { return __builtin_elementwise_sqrt(x); }
