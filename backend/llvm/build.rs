@@ -1,0 +1,62 @@
+//! Compiles the C++ shim, and links LLVM, clang and what they need statically into every dependent.
+//!
+//! A shared LLVM would clash with the copies that other OpenCL runtimes load into the same process.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const SHIM: &[&str] = &["shim/clang.cpp", "shim/codegen.cpp", "shim/process.cpp"];
+
+const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Options Parse Serialization Sema Analysis \
+    AnalysisLifetimeSafety APINotes ASTMatchers AST Edit Lex Support Basic";
+
+const LLVM_COMPONENTS: &str = "x86 nvptx orcjit passes irreader linker coverage lto option frontenddriver \
+    frontendhlsl frontendopenmp windowsdriver";
+
+fn main() {
+    println!("cargo:rerun-if-changed=shim");
+    println!("cargo:rerun-if-env-changed=LLVM_SYS_221_PREFIX");
+
+    let mut shim = cc::Build::new();
+    // The shim only forwards calls, and optimising it would double its compile time.
+    shim.cpp(true).cpp_link_stdlib(None).opt_level(0).debug(false).warnings(false).files(SHIM);
+    shim.flag("-fvisibility=hidden").flag("-fno-stack-clash-protection").define("NDEBUG", None);
+    shim.flags(llvm_config(&["--cxxflags"]).split_whitespace()).compile("cruller_shim");
+
+    let directory = PathBuf::from(llvm_config(&["--libdir"]));
+    println!("cargo:rustc-link-search=native={}", directory.display());
+    println!("cargo:rustc-env=CLANG_HEADERS={}", directory.join("clang/22/include").display());
+
+    let arguments: Vec<&str> = ["--link-static", "--libs"].into_iter().chain(LLVM_COMPONENTS.split(' ')).collect();
+    let llvm = llvm_config(&arguments);
+    let llvm = llvm.split(' ').map(|flag| flag.trim_start_matches("-l").to_owned());
+    let clang = CLANG_LIBRARIES.split(' ').map(|name| format!("clang{name}"));
+    // Debian lists Polly but ships it apart, and nothing here uses it.
+    for name in clang.chain(llvm).filter(|name| !name.starts_with("Polly")) {
+        println!("cargo:rustc-link-lib=static:-bundle={name}");
+    }
+    for name in ["stdc++", "z", "zstd"] {
+        link_system_archive(&shim, name);
+    }
+}
+
+fn link_system_archive(build: &cc::Build, name: &str) {
+    let path = output(build.get_compiler().to_command().arg(format!("-print-file-name=lib{name}.a")));
+    let directory = Path::new(&path).parent().filter(|directory| directory.is_absolute());
+    let directory = directory.unwrap_or_else(|| panic!("lib{name}.a is missing: install its development package"));
+    println!("cargo:rustc-link-search=native={}", directory.display());
+    println!("cargo:rustc-link-lib=static:-bundle={name}");
+}
+
+fn llvm_config(arguments: &[&str]) -> String {
+    let in_prefix = env::var_os("LLVM_SYS_221_PREFIX").map(|prefix| Path::new(&prefix).join("bin/llvm-config"));
+    output(Command::new(in_prefix.unwrap_or_else(|| "llvm-config-22".into())).args(arguments))
+}
+
+fn output(command: &mut Command) -> String {
+    match command.output() {
+        Ok(output) if output.status.success() => String::from_utf8_lossy(&output.stdout).trim().to_owned(),
+        failure => panic!("{command:?} failed; are llvm-22-dev and libclang-22-dev installed? {failure:?}"),
+    }
+}

@@ -1,0 +1,114 @@
+//! clang's front end, in process. It touches no file itself, but asks a [`Host`] for each.
+
+use std::ffi::{CString, c_char, c_void};
+
+use inkwell::context::Context;
+use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
+use inkwell::module::Module;
+
+use crate::checked;
+use crate::ffi::{Sink, Span};
+
+/// The types and macros of OpenCL C, from the clang that is linked in.
+pub const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
+
+/// What a path names. Two paths with one identity name the same thing.
+pub enum Entry<'a> {
+    Missing,
+    Directory { identity: u64 },
+    File { identity: u64, contents: &'a [u8] },
+}
+
+/// A token after macro expansion, by what it means for the depth of the syntax tree.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Token {
+    /// A keyword or an operator.
+    Other,
+    /// An identifier or a literal.
+    Operand,
+    /// `(` or `[`
+    Open,
+    Close,
+    OpenBrace,
+    CloseBrace,
+    Comma,
+    Semicolon,
+    Assign,
+    Else,
+}
+
+/// What clang asks of its caller. Neither method may panic.
+pub trait Host {
+    /// The contents must stay where they are until the compilation ends.
+    fn find(&mut self, path: &[u8]) -> Entry<'_>;
+
+    /// Sees each token before the parser does. An error stops the compilation, with that message.
+    fn watch(&mut self, token: Token) -> Result<(), &str>;
+}
+
+/// Compiles OpenCL C with `clang -cc1` arguments. Gives the module, unless there were errors, and the diagnostics.
+pub fn compile<'ctx, H: Host>(
+    context: &'ctx Context,
+    arguments: &[String],
+    name: &str,
+    source: &[u8],
+    host: &mut H,
+) -> Result<(Option<Module<'ctx>>, String), String> {
+    let arguments: Result<Vec<_>, _> = arguments.iter().map(|argument| CString::new(argument.as_str())).collect();
+    let arguments = arguments.map_err(|_| "an option holds a null byte")?;
+    let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+    let request = Request {
+        arguments: pointers.as_ptr(),
+        argument_count: pointers.len(),
+        name: Span::new(name.as_bytes()),
+        source: Span::new(source),
+        host: std::ptr::from_mut(host).cast(),
+        find: find::<H>,
+        watch: watch::<H>,
+    };
+    let mut log = Vec::new();
+    // SAFETY: all that the request points to outlives the call, which `checked` puts on a stack large enough.
+    let module = checked(context, || unsafe { cruller_clang(&request, context.raw(), Sink::new(&mut log)) })?;
+    // SAFETY: the shim gives up a module that it made in this context.
+    let module = (!module.is_null()).then(|| unsafe { Module::new(module) });
+    Ok((module, String::from_utf8_lossy(&log).into_owned()))
+}
+
+#[repr(C)]
+struct Request {
+    arguments: *const *const c_char,
+    argument_count: usize,
+    name: Span,
+    source: Span,
+    host: *mut c_void,
+    find: unsafe extern "C" fn(*mut c_void, Span) -> RawEntry,
+    watch: unsafe extern "C" fn(*mut c_void, Token) -> Span,
+}
+
+#[repr(C)]
+struct RawEntry {
+    kind: u32,
+    identity: u64,
+    contents: Span,
+}
+
+unsafe extern "C" {
+    fn cruller_clang(request: &Request, context: LLVMContextRef, log: Sink) -> LLVMModuleRef;
+}
+
+unsafe extern "C" fn find<H: Host>(host: *mut c_void, path: Span) -> RawEntry {
+    // SAFETY: the shim passes back the request's host, with a path that lives for the call.
+    let (kind, identity, contents) = match unsafe { (*host.cast::<H>()).find(path.bytes()) } {
+        Entry::Missing => (0, 0, &[][..]),
+        Entry::Directory { identity } => (1, identity, &[][..]),
+        Entry::File { identity, contents } => (2, identity, contents),
+    };
+    RawEntry { kind, identity, contents: Span::new(contents) }
+}
+
+unsafe extern "C" fn watch<H: Host>(host: *mut c_void, token: Token) -> Span {
+    // SAFETY: the shim passes back the request's host.
+    let verdict = unsafe { (*host.cast::<H>()).watch(token) };
+    Span::new(verdict.err().unwrap_or_default().as_bytes())
+}

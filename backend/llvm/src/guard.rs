@@ -1,0 +1,116 @@
+//! Turns LLVM's ways of ending the process into errors, and gives it a stack of its own.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Once;
+
+use inkwell::context::AsContextRef;
+use inkwell::llvm_sys::LLVMDiagnosticSeverity;
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
+
+use crate::ffi::{self, Sink, Task};
+
+/// Address space only: pages are committed as they are touched.
+const STACK_BYTES: usize = 256 << 20;
+const GUARD_BYTES: usize = 1 << 20;
+
+thread_local!(static ON_BIG_STACK: Cell<bool> = const { Cell::new(false) });
+
+/// Runs `work` on this thread, on a large stack and in the default floating-point mode. Calls may nest.
+///
+/// A panic or a fatal LLVM error gives `Err`. After the second, what `work` owned is leaked and not dropped, so it
+/// should hold no lock while it calls LLVM other than through this crate.
+pub fn on_big_stack<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    if ON_BIG_STACK.get() {
+        return guarded(work);
+    }
+    let stack = Stack::new()?;
+    let (mut work, mut result) = (Some(work), None);
+    let mut call = || result = work.take().map(guarded);
+    let (task, data) = as_task(&mut call);
+    ON_BIG_STACK.set(true);
+    // SAFETY: the stack and the closure outlive the call, and `guarded` lets no panic out.
+    unsafe { ffi::cruller_switch_stack(task, data, stack.0, STACK_BYTES) };
+    ON_BIG_STACK.set(false);
+    result.expect("the task has run")
+}
+
+/// Runs `work` as [`on_big_stack`] does, and also fails if LLVM reports an error through the context.
+pub fn checked<'ctx, T>(context: impl AsContextRef<'ctx>, work: impl FnOnce() -> T) -> Result<T, String> {
+    extern "C" fn collect(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
+        // SAFETY: LLVM passes a live diagnostic, and the list that `checked` keeps alive while this is the handler.
+        unsafe {
+            if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
+                let text = LLVMGetDiagInfoDescription(diagnostic);
+                (*errors.cast::<Vec<String>>()).push(CStr::from_ptr(text).to_string_lossy().trim_end().to_owned());
+                LLVMDisposeMessage(text);
+            }
+        }
+    }
+    let context = context.as_ctx_ref();
+    let mut errors = Vec::<String>::new();
+    // SAFETY: the context is live, and gets its old handler back before `errors` moves.
+    let result = unsafe {
+        let outer = (LLVMContextGetDiagnosticHandler(context), LLVMContextGetDiagnosticContext(context));
+        LLVMContextSetDiagnosticHandler(context, Some(collect), (&raw mut errors).cast());
+        let result = on_big_stack(work);
+        LLVMContextSetDiagnosticHandler(context, outer.0, outer.1);
+        result
+    };
+    if errors.is_empty() { result } else { Err(errors.join("\n")) }
+}
+
+fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    static HANDLERS: Once = Once::new();
+    // SAFETY: this has no precondition but to run once.
+    HANDLERS.call_once(|| unsafe { ffi::cruller_install_error_handlers() });
+
+    let (mut work, mut result, mut reason) = (Some(work), None, Vec::new());
+    let mut call = || result = work.take().map(|work| catch_unwind(AssertUnwindSafe(work)));
+    let (task, data) = as_task(&mut call);
+    // SAFETY: the closure outlives the call and does not unwind. A fatal error only leaks the frames that it skips.
+    unsafe { ffi::cruller_guard(task, data, Sink::new(&mut reason)) };
+    match result {
+        Some(Ok(value)) => Ok(value),
+        Some(Err(panic)) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(format!("internal compiler error: {}", text.unwrap_or("a panic with no message")))
+        }
+        None => Err(format!("LLVM failed: {}", String::from_utf8_lossy(&reason).trim_end())),
+    }
+}
+
+fn as_task<F: FnMut()>(closure: &mut F) -> (Task, *mut c_void) {
+    unsafe extern "C" fn call<F: FnMut()>(closure: *mut c_void) {
+        // SAFETY: the shim passes back the pointer that it was given with this function.
+        unsafe { (*closure.cast::<F>())() }
+    }
+    (call::<F>, std::ptr::from_mut(closure).cast())
+}
+
+/// A mapping whose lowest pages fault.
+struct Stack(*mut c_void);
+
+impl Stack {
+    fn new() -> Result<Stack, String> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
+        // SAFETY: this maps fresh memory, and protects only a part of it.
+        unsafe {
+            let base = libc::mmap(std::ptr::null_mut(), STACK_BYTES, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
+            if base == libc::MAP_FAILED {
+                return Err(format!("no memory for the compiler's stack: {}", std::io::Error::last_os_error()));
+            }
+            libc::mprotect(base, GUARD_BYTES, libc::PROT_NONE);
+            Ok(Stack(base))
+        }
+    }
+}
+
+impl Drop for Stack {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is this value's own, and nothing runs on it any more.
+        unsafe { libc::munmap(self.0, STACK_BYTES) };
+    }
+}

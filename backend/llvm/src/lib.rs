@@ -1,0 +1,12 @@
+//! LLVM and clang, linked statically, and the parts of them that the C API lacks.
+//!
+//! Left alone, LLVM ends the process on an error and recurses as deep as its input nests. So every use of it runs
+//! inside [`on_big_stack`], which turns both into an `Err`.
+
+pub mod clang;
+mod codegen;
+mod ffi;
+mod guard;
+
+pub use codegen::{Codegen, run_passes};
+pub use guard::{checked, on_big_stack};
