@@ -6,6 +6,8 @@ pub mod gen_ir;
 
 pub mod library;
 
+pub mod binary;
+pub mod cache;
 pub mod printf;
 
 pub mod unit;
