@@ -2,6 +2,8 @@
 //!
 //! It knows nothing of OpenCL objects, and has no mutable global and no global lock.
 
+pub mod cpu;
+
 pub mod gen_ir;
 
 pub mod library;
