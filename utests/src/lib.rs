@@ -1,1 +1,39 @@
-//! Test support.
+//! Support for tests that reach Cruller as an application does, through the system's ICD loader.
+//!
+//! A case is a function in a file under `cases/`, named in that file's [`cases!`] list. Its kernels are in a file under
+//! `kernels/`. Cases share one process, context and queue, and run one at a time in shuffled order. The wrappers here
+//! panic on any OpenCL error; [`call!`], [`create!`] and their relatives reach every entry point directly.
+
+mod api;
+mod check;
+mod child;
+mod configurations;
+mod harness;
+mod memory;
+mod output;
+mod program;
+mod session;
+
+pub use check::{assert_contains, assert_same};
+pub use child::{Child, Exit};
+pub use cruller_client as client;
+pub use cruller_client::sys::*;
+pub use harness::{Case, Scope, library_path, main, scratch_dir, seed, skip};
+pub use memory::{Buffer, Guard};
+pub use output::{capture, capture_bytes};
+pub use program::{
+    Arg, Handle, Kernel, Local, Program, Sizes, build, build_error, build_with, kernel, kernel_source, range,
+};
+pub use session::{build_options, context, device, on_cpu, platform, queue, session};
+
+#[doc(hidden)]
+pub use inventory;
+
+/// The value of an OpenCL call that a case expects to succeed.
+#[track_caller]
+pub fn ok<T>(result: client::Result<T>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
+}

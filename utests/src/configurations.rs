@@ -1,0 +1,65 @@
+//! Trials that run the cases again in child processes, under other settings.
+//!
+//! The runtime reads its settings once, so each configuration needs a process. All of these trials are named
+//! `configurations::...`: `--skip configurations` leaves a single pass over the cases.
+
+use crate::harness::{Case, Scope, skip, trial};
+use crate::session::{DEVICE_VARIABLE, OPTIONS_VARIABLE};
+use crate::{CL_DEVICE_TYPE_GPU, Child, ok, platform};
+use libtest_mimic::Trial;
+use std::env;
+
+/// Set in a child to the name of its configuration.
+const NAME_VARIABLE: &str = "UTESTS_CONFIGURATION";
+
+type Settings = Vec<(&'static str, String)>;
+
+fn is_child() -> bool {
+    env::var_os(NAME_VARIABLE).is_some()
+}
+
+pub(crate) fn includes(case: &Case) -> bool {
+    case.scope == Scope::Everywhere || !is_child()
+}
+
+pub(crate) fn trials() -> Vec<Trial> {
+    if is_child() {
+        return Vec::new();
+    }
+    let mut trials = vec![trial("configurations::alone", each_case_alone), trial("configurations::gpu", on_gpu)];
+    for (name, settings) in cpu_configurations() {
+        trials.push(trial(&format!("configurations::{name}"), move || run_cases(&name, &settings)));
+    }
+    trials
+}
+
+fn cpu_configurations() -> Vec<(String, Settings)> {
+    let unoptimised = (OPTIONS_VARIABLE, "-cl-opt-disable".to_owned());
+    let mut all = vec![("unoptimised".to_owned(), vec![unoptimised.clone()])];
+    for width in [1, 8, 16, 32] {
+        let forced = ("CRULLER_SIMD_WIDTH", width.to_string());
+        all.push((format!("width_{width}_optimised"), vec![forced.clone()]));
+        all.push((format!("width_{width}_unoptimised"), vec![forced, unoptimised.clone()]));
+    }
+    all.extend(["sse2", "avx2"].map(|cpu| (cpu.to_owned(), vec![("CRULLER_CPU", cpu.to_owned())])));
+    all
+}
+
+fn run_cases(name: &str, settings: &Settings) {
+    let child = Child::harness().env(NAME_VARIABLE, name);
+    settings.iter().fold(child, |child, (variable, value)| child.env(variable, value)).run();
+}
+
+fn on_gpu() {
+    if ok(platform().devices(CL_DEVICE_TYPE_GPU)).is_empty() {
+        skip("no GPU");
+    }
+    run_cases("gpu", &vec![(DEVICE_VARIABLE, "gpu".to_owned())]);
+}
+
+/// Shows that no case relies on what an earlier one left behind.
+fn each_case_alone() {
+    for case in inventory::iter::<Case>().filter(|case| case.scope == Scope::Everywhere) {
+        Child::harness().with(|command| command.args(["--exact", case.name()])).run();
+    }
+}
