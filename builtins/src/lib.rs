@@ -6,6 +6,9 @@ mod signature;
 
 pub use signature::{GENERIC, Param, Signature};
 
+/// Declarations of the `intel_sub_group_*` functions, which clang does not know.
+pub const INTEL_SUBGROUPS_H: &str = include_str!("../include/intel_subgroups.h");
+
 /// One function, with the functions and tables of its own source file that it needs.
 #[derive(Clone, Copy, Debug)]
 pub struct Piece {

@@ -1,10 +1,12 @@
 //! Defines the builtins that a module declares, from the pieces in `cruller-builtins`.
 //!
 //! The library stores few overloads. `resolve` finds the stored function that can serve a symbol, and `adapter` builds
-//! the overload from it. All of that is gathered in a module of its own, so that the program's module, which may be
-//! large, is linked only once, and so that the program's own functions never capture the library's calls.
+//! the overload from it; `generate` writes the families that need no stored function. All of that is gathered in a
+//! module of its own, so that the program's module, which may be large, is linked only once, and so that the program's
+//! own functions never capture the library's calls.
 
 mod adapter;
+mod generate;
 mod resolve;
 
 use std::mem;
@@ -50,6 +52,7 @@ fn new_declarations<'c>(module: &Module<'c>, tried: &mut FxHashSet<String>) -> V
 
 fn define<'c>(library: &Module<'c>, symbol: &str, ty: FunctionType<'c>) -> Result<(), String> {
     let Some(source) = resolve::resolve(symbol) else {
+        generate::define(library, symbol, ty);
         return Ok(());
     };
     let (stored, lanes) = (load(library, source.piece)?, source.lanes.as_ref());

@@ -38,7 +38,7 @@ pub fn resolve(symbol: &str) -> Option<Source> {
     Some(Source { piece: piece?, lanes: Some(Lanes { count: lanes.into(), pointee_bytes }) })
 }
 
-fn element_bytes(param: &Param) -> u64 {
+pub fn element_bytes(param: &Param) -> u64 {
     match param.element {
         "l" | "m" | "d" => 8,
         "i" | "j" | "f" => 4,
