@@ -13,3 +13,18 @@ pub mod cache;
 pub mod printf;
 
 pub mod unit;
+
+mod diagnostics;
+mod driver;
+mod dump;
+mod frontend;
+pub mod limits;
+mod options;
+mod pipeline;
+mod program;
+
+pub use driver::{Environment, Outcome, build, compile, link, rebuild};
+pub use dump::Dump;
+pub use frontend::Header;
+pub use options::{Options, Stage};
+pub use program::{Program, ProgramKind};

@@ -3,6 +3,7 @@
 //! Left alone, LLVM ends the process on an error and recurses as deep as its input nests. So every use of it runs
 //! inside [`on_big_stack`], which turns both into an `Err`.
 
+pub mod bitcode;
 pub mod clang;
 mod codegen;
 mod ffi;

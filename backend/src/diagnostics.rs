@@ -1,0 +1,77 @@
+//! The build log, and the errors and warnings that the backend adds to clang's.
+
+use std::fmt::Write;
+
+use crate::Options;
+
+/// A file's name and a line in it.
+pub type Place = Option<(String, u32)>;
+
+/// Why a build stops.
+#[derive(Debug)]
+pub enum Error {
+    At(Place, String),
+    /// The log says why already.
+    Logged,
+}
+
+impl From<String> for Error {
+    fn from(message: String) -> Error {
+        Error::At(None, message)
+    }
+}
+
+impl From<&str> for Error {
+    fn from(message: &str) -> Error {
+        Error::At(None, message.into())
+    }
+}
+
+pub struct Log {
+    text: String,
+    /// `-w`
+    silent: bool,
+    /// `-Werror`
+    strict: bool,
+    failed: bool,
+}
+
+impl Log {
+    pub fn new(options: &Options) -> Log {
+        let has = |flag| options.clang.iter().any(|option| option == flag);
+        Log { text: String::new(), silent: has("-w"), strict: has("-Werror"), failed: false }
+    }
+
+    /// Adds text that is in clang's form already.
+    pub fn append(&mut self, text: &str) {
+        self.text += text;
+    }
+
+    pub fn error(&mut self, error: Error) {
+        self.failed = true;
+        if let Error::At(place, message) = error {
+            self.write(place, "error", &message);
+        }
+    }
+
+    pub fn warn(&mut self, place: Place, message: String) {
+        match (self.silent, self.strict) {
+            (true, _) => {}
+            (_, true) => self.error(Error::At(place, message)),
+            _ => self.write(place, "warning", &message),
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.failed
+    }
+
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
+    fn write(&mut self, place: Place, severity: &str, message: &str) {
+        let place = place.map(|(file, line)| format!("{file}:{line}: ")).unwrap_or_default();
+        _ = writeln!(self.text, "{place}{severity}: {message}");
+    }
+}

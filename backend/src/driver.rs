@@ -1,0 +1,126 @@
+//! Building, compiling and linking: each runs on the compiler's own stack, unless the disk cache has its result.
+
+use std::sync::Arc;
+
+use cruller_llvm::on_big_stack;
+use inkwell::context::Context;
+use inkwell::module::Module;
+
+use crate::cache::{Cache, Key};
+use crate::diagnostics::{Error, Log};
+use crate::frontend::{self, Files, Header, Inputs};
+use crate::unit::OptLevel;
+use crate::{Dump, Options, Program, ProgramKind, pipeline};
+
+/// What a device offers to the programs that are built for it.
+#[derive(Clone, Debug, Default)]
+pub struct Environment {
+    /// Such as `cl_khr_fp64`. Each is defined as a macro.
+    pub extensions: Vec<String>,
+    /// OpenCL C 3.0's optional features, such as `__opencl_c_images`.
+    pub features: Vec<String>,
+    /// Further macros, as `NAME` or `NAME=VALUE`, such as `__IMAGE_SUPPORT__`.
+    pub macros: Vec<String>,
+    pub cache: Option<Arc<Cache>>,
+    pub dump: Dump,
+}
+
+/// A build's log, and its program unless it failed.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub log: String,
+    pub program: Option<Program>,
+}
+
+/// Source to an executable.
+pub fn build(environment: &Environment, source: &[u8], options: &Options) -> Outcome {
+    from_source(environment, source, &[], options, ProgramKind::Executable)
+}
+
+/// Source to an object.
+pub fn compile(environment: &Environment, source: &[u8], headers: &[Header], options: &Options) -> Outcome {
+    from_source(environment, source, headers, options, ProgramKind::Object)
+}
+
+/// Objects and libraries to an executable or, under `-create-library`, to a library.
+pub fn link(environment: &Environment, programs: &[&Program], options: &Options) -> Outcome {
+    let kind = if options.create_library { ProgramKind::Library } else { ProgramKind::Executable };
+    let light = options.level == OptLevel::Light || programs.iter().any(|program| program.level == OptLevel::Light);
+    let level = if light { OptLevel::Light } else { OptLevel::Full };
+    let pieces: Vec<&[u8]> = programs.iter().map(|program| &*program.bitcode).collect();
+    let key = Key::builder("link").value(&(kind as u8, level, &options.clang));
+    let key = pieces.iter().fold(key, |key, piece| key.bytes(piece)).finish();
+    run(environment, key, &[], options, |context, _, log| {
+        finish(environment, &frontend::link(context, &pieces)?, kind, level, log)
+    })
+}
+
+/// A program from a binary or from LLVM input to an executable.
+pub fn rebuild(environment: &Environment, program: &Program, options: &Options) -> Outcome {
+    match program.unit() {
+        Some(_) if !environment.dump.any() => Outcome { log: String::new(), program: Some(program.clone()) },
+        _ => link(environment, &[program], options),
+    }
+}
+
+fn from_source(
+    environment: &Environment,
+    source: &[u8],
+    headers: &[Header],
+    options: &Options,
+    kind: ProgramKind,
+) -> Outcome {
+    let device = (&environment.extensions, &environment.features, &environment.macros);
+    let settings = (kind as u8, options.level, options.language, &options.clang, device);
+    let key = Key::builder("source").value(&settings).bytes(source);
+    let key = headers.iter().fold(key, |key, header| key.bytes(header.name).bytes(header.source)).finish();
+    run(environment, key, headers, options, |context, files, log| {
+        let module = frontend::compile(context, environment, source, files, options, log)?;
+        finish(environment, &module, kind, options.level, log)
+    })
+}
+
+fn finish(
+    environment: &Environment,
+    module: &Module,
+    kind: ProgramKind,
+    level: OptLevel,
+    log: &mut Log,
+) -> Result<Program, Error> {
+    let program = Program::new(kind, level, module);
+    match kind {
+        ProgramKind::Executable => Ok(program.with_unit(pipeline::make_unit(module, level, environment.dump, log)?)),
+        ProgramKind::Object | ProgramKind::Library => Ok(program),
+    }
+}
+
+/// Gives the cached outcome if there is one. Otherwise does the work, and caches a success.
+fn run(
+    environment: &Environment,
+    key: Key,
+    headers: &[Header],
+    options: &Options,
+    work: impl FnOnce(&Context, &mut Files, &mut Log) -> Result<Program, Error>,
+) -> Outcome {
+    let cache = environment.cache.as_deref().filter(|_| !environment.dump.any());
+    if let Some(outcome) = cache.and_then(|cache| look_up(cache, &key)) {
+        return outcome;
+    }
+    let (mut files, mut log) = (Files::new(headers), Log::new(options));
+    let result = on_big_stack(|| work(&Context::create(), &mut files, &mut log));
+    let program = result.unwrap_or_else(|fatal| Err(fatal.into())).map_err(|error| log.error(error)).ok();
+    let outcome = Outcome { program: program.filter(|_| !log.has_errors()), log: log.into_text() };
+    if let (Some(cache), Some(program)) = (cache, &outcome.program) {
+        let mut entry = postcard::to_allocvec(&(files.into_inputs(), &outcome.log)).expect("plain data serialises");
+        entry.extend(program.to_binary());
+        cache.put(&key, &entry);
+    }
+    outcome
+}
+
+fn look_up(cache: &Cache, key: &Key) -> Option<Outcome> {
+    let entry = cache.get(key)?;
+    let ((inputs, log), binary) = postcard::take_from_bytes::<(Inputs, String)>(&entry).ok()?;
+    let program = inputs.are_unchanged().then(|| Program::from_binary(binary))?.ok()?;
+    Some(Outcome { log, program: Some(program) })
+}

@@ -1,0 +1,32 @@
+//! Which of the compiler's stages to show on standard error.
+
+use std::fmt::Display;
+use std::io::Write;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Dump {
+    /// LLVM IR, once optimised.
+    pub llvm: bool,
+    pub gen_ir: bool,
+    /// The target's assembly.
+    pub asm: bool,
+}
+
+impl Dump {
+    /// Reads `CRULLER_DUMP`, a list of `llvm`, `gen` and `asm` with commas between.
+    pub fn from_env() -> Dump {
+        let list = std::env::var("CRULLER_DUMP").unwrap_or_default();
+        let has = |stage| list.split(',').any(|word| word.trim() == stage);
+        Dump { llvm: has("llvm"), gen_ir: has("gen"), asm: has("asm") }
+    }
+
+    pub fn any(self) -> bool {
+        self != Dump::default()
+    }
+
+    /// Writes one stage in one piece, so that builds on other threads do not cut into it.
+    pub fn show(title: &str, text: impl Display) {
+        // A closed standard error is no reason to fail a build.
+        let _ = std::io::stderr().write_all(format!("; ---- {title} ----\n{text}\n").as_bytes());
+    }
+}

@@ -1,0 +1,68 @@
+//! The command line of clang's front end.
+
+use super::files::{EMBEDDED, PRELUDE};
+use crate::limits::BRACKET_DEPTH;
+use crate::{Environment, Options};
+
+const DEFAULT_LANGUAGE: u32 = 120;
+
+const FIXED: &[&str] = &[
+    "-triple=spir64",
+    "-xcl",
+    "-fdeclare-opencl-builtins",
+    "-cl-kernel-arg-info",
+    "-nostdsysteminc",
+    "-nobuiltininc",
+    "-fno-builtin",
+    "-discard-value-names",
+    "-debug-info-kind=line-tables-only",
+    "-gno-column-info",
+    "-fdebug-compilation-dir=.",
+    // No pass runs here. At level 0 clang would forbid inlining, and drop the bodies of plain `inline` functions.
+    "-O1",
+    // Their clean-ups would route each `break` and `continue` through a switch.
+    "-disable-lifetime-markers",
+    // Kernels written for GPUs pun types and pass uninitialised values freely.
+    "-relaxed-aliasing",
+    "-no-enable-noundef-analysis",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-ferror-limit",
+    "20",
+    // The backend checks printf formats, by its own more lenient rules.
+    "-Wno-format",
+    "-Wno-format-security",
+    // Attributes and pragmas meant for other vendors, and slips that other compilers let pass.
+    "-Wno-unknown-attributes",
+    "-Wno-unknown-warning-option",
+    "-Wno-ignored-pragmas",
+    "-Wno-invalid-source-encoding",
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
+    "-Wno-error=implicit-int",
+];
+
+pub fn for_clang(environment: &Environment, options: &Options) -> Vec<String> {
+    let language = options.language.unwrap_or(DEFAULT_LANGUAGE);
+    let features = if language >= 300 { &environment.features[..] } else { &[] };
+    let enabled = || environment.extensions.iter().chain(features);
+
+    let mut arguments: Vec<String> = FIXED.iter().map(|&argument| argument.into()).collect();
+    arguments.extend([
+        format!("-cl-std=CL{}.{}", language / 100, language / 10 % 10),
+        enabled().fold("-cl-ext=-all".into(), |list, name| list + ",+" + name),
+        "-fbracket-depth".into(),
+        BRACKET_DEPTH.to_string(),
+        // The target's own macros would make portable code believe that it runs elsewhere.
+        "-U__SPIR__".into(),
+        "-U__SPIR64__".into(),
+        "-D__OPENCL_VERSION__=300".into(),
+        "-include".into(),
+        PRELUDE.into(),
+        format!("-I{EMBEDDED}"),
+    ]);
+    // clang defines only the extensions that it knows, and some of them only from OpenCL C 2.0 on.
+    arguments.extend(enabled().chain(&environment.macros).map(|name| format!("-D{name}")));
+    arguments.extend(options.clang.iter().cloned());
+    arguments.push("-I.".into());
+    arguments
+}

@@ -1,0 +1,58 @@
+//! Makes LLVM modules: from OpenCL C through clang, from LLVM's own formats, and by linking others.
+
+mod arguments;
+mod depth;
+mod files;
+mod modules;
+mod source;
+
+use cruller_llvm::clang::{self, Entry, Token};
+use inkwell::context::Context;
+use inkwell::module::Module;
+
+use crate::diagnostics::{Error, Log};
+use crate::{Environment, Options};
+use depth::Depth;
+pub use files::{Files, Header, Inputs};
+pub use modules::{link, read_foreign};
+
+/// What diagnostics call the source.
+const SOURCE_NAME: &str = "program.cl";
+
+/// Compiles OpenCL C to unoptimised IR in which the builtins are only declared.
+pub fn compile<'ctx>(
+    context: &'ctx Context,
+    environment: &Environment,
+    source: &[u8],
+    files: &mut Files,
+    options: &Options,
+    log: &mut Log,
+) -> Result<Module<'ctx>, Error> {
+    let source = source::clean(source).map_err(|cause| format!("the source {cause}"))?;
+    let arguments = arguments::for_clang(environment, options);
+    files.note_text(&source);
+    options.clang.iter().for_each(|option| files.note_text(option.as_bytes()));
+
+    let mut host = Host { files, depth: Depth::default() };
+    let (module, diagnostics) = clang::compile(context, &arguments, SOURCE_NAME, &source, &mut host)?;
+    files.refusals().for_each(|refusal| log.error(Error::from(refusal.to_owned())));
+    log.append(&diagnostics);
+    let module = module.ok_or(Error::Logged)?;
+    modules::keep_inline_definitions(&module);
+    Ok(module)
+}
+
+struct Host<'a, 'h> {
+    files: &'a mut Files<'h>,
+    depth: Depth,
+}
+
+impl clang::Host for Host<'_, '_> {
+    fn find(&mut self, path: &[u8]) -> Entry<'_> {
+        self.files.find(path)
+    }
+
+    fn watch(&mut self, token: Token) -> Result<(), &str> {
+        self.depth.step(token)
+    }
+}

@@ -1,0 +1,20 @@
+//! The sizes past which a build fails with a message. `docs/limits.md` lists them.
+
+/// Bytes in the source, and in each file that it includes.
+pub const SOURCE_BYTES: usize = 64 << 20;
+/// Tokens in a program, after macro expansion.
+pub const TOKENS: u64 = 16 << 20;
+/// Brackets of one kind, one inside the other.
+pub const BRACKET_DEPTH: u32 = 2048;
+/// Operators in an expression, with the keywords of the statements that it is nested in.
+pub const SYNTAX_DEPTH: u32 = 32_768;
+/// LLVM instructions in a program, once the functions that cannot stay calls are inlined.
+pub const INSTRUCTIONS: u64 = 4 << 20;
+/// Bytes of private variables that stay in memory, for one work-item.
+pub const PRIVATE_BYTES: u64 = 16 << 20;
+/// Bytes of `constant` and program-scope variables.
+pub const DATA_BYTES: u64 = 1 << 30;
+/// Bytes of one kernel's arguments.
+pub const ARGUMENT_BYTES: u64 = 1 << 20;
+/// Scalars in one LLVM value.
+pub const VALUE_PARTS: u64 = 1 << 16;
