@@ -22,7 +22,8 @@ pub use harness::{Case, Scope, library_path, main, scratch_dir, seed, skip};
 pub use memory::{Buffer, Guard};
 pub use output::{capture, capture_bytes};
 pub use program::{
-    Arg, Handle, Kernel, Local, Program, Sizes, build, build_error, build_with, kernel, kernel_source, range,
+    Arg, Handle, Kernel, Local, MOST_ITEMS, Program, Sizes, build, build_error, build_with, kernel, kernel_source,
+    range,
 };
 pub use session::{build_options, context, device, on_cpu, platform, queue, session};
 

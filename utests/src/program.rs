@@ -1,11 +1,15 @@
 //! Builds and runs kernels in the shared session.
 
 use crate::client::{self, Range};
-use crate::{Buffer, CL_BUILD_PROGRAM_FAILURE, build_options, cl_kernel, cl_mem, cl_program, ok, session};
+use crate::{Buffer, CL_BUILD_PROGRAM_FAILURE, assert_same, build_options, cl_kernel, cl_mem, cl_program, ok, session};
 use bytemuck::Pod;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::path::Path;
+
+/// The largest global size that [`Kernel::assert_each`] uses.
+pub const MOST_ITEMS: usize = 192;
 
 /// The text of `kernels/FILE.cl`.
 #[track_caller]
@@ -109,6 +113,19 @@ impl Kernel {
         let output = Buffer::zeros(range.global.iter().product());
         self.run(range, &[&[&output as &dyn Arg], other_arguments].concat());
         output.read()
+    }
+
+    /// Checks that [`Self::map`] gives `expected(global id)`, with groups that fill SIMD threads, groups that leave
+    /// lanes over, groups of one item, and a prime size left to the runtime. No launch exceeds [`MOST_ITEMS`].
+    #[track_caller]
+    pub fn assert_each<T>(&mut self, other_arguments: &[&dyn Arg], expected: impl Fn(i32) -> T)
+    where
+        T: Pod + PartialEq + Debug,
+    {
+        for sizes in [(MOST_ITEMS, 64).into_range(), (111, 37).into_range(), (5, 1).into_range(), 101.into_range()] {
+            let items = sizes.global[0] as i32;
+            assert_same(self.map::<T>(sizes, other_arguments), (0..items).map(&expected));
+        }
     }
 
     pub fn raw(&self) -> cl_kernel {
