@@ -5,9 +5,16 @@
 
 pub mod cfg;
 mod function;
+mod names;
 mod op;
+mod parse;
+mod print;
+mod signature;
 mod types;
+mod verify;
 
 pub use function::*;
 pub use op::*;
+pub use parse::{parse, parse_all};
 pub use types::*;
+pub use verify::{debug_verify, verify, verify_unit};
