@@ -3,11 +3,16 @@
 mod addressing;
 mod aggregates;
 mod arguments;
+mod atomic_functions;
 mod barriers;
 mod build_errors;
 mod calls;
+mod collectives;
 mod contention;
 mod control_flow;
+mod data_movement;
+mod image_functions;
+mod intel_sub_groups;
 mod legalisation;
 mod ranges;
 mod vectors;

@@ -9,6 +9,7 @@ mod check;
 mod child;
 mod configurations;
 mod harness;
+mod image;
 mod memory;
 mod output;
 mod program;
@@ -19,6 +20,7 @@ pub use child::{Child, Exit};
 pub use cruller_client as client;
 pub use cruller_client::sys::*;
 pub use harness::{Case, Scope, library_path, main, scratch_dir, seed, skip};
+pub use image::{Image, Sampler};
 pub use memory::{Buffer, Guard};
 pub use output::{capture, capture_bytes};
 pub use program::{

@@ -1,0 +1,95 @@
+//! Images and samplers in the shared context.
+
+use crate::client::{self, sys::*};
+use crate::{Arg, call, context, create, queue};
+use bytemuck::Pod;
+use std::ptr::{null, null_mut};
+
+/// An image with tightly packed rows. Its size is in texels along each axis, an array's layers being the axis after
+/// its last, and 1 for the rest.
+pub struct Image {
+    raw: cl_mem,
+    size: [usize; 3],
+    bytes: usize,
+}
+
+impl Image {
+    /// `data` holds exactly the image's bytes.
+    #[track_caller]
+    pub fn new<T: Pod>(
+        kind: cl_mem_object_type,
+        (image_channel_order, image_channel_data_type): (cl_channel_order, cl_channel_type),
+        size: [usize; 3],
+        data: &[T],
+    ) -> Self {
+        let format = cl_image_format { image_channel_order, image_channel_data_type };
+        let description = cl_image_desc {
+            image_type: kind,
+            image_width: size[0],
+            image_height: size[1],
+            image_depth: size[2],
+            image_array_size: size[if kind == CL_MEM_OBJECT_IMAGE1D_ARRAY { 1 } else { 2 }],
+            image_row_pitch: 0,
+            image_slice_pitch: 0,
+            num_mip_levels: 0,
+            num_samples: 0,
+            buffer: null_mut(),
+        };
+        let (flags, host) = (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, data.as_ptr().cast_mut().cast());
+        let raw = create!(clCreateImage(context(), flags, &format, &description, host));
+        Self { raw, size, bytes: size_of_val(data) }
+    }
+
+    #[track_caller]
+    pub fn read<T: Pod>(&self) -> Vec<T> {
+        let mut data = vec![T::zeroed(); self.bytes / size_of::<T>()];
+        let (origin, region, host) = ([0; 3], self.size.as_ptr(), data.as_mut_ptr().cast());
+        call!(clEnqueueReadImage(
+            queue(),
+            self.raw,
+            CL_TRUE,
+            origin.as_ptr(),
+            region,
+            0,
+            0,
+            host,
+            0,
+            null(),
+            null_mut()
+        ));
+        data
+    }
+}
+
+impl Arg for Image {
+    fn set(&self, kernel: &mut client::Kernel, index: u32) -> client::Result<()> {
+        kernel.set_handle(index, self.raw)
+    }
+}
+
+impl Drop for Image {
+    fn drop(&mut self) {
+        call!(clReleaseMemObject(self.raw));
+    }
+}
+
+pub struct Sampler(cl_sampler);
+
+impl Sampler {
+    #[track_caller]
+    pub fn new(normalised: bool, addressing: cl_addressing_mode, filter: cl_filter_mode) -> Self {
+        Self(create!(clCreateSampler(context(), normalised.into(), addressing, filter)))
+    }
+}
+
+impl Arg for Sampler {
+    fn set(&self, kernel: &mut client::Kernel, index: u32) -> client::Result<()> {
+        kernel.set_handle(index, self.0)
+    }
+}
+
+impl Drop for Sampler {
+    fn drop(&mut self) {
+        call!(clReleaseSampler(self.0));
+    }
+}
