@@ -1,6 +1,8 @@
 // Declares the functions of cl_intel_subgroups and cl_intel_subgroups_short, which clang does not know.
 // It is read ahead of a program's own source, so every name here is reserved and no macro outlives it.
 #pragma clang system_header
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define __BUILTIN __attribute__((overloadable, convergent))
 
@@ -54,6 +56,7 @@ __BLOCKS(uint, _ui)
 __BLOCKS(ushort, _us)
 __BLOCK(ushort16, ushort, _us16)
 
+#pragma OPENCL EXTENSION all : disable
 #undef __BUILTIN
 #undef __SHUFFLES
 #undef __BROADCAST

@@ -21,6 +21,10 @@ use crate::limits::SOURCE_BYTES;
 pub const EMBEDDED: &str = "/<embedded>";
 /// What every source starts with.
 pub const PRELUDE: &str = "/<built-in>";
+/// What a source that calls Intel's sub-group functions needs as well.
+pub const INTEL_PRELUDE: &str = "/<built-in sub-groups>";
+const BUILT_IN: [(&str, &str); 2] =
+    [(PRELUDE, cruller_llvm::clang::BASE_HEADER), (INTEL_PRELUDE, cruller_builtins::INTEL_SUBGROUPS_H)];
 
 /// A header that the application holds in memory.
 #[derive(Clone, Copy, Debug)]
@@ -101,8 +105,8 @@ impl<'a> Files<'a> {
     }
 
     fn look_up(&mut self, path: &Path) -> (u64, Found<'a>) {
-        if path == Path::new(PRELUDE) {
-            return (identity(PRELUDE), Found::File(cruller_llvm::clang::BASE_HEADER.as_bytes().into()));
+        if let Some((name, text)) = BUILT_IN.into_iter().find(|(name, _)| path == Path::new(name)) {
+            return (identity(name), Found::File(text.as_bytes().into()));
         }
         let (identity, found) = match path.strip_prefix(EMBEDDED) {
             Ok(name) => self.embedded(&normal(name)),

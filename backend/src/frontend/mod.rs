@@ -29,12 +29,19 @@ pub fn compile<'ctx>(
     log: &mut Log,
 ) -> Result<Module<'ctx>, Error> {
     let source = source::clean(source).map_err(|cause| format!("the source {cause}"))?;
-    let arguments = arguments::for_clang(environment, options);
+    let mut arguments = arguments::for_clang(environment, options);
     files.note_text(&source);
     options.clang.iter().for_each(|option| files.note_text(option.as_bytes()));
 
-    let mut host = Host { files, depth: Depth::default() };
-    let (module, diagnostics) = clang::compile(context, &arguments, SOURCE_NAME, &source, &mut host)?;
+    let mut run_clang = |arguments: &[String]| {
+        clang::compile(context, arguments, SOURCE_NAME, &source, &mut Host { files, depth: Depth::default() })
+    };
+    let (mut module, mut diagnostics) = run_clang(&arguments)?;
+    // Reading these declarations would slow every build, and a name may be pasted together or sit in any header.
+    if module.is_none() && diagnostics.contains("'intel_sub_group_") {
+        arguments.extend(["-include", files::INTEL_PRELUDE].map(String::from));
+        (module, diagnostics) = run_clang(&arguments)?;
+    }
     files.refusals().for_each(|refusal| log.error(Error::from(refusal.to_owned())));
     log.append(&diagnostics);
     let module = module.ok_or(Error::Logged)?;
