@@ -1,5 +1,6 @@
 //! Compiles every `.cl` file under `cl/`, cuts the results into a piece for each function, and writes their index.
 //!
+//! A file that opens with `// For each GENTYPE: int long` is compiled once for each type, with that macro defined.
 //! A file is compiled and cut again only when it, a header that it includes or this script has changed.
 
 mod cut;
@@ -79,8 +80,12 @@ fn build(source: &Path, out: &Path) -> Result<PathBuf> {
     }
     fs::create_dir_all(&pieces)?;
     let inputs = folder.join("inputs.partial");
-    for (symbol, bitcode) in cut::pieces(&compile(source, &inputs)?)? {
-        fs::write(pieces.join(symbol), bitcode)?;
+    let text = fs::read_to_string(source)?;
+    let types = text.lines().next().and_then(|line| line.strip_prefix("// For each GENTYPE: "));
+    for gentype in types.map_or(vec![None], |types| types.split(' ').map(Some).collect()) {
+        for (symbol, bitcode) in cut::pieces(&compile(source, gentype, &inputs)?)? {
+            fs::write(pieces.join(symbol), bitcode)?;
+        }
     }
     fs::rename(inputs, stamp)?;
     Ok(pieces)
@@ -100,10 +105,11 @@ fn is_fresh(stamp: &Path) -> Result<bool> {
 }
 
 /// Gives optimised bitcode, and writes a Makefile rule that lists the files read.
-fn compile(source: &Path, inputs: &Path) -> Result<Vec<u8>> {
+fn compile(source: &Path, gentype: Option<&str>, inputs: &Path) -> Result<Vec<u8>> {
     let clang = Path::new(option_env!("LLVM_SYS_221_PREFIX").unwrap_or("/usr/lib/llvm-22")).join("bin/clang");
     let output = Command::new(&clang)
         .args(CLANG_FLAGS)
+        .args(gentype.map(|gentype| format!("-DGENTYPE={gentype}")))
         .args(["-MT", "pieces", "-dependency-file"])
         .args([inputs, source])
         .args(["-o", "-"])

@@ -1,0 +1,56 @@
+// For each GENTYPE: float
+// The native_ and half_ functions.
+//
+// Programs expect from native_ what a GPU gives: about 21 bits, over a limited range. Where the full function costs
+// little more than that would, they are the full function.
+#include "exp.h"
+
+OVERLOAD float native_exp2(float x) {
+    // At these limits the power's bits are those of zero and of infinity.
+    x = at_least(at_most(x, BIAS + 1), -BIAS);
+    Exponent n = nearest_exponent(x, 1);
+    float r = x - n.value;
+    return mul_add(POLYNOMIAL_OF(r,
+        0.693147, 0.24022242, 0.05550738, 0.009671501, 0.0013263574), r, 1) * whole_power(n);
+}
+
+OVERLOAD float native_exp(float x) { return native_exp2(x * M_LOG2E_F); }
+OVERLOAD float native_exp10(float x) { return native_exp2(x * (float)(M_LN10 / M_LN2)); }
+OVERLOAD float native_powr(float x, float y) { return native_exp2(y * log2(x)); }
+
+// sin(x - half_turns * pi) for a difference of at most pi / 2, negated if `parity` is odd.
+HELPER float sine_near(float x, float half_turns, uint parity) {
+    float r = mul_add(half_turns, -3.140625f, x);
+    r = mul_add(half_turns, (float)(3.140625 - M_PI), r);
+    // Far out of range the difference is noise, and the result should still be a sine.
+    r = limit_magnitude(r, M_PI_2_F);
+    float z = r * r;
+    return flip_sign(mul_add(r * z, POLYNOMIAL_OF(z,
+        -0.1666666, 0.008333079, -0.00019810336, 2.607063e-06), r), parity << 31);
+}
+
+OVERLOAD float native_sin(float x) {
+    float sum = mul_add(x, M_1_PI_F, ROUNDER);
+    return sine_near(x, sum - ROUNDER, to_bits(sum));
+}
+
+OVERLOAD float native_cos(float x) {
+    float sum = mul_add(x, M_1_PI_F, 0.5f) + ROUNDER;
+    return sine_near(x, sum - ROUNDER - 0.5f, to_bits(sum));
+}
+
+OVERLOAD float native_tan(float x) { return native_sin(x) / native_cos(x); }
+
+#define SAME_AS_FULL(prefix, name) \
+    OVERLOAD float prefix##name(float x) { return name(x); }
+#define SHARED(prefix)                                                              \
+    SAME_AS_FULL(prefix, log) SAME_AS_FULL(prefix, log2) SAME_AS_FULL(prefix, log10) \
+    SAME_AS_FULL(prefix, sqrt) SAME_AS_FULL(prefix, rsqrt)                          \
+    OVERLOAD float prefix##recip(float x) { return 1 / x; }                         \
+    OVERLOAD float prefix##divide(float x, float y) { return x / y; }
+
+SHARED(native_)
+SHARED(half_)
+SAME_AS_FULL(half_, exp) SAME_AS_FULL(half_, exp2) SAME_AS_FULL(half_, exp10)
+SAME_AS_FULL(half_, sin) SAME_AS_FULL(half_, cos) SAME_AS_FULL(half_, tan)
+OVERLOAD float half_powr(float x, float y) { return exp2(y * log2(x)); }
