@@ -1,0 +1,130 @@
+//! Takes a launch's printf records to standard output, or to the application's callback, in a fixed order.
+//!
+//! Each thread decodes the records of the groups that it runs. The chunk of groups that comes first has the turn,
+//! and writes as it goes. Later chunks keep their text, and wait once they hold too much between them. The chunk with
+//! the turn never waits for another, so chunks must be started in ascending order.
+
+mod stdout;
+mod turns;
+mod writer;
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use cruller_backend::printf::{Decoder, Sink};
+use parking_lot::Mutex;
+
+use turns::Turns;
+pub use writer::Callback;
+use writer::{BATCH_BYTES, Writer};
+
+/// A group's records from one barrier phase are sorted together up to this size, and in parts past it.
+pub const PHASE_BYTES: usize = 32 << 20;
+
+/// The output of one launch.
+pub struct Output<'a> {
+    decoder: Decoder<'a>,
+    live: bool,
+    turns: Turns,
+    writer: Mutex<Writer>,
+}
+
+impl<'a> Output<'a> {
+    pub fn new(decoder: Decoder<'a>, callback: Option<Callback>) -> Self {
+        static LIVE: LazyLock<bool> = LazyLock::new(|| std::env::var("CRULLER_PRINTF").is_ok_and(|v| v == "live"));
+        Output { decoder, live: *LIVE, turns: Turns::default(), writer: Mutex::new(Writer::new(callback)) }
+    }
+
+    /// The sink for these work-groups. The chunks of a launch start at group 0, and leave no gap.
+    pub fn chunk(&self, groups: Range<u64>) -> Chunk<'_> {
+        let text = Text { output: self, groups, bytes: Vec::new(), charged: 0 };
+        Chunk { records: Vec::new(), order: Vec::new(), text }
+    }
+
+    /// Writes what is left. The launch's event may complete after this.
+    pub fn finish(self) {
+        self.writer.into_inner().flush();
+    }
+}
+
+/// Consecutive work-groups that one thread runs. Dropping it passes their text on.
+pub struct Chunk<'a> {
+    /// The current phase's records.
+    records: Vec<u8>,
+    order: Vec<u64>,
+    text: Text<'a>,
+}
+
+impl Sink for Chunk<'_> {
+    fn reserve(&mut self, bytes: usize) -> &mut [u8] {
+        if self.records.len() + bytes > PHASE_BYTES {
+            self.end_phase();
+        }
+        let start = self.records.len();
+        if start + bytes > self.records.capacity() {
+            // Powers of two meet the limit exactly. Sorting takes up to another byte for each byte of records.
+            self.records.reserve_exact((start + bytes).next_power_of_two() - start);
+            self.text.settle(2 * self.records.capacity());
+        }
+        self.records.resize(start + bytes, 0);
+        &mut self.records[start..]
+    }
+
+    fn commit(&mut self) {
+        if self.text.output.live {
+            self.end_phase();
+            self.text.write_now();
+        }
+    }
+
+    fn end_phase(&mut self) {
+        let decoder = &self.text.output.decoder;
+        for record in decoder.in_order(&self.records, &mut self.order) {
+            decoder.write(record, &mut self.text.bytes);
+            if self.text.bytes.len() >= BATCH_BYTES {
+                self.text.settle(2 * self.records.capacity());
+            }
+        }
+        self.records.clear();
+    }
+}
+
+/// What a chunk has decoded and not yet written.
+struct Text<'a> {
+    output: &'a Output<'a>,
+    groups: Range<u64>,
+    bytes: Vec<u8>,
+    /// How much of the chunk's memory `Turns` knows of.
+    charged: usize,
+}
+
+impl Text<'_> {
+    /// Accounts for the chunk's memory, which may mean waiting, and writes a full batch if the chunk has the turn.
+    fn settle(&mut self, other_bytes: usize) {
+        let Output { live, turns, writer, .. } = self.output;
+        let uncharged = (other_bytes + self.bytes.capacity()).saturating_sub(self.charged);
+        if uncharged >= BATCH_BYTES && !live {
+            self.charged += uncharged;
+            turns.charge(self.groups.start, uncharged);
+        }
+        if self.bytes.len() >= BATCH_BYTES && (*live || turns.is_at(self.groups.start)) {
+            writer.lock().write(&self.bytes);
+            self.bytes.clear();
+        }
+    }
+
+    fn write_now(&mut self) {
+        let mut writer = self.output.writer.lock();
+        writer.write(&self.bytes);
+        writer.flush();
+        self.bytes.clear();
+    }
+}
+
+impl Drop for Text<'_> {
+    fn drop(&mut self) {
+        let Output { turns, writer, .. } = self.output;
+        let text = std::mem::take(&mut self.bytes);
+        turns.retire(self.groups.clone(), text, self.charged, |text| writer.lock().write(text));
+    }
+}
