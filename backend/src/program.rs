@@ -11,8 +11,8 @@ use inkwell::module::Module;
 
 use crate::binary::{self, Container, Tag};
 use crate::cache::{Key, build_id};
-use crate::frontend;
 use crate::unit::{OptLevel, Unit};
+use crate::{frontend, gen_ir};
 
 /// Two bytes: the indices in `KINDS` and `LEVELS`.
 const KIND: Tag = *b"KIND";
@@ -81,6 +81,7 @@ impl Program {
         let bitcode = container.section(BITCODE).ok_or("the binary holds no code")?;
         let unit = container.section(UNIT).and_then(|section| section.strip_prefix(&build_id().0));
         let unit = unit.map(postcard::from_bytes).transpose().map_err(|_| "the binary's compiled code is damaged")?;
+        unit.iter().try_for_each(gen_ir::verify_unit).map_err(|why| format!("the binary's code is invalid: {why}"))?;
         Ok(Program { kind: *kind, level: *level, bitcode: bitcode.into(), unit: unit.map(Arc::new) })
     }
 
