@@ -5,6 +5,7 @@
 #[path = "../tests/properties/targets.rs"]
 mod targets;
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::{env, fs, process};
 
@@ -18,10 +19,10 @@ static TARGET: LazyLock<&Target> = LazyLock::new(|| {
     })
 });
 
-/// The corpus is the current folder.
 fn write_seeds() {
+    let Some(corpus) = env::var_os("FUZZ_CORPUS").map(PathBuf::from) else { return };
     for (number, seed) in (TARGET.seeds)().iter().enumerate() {
-        fs::write(format!("seed-{number}"), seed).expect("the corpus is writable");
+        fs::write(corpus.join(format!("seed-{number}")), seed).expect("the corpus is writable");
     }
 }
 

@@ -105,8 +105,10 @@ fn scientific(out: &mut Vec<u8>, field: &Field, mut number: Decimal, precision: 
 }
 
 fn general(out: &mut Vec<u8>, field: &Field, mut number: Decimal, digits: isize) {
+    let was_whole = number.point() == digits;
     number.round(digits);
-    let shown = if field.alternate { digits } else { number.significant() };
+    // glibc gives `%#.2g` of 99.9 as `1.e+02`: it settles on no digit after the point before it rounds.
+    let shown = if field.alternate && !was_whole { digits } else { number.significant() };
     let after = |point: isize| (shown - point).max(0) as usize;
     if (-4..digits).contains(&(number.point() - 1)) {
         let precision = after(number.point());

@@ -29,6 +29,12 @@ fn conversions_match_glibc() {
 }
 
 #[test]
+fn a_carry_into_scientific_notation_drops_zeros_as_glibc_does() {
+    let (fixed, scientific) = (99.9f64.to_bits(), 999.9f64.to_bits());
+    assert_eq!(print("%#.2g", &[(F64, &[fixed, scientific])]), "1.e+02,1.0e+03");
+}
+
+#[test]
 fn the_argument_decides_lanes_and_bits() {
     let minus_one = u64::from(u32::MAX);
     assert_eq!(print("%v2u %v4hhx", &[(I32, &[1, 2]), (I32, &[0x1234, 5])]), "1,2 1234,5");
