@@ -1,6 +1,6 @@
 // For each GENTYPE: half float double
 // Conversions to a floating-point type. One that is stored without a rounding mode rounds to nearest, and serves every
-// mode that is not stored. The other modes start from that result, and step to its neighbour if it is on the wrong side.
+// mode that is not stored. The other modes start from that result, and step over if it is on the wrong side.
 #include "math/real.h"
 
 #define CONVERT(suffix) OVERLOAD real JOIN(JOIN(convert_, GENTYPE), suffix)
@@ -10,7 +10,8 @@
 #define MODE(S, mode, outwards, too_large, too_small)                          \
     CONVERT(mode)(S x) {                                                       \
         real y = x;                                                            \
-        return from_bits(to_bits(y) + (outwards ? too_small : -(too_large)));  \
+        int grow = too_small, shrink = too_large;                              \
+        return from_bits(to_bits(y) + (outwards ? grow : -shrink));            \
     }
 #define ROUNDED(S, too_large, too_small)               \
     EXACT(S)                                           \

@@ -1,4 +1,4 @@
-// Describes `GENTYPE`, in a file that opens with `// For each GENTYPE: ...` and so is compiled once for each type listed.
+// Describes `GENTYPE`, in a file that opens with `// For each GENTYPE: ...` and so is compiled for each type listed.
 #pragma once
 #include "gen.h"
 

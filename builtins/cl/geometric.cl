@@ -52,7 +52,7 @@ NORMS(real2) NORMS(real3) NORMS(real4)
     OVERLOAD float fast_distance(float##n a, float##n b) { return fast_length(a - b); }                \
     OVERLOAD float##n fast_normalize(float##n p) {                                                     \
         float squares = dot(p, p);                                                                     \
-        return p * (squares < FLT_MIN ? 1 : inverse_root(squares));                                    \
+        return p * inverse_root(squares < FLT_MIN ? 1 : squares);                                      \
     }                                                                                                  \
     OVERLOAD half dot(half##n a, half##n b) { return dot(convert_float##n(a), convert_float##n(b)); }  \
     OVERLOAD half length(half##n p) { return fast_length(convert_float##n(p)); }                       \

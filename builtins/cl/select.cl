@@ -1,5 +1,5 @@
 // For each GENTYPE: char uchar short ushort int uint long ulong half float double
-// select and bitselect. A scalar condition is true when it is not zero, and an element of a vector when its top bit is set.
+// select and bitselect. A scalar condition is true if it is not zero, and a vector's element if its top bit is set.
 #include "gentype.h"
 
 #define SELECT(Condition)                                                              \

@@ -2,9 +2,6 @@
 #pragma once
 #include "real.h"
 
-// The high part is short, so that its product with any exponent is exact.
-#define LN2_HIGH PICK(0x1.62e4p-1, 0x1.62e42fefa4p-1)
-#define LN2_LOW PICK(0x1.7f7d1cp-20, -0x1.8432a1b0e2634p-43)
 // Past this magnitude, e^x is zero or infinite.
 #define EXP_LIMIT PICK(110, 750)
 

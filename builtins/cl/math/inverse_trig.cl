@@ -27,7 +27,8 @@ HELPER real arc_tangent2(real y, real x, real half_turn) {
     bool steep = rise > run;
     real angle = atan_reduced((steep ? run : rise) / (steep ? rise : run), half_turn);
     // The quotient of two zeros or two infinities is NaN.
-    angle = rise == run ? (run == 0 ? 0 : half_turn / 4) : angle;
+    real diagonal = run == 0 ? 0 : half_turn / 4;
+    angle = rise == run ? diagonal : angle;
     angle = steep ? half_turn / 2 - angle : angle;
     return COPYSIGN(has_sign(x) ? half_turn - angle : angle, y);
 }

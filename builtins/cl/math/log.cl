@@ -20,12 +20,6 @@ HELPER Tail log_tail(real f) {
 #endif
 }
 
-// log(2^exponent * (1 + f)).
-HELPER real natural_log(real exponent, real f) {
-    Tail tail = log_tail(f);
-    return mul_add(exponent, M_LN2, mul_add(tail.a, tail.b, f));
-}
-
 // log(1 + f) * factor.
 HELPER real scaled_log(real f, real factor) {
     Tail tail = log_tail(f);
@@ -34,7 +28,9 @@ HELPER real scaled_log(real f, real factor) {
 
 OVERLOAD real log(real x) {
     Split parts = split(x);
-    return natural_log(parts.exponent, parts.significand - 1);
+    real f = parts.significand - 1;
+    Tail tail = log_tail(f);
+    return mul_add(parts.exponent, M_LN2, mul_add(tail.a, tail.b, f));
 }
 
 OVERLOAD real log2(real x) {
@@ -53,15 +49,15 @@ HELPER real log_one_plus(real x, real doublings) {
     // The sum has rounded, so f comes from x itself, unless x dwarfs the 1 or the result is not finite.
     real shrink = from_bits(to_bits(parts.significand) - to_bits(1 + x) + to_bits(1));
     real f = ABS(parts.exponent) < 60 ? mul_add(x, shrink, shrink - 1) : parts.significand - 1;
-    return natural_log(parts.exponent + doublings, f);
+    real exponent = parts.exponent + doublings;
+    Tail tail = log_tail(f);
+    return mul_add(exponent, LN2_HIGH, f + mul_add(tail.a, tail.b, exponent * LN2_LOW));
 }
 
-// Adding -0 changes nothing, and so folds away.
-#define NO_DOUBLING ((real)-0.0)
 // From here on, x + sqrt(x^2 +- 1) is 2x and 1 + x is x.
 #define HUGE_ARGUMENT ((real)0x1p60)
 
-OVERLOAD real log1p(real x) { return COPYSIGN(log_one_plus(x, NO_DOUBLING), x); }
+OVERLOAD real log1p(real x) { return COPYSIGN(log_one_plus(x, NOTHING), x); }
 
 OVERLOAD real asinh(real x) {
     real a = ABS(x), excess = a + a * a / (1 + SQRT(mul_add(a, a, 1)));
@@ -77,5 +73,5 @@ OVERLOAD real acosh(real x) {
 
 OVERLOAD real atanh(real x) {
     real a = ABS(x);
-    return COPYSIGN(log_one_plus(a / (1 - a) * 2, NO_DOUBLING) / 2, x);
+    return COPYSIGN(log_one_plus(a / (1 - a) * 2, NOTHING) / 2, x);
 }

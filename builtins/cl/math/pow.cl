@@ -46,15 +46,12 @@ HELPER real exp_product(real y, Sum logarithm, real correction) {
     return scale(exp_reduced(r), n);
 }
 
-// Adding -0 changes nothing, and so folds away.
-#define NO_CORRECTION ((real)-0.0)
-
-OVERLOAD real powr(real x, real y) { return exp_product(y, precise_log(x), NO_CORRECTION); }
+OVERLOAD real powr(real x, real y) { return exp_product(y, precise_log(x), NOTHING); }
 
 OVERLOAD real pow(real x, real y) {
     // Programs often square this way, and the test then folds.
     if (y == 2) return x * x;
-    real result = exp_product(y, precise_log(ABS(x)), NO_CORRECTION);
+    real result = exp_product(y, precise_log(ABS(x)), NOTHING);
     if (RARE(has_sign(x) | (result != result))) {
         bool whole = TRUNC(y) == y, odd = whole && TRUNC(y / 2) != y / 2;
         result = x < 0 && x > -INF && !whole ? NOT_A_NUMBER : result;
@@ -73,7 +70,7 @@ OVERLOAD real pown(real x, int n) {
     if (n == 2) return x * x;
     Sum logarithm = precise_log(ABS(x));
 #if BITS == 64
-    real magnitude = exp_product(n, logarithm, NO_CORRECTION);
+    real magnitude = exp_product(n, logarithm, NOTHING);
 #else
     // A float cannot hold every int.
     int excess = ABS(n >> 8) < 1 << 15 ? 0 : n & 255;

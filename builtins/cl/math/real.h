@@ -31,11 +31,16 @@ typedef GENTYPE real;
 #define INF ((real)INFINITY)
 #define NOT_A_NUMBER ((real)NAN)
 #define PI ((real)M_PI)
+// ln 2 in two positive parts. The high one is short, so that its product with any exponent is exact.
+#define LN2_HIGH PICK(0x1.62e4p-1, 0x1.62e42fefa2p-1)
+#define LN2_LOW PICK(0x1.7f7d1cp-20, 0x1.9ef35793c7673p-41)
 #define SIGN_MASK ((UNSIGNED)1 << (BITS - 1))
 #define FRACTION_MASK (((UNSIGNED)1 << FRACTION_BITS) - 1)
 #define SMALLEST_NORMAL power_of_two(1 - BIAS)
 // Adding this to a small value rounds it to an integer, which the low bits of the sum then hold.
 #define ROUNDER ((real)(3L << (FRACTION_BITS - 1)))
+// Unlike adding +0, adding this changes no value, and so folds away.
+#define NOTHING ((real)-0.0)
 
 HELPER UNSIGNED to_bits(real x) { return __builtin_astype(x, UNSIGNED); }
 HELPER real from_bits(UNSIGNED bits) { return __builtin_astype(bits, real); }
@@ -61,13 +66,15 @@ HELPER real mul_add(real a, real b, real c) {
     return a * b + c;
 }
 
+// The target drops the value that it does not use. Until then there is no branch to hinder the optimiser.
+HELPER real by_fma(real with, real without) { return __gen_has_fma() ? with : without; }
+
 // `a * b + c` as if rounded once, where the two terms nearly cancel.
 HELPER real residual(real a, real b, real c) {
-    if (__gen_has_fma()) return FMA(a, b, c);
     UNSIGNED upper_half = (UNSIGNED)(-1L << (FRACTION_BITS / 2 + 1));
     real a_high = from_bits(to_bits(a) & upper_half), a_low = a - a_high;
     real b_high = from_bits(to_bits(b) & upper_half), b_low = b - b_high;
-    return a_high * b_high + c + a_high * b_low + a_low * b_high + a_low * b_low;
+    return by_fma(FMA(a, b, c), a_high * b_high + c + a_high * b_low + a_low * b_high + a_low * b_low);
 }
 
 // The sum of `c[i * step] * x^i`, over those of `count` coefficients.

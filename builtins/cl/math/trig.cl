@@ -13,15 +13,15 @@ typedef struct {
 #define HALF_PI_3 PICK(-0x1.ee59dap-50, -0x1.f1976b7ed8fbcp-110)
 
 // Whether `a` is too large for `reduce`. Infinity is.
-HELPER bool is_huge(real a) { return a > (__gen_has_fma() ? PICK(0x1p17, 0x1p38) : PICK(0x1p17, 0x1p20)); }
+HELPER bool is_huge(real a) { return a > by_fma(PICK(0x1p17, 0x1p38), PICK(0x1p17, 0x1p20)); }
 
 HELPER Angle reduce(real a) {
     real sum = mul_add(a, M_2_PI, ROUNDER), n = sum - ROUNDER;
-    if (__gen_has_fma()) return (Angle){FMA(n, -HALF_PI_3, FMA(n, -HALF_PI_2, FMA(n, -HALF_PI_1, a))), to_bits(sum)};
+    real fused = FMA(n, -HALF_PI_3, FMA(n, -HALF_PI_2, FMA(n, -HALF_PI_1, a)));
     // Parts of 32 bits, whose products with n are exact in a double.
     double rest = a - n * 0x1.921fb544p+0 - n * 0x1.0b4611a6p-34;
     if (BITS == 64) rest = rest - n * 0x1.3198a2ep-69 - n * 0x1.b839a252049c1p-104;
-    return (Angle){rest, to_bits(sum)};
+    return (Angle){by_fma(fused, rest), to_bits(sum)};
 }
 
 // The digits of 2 / pi in base 2^24.
