@@ -10,10 +10,14 @@ mod calls;
 mod collectives;
 mod contention;
 mod control_flow;
+mod conversions;
 mod data_movement;
 mod image_functions;
+mod integer_functions;
 mod intel_sub_groups;
 mod legalisation;
+mod math_functions;
+mod overloads;
 mod ranges;
 mod vectors;
 

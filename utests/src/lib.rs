@@ -10,9 +10,11 @@ mod child;
 mod configurations;
 mod harness;
 mod image;
+mod integer;
 mod memory;
 mod output;
 mod program;
+mod real;
 mod session;
 
 pub use check::{assert_contains, assert_same};
@@ -21,12 +23,14 @@ pub use cruller_client as client;
 pub use cruller_client::sys::*;
 pub use harness::{Case, Scope, library_path, main, scratch_dir, seed, skip};
 pub use image::{Image, Sampler};
+pub use integer::Integer;
 pub use memory::{Buffer, Guard};
 pub use output::{capture, capture_bytes};
 pub use program::{
     Arg, Handle, Kernel, Local, MOST_ITEMS, Program, Sizes, build, build_error, build_with, kernel, kernel_source,
     range,
 };
+pub use real::Real;
 pub use session::{build_options, context, device, on_cpu, platform, queue, session};
 
 #[doc(hidden)]
