@@ -6,7 +6,7 @@ use cruller_utests::*;
 use std::f64::consts::PI;
 
 cases![functions_with_rare_paths];
-cases![once: half_accuracy, float_accuracy, double_accuracy, half_prefix_accuracy, native_accuracy];
+cases![once: half_accuracy, float_accuracy, double_accuracy, half_prefix_accuracy, native_and_relaxed_accuracy];
 
 unsafe extern "C" {
     safe fn acosh(x: f64) -> f64;
@@ -135,7 +135,7 @@ fn arguments(real: Real, samples: usize) -> Vec<[f64; 3]> {
     pairs.into_iter().map(|[x, y]| [x, y, (random.i32(..) >> random.u32(..32)).into()]).collect()
 }
 
-fn check(real: Real, functions: &[Function], arguments: &[[f64; 3]]) {
+fn check(real: Real, options: &str, functions: &[Function], arguments: &[[f64; 3]]) {
     let kernels = functions.iter().enumerate().map(|(index, (expression, ..))| {
         format!(
             "kernel void f{index}(global double *out, global const double *in) {{
@@ -147,7 +147,7 @@ fn check(real: Real, functions: &[Function], arguments: &[[f64; 3]]) {
         )
     });
     let source = format!("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n{}", kernels.collect::<String>());
-    let (program, input) = (build_with(source, &format!("-DT={}", real.name)), Buffer::new(arguments));
+    let (program, input) = (build_with(source, &format!("-DT={} {options}", real.name)), Buffer::new(arguments));
     for (index, &(expression, limit, exact)) in functions.iter().enumerate() {
         let limit = match real {
             // No limit for half is lower than this, unless the function is exact.
@@ -166,7 +166,7 @@ fn check(real: Real, functions: &[Function], arguments: &[[f64; 3]]) {
 }
 
 fn accuracy(real: Real) {
-    check(real, &[BRANCHING, OTHERS].concat(), &arguments(real, 6000));
+    check(real, "", &[BRANCHING, OTHERS].concat(), &arguments(real, 6000));
 }
 
 fn half_accuracy() {
@@ -183,7 +183,7 @@ fn double_accuracy() {
 
 fn functions_with_rare_paths() {
     for real in [Real::FLOAT, Real::DOUBLE] {
-        check(real, BRANCHING, &arguments(real, 600));
+        check(real, "", BRANCHING, &arguments(real, 600));
     }
 }
 
@@ -194,14 +194,19 @@ fn half_prefix_accuracy() {
         ("half_rsqrt(x)", 8192., |x, _, _| 1.0 / x.sqrt()),
         ("half_exp10(x)", 8192., |x, _, _| 10f64.powf(x)),
     ];
-    check(Real::FLOAT, functions, &arguments(Real::FLOAT, 1000));
+    check(Real::FLOAT, "", functions, &arguments(Real::FLOAT, 1000));
 }
 
 /// The sines are shifted away from zero, because their error is absolute.
-fn native_accuracy() {
+fn native_and_relaxed_accuracy() {
     let functions: &[Function] = &[
         ("native_sin(x) + 3", 4., |x, _, _| x.sin() + 3.0),
         ("native_cos(x) + 3", 4., |x, _, _| x.cos() + 3.0),
+        ("sin((float2)(y, x)).y + 3", 4., |x, _, _| x.sin() + 3.0),
+        ("sincos(x, &t), t + 3", 4., |x, _, _| x.cos() + 3.0),
+        ("pow(y, n + 3.0f)", 32., |_, y, _| y.powi(3)),
+        ("pow(y, (float)n)", 0., |_, _, _| 1.0),
+        ("half_sin(x)", 4., |x, _, _| x.sin()),
         ("native_exp2(x)", 4., |x, _, _| x.exp2()),
         ("native_exp(y)", 16., |_, y, _| y.exp()),
         ("native_exp(-200 - fabs(x))", 0., |_, _, _| 0.0),
@@ -209,5 +214,5 @@ fn native_accuracy() {
     ];
     let steps = (-1000..1000).map(f64::from);
     let arguments: Vec<_> = steps.map(|i| [i / 10.0, i / 200.0, 0.0].map(|x| Real::FLOAT.nearest(x))).collect();
-    check(Real::FLOAT, functions, &arguments);
+    check(Real::FLOAT, "-cl-fast-relaxed-math", functions, &arguments);
 }

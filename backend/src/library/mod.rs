@@ -7,6 +7,7 @@
 
 mod adapter;
 mod generate;
+mod relax;
 mod resolve;
 
 use std::mem;
@@ -21,6 +22,7 @@ use rustc_hash::FxHashSet;
 
 /// Defines every builtin that `module` declares. Intrinsics and unknown functions stay declarations.
 pub fn link(module: &Module) -> Result<(), String> {
+    relax::rename(module);
     let library = module.get_context().create_module("library");
     library.set_triple(&module.get_triple());
     library.set_data_layout(&module.get_data_layout());

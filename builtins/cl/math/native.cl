@@ -1,5 +1,5 @@
 // For each GENTYPE: float
-// The native_ and half_ functions.
+// The native_ and half_ functions, and those that replace a full function under relaxed math.
 //
 // Programs expect from native_ what a GPU gives: about 21 bits, over a limited range. Where the full function costs
 // little more than that would, they are the full function.
@@ -54,3 +54,19 @@ SHARED(half_)
 SAME_AS_FULL(half_, exp) SAME_AS_FULL(half_, exp2) SAME_AS_FULL(half_, exp10)
 SAME_AS_FULL(half_, sin) SAME_AS_FULL(half_, cos) SAME_AS_FULL(half_, tan)
 OVERLOAD float half_powr(float x, float y) { return exp2(y * log2(x)); }
+
+OVERLOAD float __relaxed_sin(float x) { return native_sin(x); }
+OVERLOAD float __relaxed_cos(float x) { return native_cos(x); }
+OVERLOAD float __relaxed_powr(float x, float y) { return half_powr(x, y); }
+
+OVERLOAD float __relaxed_sincos(float x, float *cosine) {
+    *cosine = native_cos(x);
+    return native_sin(x);
+}
+
+OVERLOAD float __relaxed_pow(float x, float y) {
+    if (y == 2) return x * x;
+    // The result for 0^0 is free, but programs count on 1.
+    float magnitude = half_powr(y == 0 ? 1 : ABS(x), y);
+    return TRUNC(y / 2) == y / 2 ? magnitude : COPYSIGN(magnitude, x);
+}
