@@ -18,6 +18,7 @@ mod intel_sub_groups;
 mod legalisation;
 mod math_functions;
 mod overloads;
+mod random;
 mod ranges;
 mod vectors;
 

@@ -19,7 +19,8 @@ fn is_child() -> bool {
 }
 
 pub(crate) fn includes(case: &Case) -> bool {
-    case.scope == Scope::Everywhere || !is_child()
+    let chosen = env::var("UTESTS_ONLY").map_or(true, |part| case.name().contains(&part));
+    chosen && (case.scope == Scope::Everywhere || !is_child())
 }
 
 pub(crate) fn trials() -> Vec<Trial> {
@@ -59,7 +60,7 @@ fn on_gpu() {
 
 /// Shows that no case relies on what an earlier one left behind.
 fn each_case_alone() {
-    for case in inventory::iter::<Case>().filter(|case| case.scope == Scope::Everywhere) {
+    for case in inventory::iter::<Case>().filter(|case| case.scope == Scope::Everywhere && includes(case)) {
         Child::harness().with(|command| command.args(["--exact", case.name()])).run();
     }
 }

@@ -3,6 +3,7 @@
 //! | variable | effect |
 //! |---|---|
 //! | `UTESTS_SEED` | The order of the cases, and the seed of those that are random. Printed by each run. |
+//! | `UTESTS_ONLY` | Runs only the cases whose names contain this, but still in every configuration. |
 //! | `UTESTS_OPTIONS` | Added to the options of every build. |
 //! | `UTESTS_DEVICE` | `cpu` (the default) or `gpu`. Cases are skipped when there is no such device. |
 //! | `UTESTS_LIBRARY` | The driver to test, in place of the one that cargo built. |
@@ -129,16 +130,20 @@ pub(crate) fn trial(name: &str, run: impl FnOnce() + Send + UnwindSafe + 'static
     })
 }
 
+/// Gives the running case this long from now, in place of the usual limit. Zero lifts the limit.
+pub fn set_time_limit(seconds: u32) {
+    // SAFETY: `alarm` has no preconditions.
+    unsafe { libc::alarm(seconds) };
+}
+
 fn with_time_limit(run: fn()) {
-    struct Alarm;
-    impl Drop for Alarm {
+    struct Lift;
+    impl Drop for Lift {
         fn drop(&mut self) {
-            // SAFETY: `alarm` has no preconditions.
-            unsafe { libc::alarm(0) };
+            set_time_limit(0);
         }
     }
-    let _alarm = Alarm;
-    // SAFETY: `alarm` has no preconditions.
-    unsafe { libc::alarm(TIME_LIMIT_SECONDS) };
+    let _lift = Lift;
+    set_time_limit(TIME_LIMIT_SECONDS);
     run();
 }
