@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use cruller_llvm::ir::Value;
+
 use crate::Options;
 
 /// A file's name and a line in it.
@@ -13,6 +15,13 @@ pub enum Error {
     At(Place, String),
     /// The log says why already.
     Logged,
+}
+
+impl Error {
+    /// An error at an instruction's or a function's line.
+    pub fn at(value: Value, message: impl Into<String>) -> Error {
+        Error::At(place_of(value), message.into())
+    }
 }
 
 impl From<String> for Error {
@@ -74,4 +83,18 @@ impl Log {
         let place = place.map(|(file, line)| format!("{file}:{line}: ")).unwrap_or_default();
         _ = writeln!(self.text, "{place}{severity}: {message}");
     }
+}
+
+pub fn place_of(value: Value) -> Place {
+    value.place().map(|(file, line)| (file.into_owned(), line))
+}
+
+/// A function's name as the source spells it, without the parameter types that overloading adds.
+pub fn source_name(symbol: &str) -> &str {
+    let Some(mangled) = symbol.strip_prefix("_Z") else {
+        return symbol.strip_prefix("__clang_ocl_kern_imp_").unwrap_or(symbol);
+    };
+    let mangled = mangled.strip_prefix('L').unwrap_or(mangled);
+    let (length, rest) = mangled.split_at(mangled.bytes().take_while(u8::is_ascii_digit).count());
+    length.parse().ok().and_then(|length| rest.get(..length)).unwrap_or(symbol)
 }

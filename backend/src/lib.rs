@@ -19,7 +19,9 @@ mod driver;
 mod dump;
 mod frontend;
 pub mod limits;
+mod lower;
 mod options;
+mod passes;
 mod pipeline;
 mod program;
 

@@ -1,12 +1,38 @@
-//! The stages that take a module of portable IR to a `Unit`.
+//! The stages that take a module of portable IR to a `Unit`. Each has a file of its name in `passes/` or `lower/`.
 
 use inkwell::module::Module;
 
-use crate::Dump;
 use crate::diagnostics::{Error, Log};
+use crate::passes::{aliasing, barriers, check, division, inline, internalize, kernels, optimise};
 use crate::unit::{OptLevel, Unit};
+use crate::{Dump, library, lower};
 
-pub fn make_unit(_module: &Module, _level: OptLevel, _dump: Dump, log: &mut Log) -> Result<Unit, Error> {
-    log.warn(None, "lowering to Gen IR is missing".into());
-    Err("this build cannot make executables".into())
+pub fn make_unit(module: &Module, level: OptLevel, dump: Dump, log: &mut Log) -> Result<Unit, Error> {
+    let kernels = kernels::find(module)?;
+    internalize::all_but_kernels(module);
+    division::guard(module);
+    optimise::each_function(module)?;
+
+    library::link(module)?;
+    internalize::all_but_kernels(module);
+    let calls = check::call_graph(module)?;
+    barriers::pin(module, &calls);
+    inline::within_budget(module, &calls)?;
+    optimise::after_inlining(module)?;
+
+    if level == OptLevel::Full {
+        division::release(module);
+        aliasing::separate_spaces(module);
+        optimise::fully(module)?;
+    }
+    optimise::structure(module)?;
+    if dump.llvm {
+        Dump::show("LLVM IR", optimise::text(module));
+    }
+
+    let unit = lower::module(module, kernels, level, log)?;
+    if dump.gen_ir {
+        Dump::show("Gen IR", &unit);
+    }
+    Ok(unit)
 }

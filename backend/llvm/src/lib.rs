@@ -8,6 +8,7 @@ pub mod clang;
 mod codegen;
 mod ffi;
 mod guard;
+pub mod ir;
 
 pub use codegen::{Codegen, run_passes};
 pub use guard::{checked, on_big_stack};

@@ -4,17 +4,23 @@
 //! and kernel arguments are pushed constants. Blocks take parameters in place of phi nodes.
 
 pub mod cfg;
+mod cursor;
+mod fold;
 mod function;
 mod names;
 mod op;
 mod parse;
 mod print;
-mod signature;
+mod prune;
+pub(crate) mod signature;
+mod simplify;
 mod types;
 mod verify;
 
+pub use cursor::{Cursor, Definitions};
 pub use function::*;
 pub use op::*;
 pub use parse::{parse, parse_all};
+pub use simplify::{KnownArgs, simplify};
 pub use types::*;
 pub use verify::{debug_verify, verify, verify_unit};

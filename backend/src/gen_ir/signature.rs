@@ -9,7 +9,7 @@ use super::{
 const MAX_MESSAGE: usize = 16;
 
 /// Whether `op` turns `args` into `results`. The Unit's tables decide the types of calls and of `printf`.
-pub(super) fn accepts(op: Op, args: &[Type], results: &[Type]) -> bool {
+pub fn accepts(op: Op, args: &[Type], results: &[Type]) -> bool {
     match (op, args, results) {
         (Op::Unary(op), &[a], &[r]) => a == r && unary_takes(op, r),
         (Op::Binary(op), &[a, b], &[r]) => [a, b] == [r; 2] && binary_takes(op, r),

@@ -1,0 +1,159 @@
+//! Changes values, and adds the few kinds of instruction that the backend's own passes need.
+
+use std::ffi::{CStr, CString};
+
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
+use inkwell::llvm_sys::prelude::*;
+use inkwell::llvm_sys::{LLVMCallConv, LLVMLinkage, LLVMVisibility};
+use inkwell::module::Module;
+
+use super::value::attribute_kind;
+use super::{Holder, Type, Value, find_function};
+
+const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
+
+impl<'m> Value<'m> {
+    fn context(self) -> LLVMContextRef {
+        llvm!(LLVMGetTypeContext(self.ty().0))
+    }
+
+    pub fn rename(self, name: &str) {
+        llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
+    }
+
+    pub fn replace_uses(self, with: Value) {
+        llvm!(LLVMReplaceAllUsesWith(self.0, with.0));
+    }
+
+    pub fn set_operand(self, index: usize, value: Value) {
+        llvm!(LLVMSetOperand(self.0, index as u32, value.0));
+    }
+
+    /// Removes an instruction that nothing uses.
+    pub fn erase(self) {
+        llvm!(LLVMInstructionEraseFromParent(self.0));
+    }
+
+    /// Hides a definition from other modules, or shows it.
+    pub fn set_internal(self, internal: bool) {
+        let linkage = if internal { LLVMLinkage::LLVMInternalLinkage } else { LLVMLinkage::LLVMExternalLinkage };
+        llvm!(LLVMSetVisibility(self.0, LLVMVisibility::LLVMDefaultVisibility));
+        llvm!(LLVMSetLinkage(self.0, linkage));
+    }
+
+    /// Gives a function an attribute whose value is zero or absent. For `memory`, that means none.
+    pub fn add_attribute(self, name: &str) {
+        let attribute = llvm!(LLVMCreateEnumAttribute(self.context(), attribute_kind(name), 0));
+        llvm!(LLVMAddAttributeAtIndex(self.0, Holder::Function.index(), attribute));
+    }
+
+    /// Takes an attribute from a function or from a call.
+    pub fn remove_attribute(self, holder: Holder, name: &str) {
+        let remove = if self.is_function() { LLVMRemoveEnumAttributeAtIndex } else { LLVMRemoveCallSiteEnumAttribute };
+        llvm!(remove(self.0, holder.index(), attribute_kind(name)));
+    }
+
+    /// Attaches a node to an instruction.
+    pub fn set_metadata(self, name: &str, node: Metadata) {
+        let kind = llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as u32));
+        llvm!(LLVMSetMetadata(self.0, kind, LLVMMetadataAsValue(self.context(), node.0)));
+    }
+
+    /// The constant address that lies `bytes` past this one.
+    pub fn offset_by(self, bytes: u64) -> Value<'m> {
+        let (byte, mut index) = (llvm!(LLVMInt8TypeInContext(self.context())), long(self.context(), bytes));
+        Value::new(llvm!(LLVMConstInBoundsGEP2(byte, self.0, &mut index, 1)))
+    }
+
+    /// Makes a kernel an ordinary function, and gives a new kernel of its name that only calls it.
+    pub fn wrap_kernel(self) -> Value<'m> {
+        let (name, convention) = (self.name().into_owned(), LLVMCallConv::LLVMSPIRFUNCCallConv as u32);
+        self.rename(&format!("{name}.body"));
+        let kernel = add_function(llvm!(LLVMGetGlobalParent(self.0)), &name, self.content_type().0);
+        llvm!(LLVMSetFunctionCallConv(kernel.0, LLVMGetFunctionCallConv(self.0)));
+        llvm!(LLVMSetFunctionCallConv(self.0, convention));
+        let builder = Builder(llvm!(LLVMCreateBuilderInContext(self.context())));
+        llvm!(LLVMPositionBuilderAtEnd(builder.0, LLVMAppendBasicBlockInContext(self.context(), kernel.0, UNNAMED)));
+        builder.call(self, &kernel.parameters().collect::<Vec<_>>());
+        llvm!(LLVMBuildRetVoid(builder.0));
+        for call in self.users().filter(|user| user.is(super::Opcode::LLVMCall)) {
+            llvm!(LLVMSetInstructionCallConv(call.0, convention));
+        }
+        kernel
+    }
+}
+
+fn long(context: LLVMContextRef, value: u64) -> LLVMValueRef {
+    llvm!(LLVMConstInt(LLVMInt64TypeInContext(context), value, 0))
+}
+
+fn add_function<'m>(module: LLVMModuleRef, name: &str, ty: LLVMTypeRef) -> Value<'m> {
+    Value::new(llvm!(LLVMAddFunction(module, CString::new(name).unwrap_or_default().as_ptr(), ty)))
+}
+
+/// The function of this name from `ty` to `ty`, which is declared if it is new.
+pub fn declare_unary<'m>(module: &'m Module, name: &str, ty: Type) -> Value<'m> {
+    let signature = || llvm!(LLVMFunctionType(ty.0, [ty.0].as_mut_ptr(), 1, 0));
+    find_function(module, name).unwrap_or_else(|| add_function(module.as_mut_ptr(), name, signature()))
+}
+
+/// Declares read-only bytes whose contents are unknown.
+pub fn declare_bytes<'m>(module: &'m Module, name: &CStr, size: u64, align: u32, address_space: u32) -> Value<'m> {
+    let ty = llvm!(LLVMArrayType2(LLVMInt8TypeInContext(module.get_context().raw()), size));
+    let variable = llvm!(LLVMAddGlobalInAddressSpace(module.as_mut_ptr(), ty, name.as_ptr(), address_space));
+    llvm!(LLVMSetGlobalConstant(variable, 1));
+    llvm!(LLVMSetAlignment(variable, align));
+    Value::new(variable)
+}
+
+#[derive(Clone, Copy)]
+pub struct Metadata(LLVMMetadataRef);
+
+impl Metadata {
+    pub fn text(module: &Module, text: &str) -> Metadata {
+        Metadata(llvm!(LLVMMDStringInContext2(module.get_context().raw(), text.as_ptr().cast(), text.len())))
+    }
+
+    pub fn number(module: &Module, value: u64) -> Metadata {
+        Metadata(llvm!(LLVMValueAsMetadata(long(module.get_context().raw(), value))))
+    }
+
+    pub fn node(module: &Module, operands: &[Metadata]) -> Metadata {
+        let mut operands: Vec<_> = operands.iter().map(|operand| operand.0).collect();
+        Metadata(llvm!(LLVMMDNodeInContext2(module.get_context().raw(), operands.as_mut_ptr(), operands.len())))
+    }
+}
+
+/// Inserts instructions.
+pub struct Builder(LLVMBuilderRef);
+
+impl Builder {
+    /// What it inserts takes the instruction's source line.
+    pub fn before(instruction: Value) -> Builder {
+        let builder = llvm!(LLVMCreateBuilderInContext(instruction.context()));
+        llvm!(LLVMPositionBuilderBefore(builder, instruction.0));
+        llvm!(LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(instruction.0)));
+        Builder(builder)
+    }
+
+    pub fn call<'m>(&self, callee: Value<'m>, arguments: &[Value]) -> Value<'m> {
+        let mut arguments: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
+        let (ty, count) = (callee.content_type().0, arguments.len() as u32);
+        Value::new(llvm!(LLVMBuildCall2(self.0, ty, callee.0, arguments.as_mut_ptr(), count, UNNAMED)))
+    }
+
+    /// A new private variable that starts as a copy of `size` bytes at `source`.
+    pub fn private_copy<'m>(&self, source: Value<'m>, ty: Type, size: u64, align: u32) -> Value<'m> {
+        let copy = llvm!(LLVMBuildAlloca(self.0, ty.0, UNNAMED));
+        llvm!(LLVMSetAlignment(copy, align));
+        llvm!(LLVMBuildMemCpy(self.0, copy, align, source.0, align, long(source.context(), size)));
+        Value::new(copy)
+    }
+}
+
+impl Drop for Builder {
+    fn drop(&mut self) {
+        llvm!(LLVMDisposeBuilder(self.0));
+    }
+}

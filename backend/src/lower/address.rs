@@ -1,0 +1,122 @@
+//! Lowers what makes pointers: variables of each address space, `getelementptr` and casts between spaces.
+
+use cruller_llvm::ir::{self, Layout, Opcode};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::body::Body;
+use super::{Result, parts};
+use crate::gen_ir::{Conversion, Cursor, Op, Region, Slot, SlotId, Space, Type, Value, Values};
+use crate::passes::{kernels, spaces};
+
+/// A cache line. Local arrays whose sizes allow it start on one, so that vector accesses do not straddle two.
+const LINE_BYTES: u64 = 64;
+
+/// A kernel's local memory, which each variable joins at its first use.
+#[derive(Default)]
+pub struct Locals<'m> {
+    offsets: FxHashMap<ir::Value<'m>, u64>,
+    pub size: u64,
+}
+
+/// The indices of a `getelementptr` that vary, each with its scale, and the bytes that the others add.
+pub fn steps<'m>(pointer: ir::Value<'m>, layout: Layout) -> (SmallVec<[(ir::Value<'m>, i64); 2]>, i64) {
+    let (mut varying, mut fixed, mut ty) = (SmallVec::new(), 0_i64, None::<ir::Type>);
+    for index in pointer.operands().skip(1) {
+        let position = index.integer().map(|position| position as u64);
+        let member = ty.map_or(pointer.indexed_type(), |outer| outer.member(position.unwrap_or(0)));
+        match (position, ty) {
+            (Some(position), Some(outer)) => fixed = fixed.wrapping_add_unsigned(layout.offset(outer, position)),
+            (Some(position), None) => fixed = fixed.wrapping_add_unsigned(position.wrapping_mul(layout.size(member))),
+            (None, _) => varying.push((index, layout.size(member) as i64)),
+        }
+        ty = Some(member);
+    }
+    (varying, fixed)
+}
+
+fn move_to_space(at: &mut Cursor, pointer: Value, space: Space) -> Value {
+    if let Some(bits) = at.function.bits(pointer) {
+        return at.constant(Type::Ptr(space), bits);
+    }
+    match (at.ty(pointer).space(), space) {
+        (Some(own), _) if own == space => pointer,
+        _ => [Space::Generic, space].into_iter().fold(pointer, |p, to| at.convert(Conversion::Space, p, Type::Ptr(to))),
+    }
+}
+
+impl<'m> Body<'_, 'm, '_> {
+    pub fn pointer_in(&mut self, pointer: ir::Value<'m>, space: Space) -> Result<Value> {
+        let pointer = self.scalar(pointer)?;
+        Ok(move_to_space(&mut self.at, pointer, space))
+    }
+
+    pub fn space_cast(&mut self, inst: ir::Value<'m>) -> Result<Values> {
+        let pointers = self.held(inst.operand(0))?;
+        match parts::types(inst.ty())?[..] {
+            [Type::Ptr(Space::Generic)] if inst.ty().member_count().is_none() => Ok(pointers),
+            [Type::Ptr(space), ..] => Ok(pointers.iter().map(|&p| move_to_space(&mut self.at, p, space)).collect()),
+            _ => unreachable!("the result is a pointer"),
+        }
+    }
+
+    pub fn element_pointer(&mut self, inst: ir::Value<'m>) -> Result<Values> {
+        if inst.ty().member_count().is_some() {
+            return Err("indexing a vector of pointers is not supported".into());
+        }
+        let mut pointer = self.scalar(inst.operand(0))?;
+        let (varying, fixed) = steps(inst, self.shared.layout);
+        for (index, scale) in varying {
+            let extends_sign = index.is(Opcode::LLVMSExt) || index.is(Opcode::LLVMZExt) && index.is_non_negative();
+            let index = self.ints(if extends_sign { index.operand(0) } else { index })?.remove(0);
+            let index = index.to(&mut self.at, if index.bits <= 32 { Type::I32 } else { Type::I64 }, true);
+            pointer = self.at.offset(pointer, index, scale);
+        }
+        Ok(smallvec![self.at.offset_by(pointer, fixed)])
+    }
+
+    pub fn alloca(&mut self, inst: ir::Value<'m>) -> Result<Values> {
+        let count = inst.operand(0).integer().ok_or("private variables must have a constant size")?;
+        let slot = self.slot(inst.allocated_type(), count as u64, inst.alignment());
+        Ok(smallvec![move_to_space(&mut self.at, slot, spaces::declared(inst.ty()).unwrap_or(Space::Private))])
+    }
+
+    pub fn slot(&mut self, ty: ir::Type, count: u64, align: u32) -> Value {
+        // A size that would overflow is still far past the limit.
+        let (element, bytes) = (parts::element(ty), self.shared.layout.size(ty).saturating_mul(count).min(1 << 62));
+        let slots = &mut self.at.function.slots;
+        slots.push(Slot { element, count: bytes.div_ceil(element.bytes().into()).max(1), align: align.max(1) });
+        let slot = SlotId::new(slots.len() - 1);
+        self.at.op(Op::Slot(slot), &[], Type::Ptr(Space::Private))
+    }
+
+    pub fn variable(&mut self, variable: ir::Value<'m>) -> Result<Value> {
+        let space = spaces::declared(variable.ty()).ok_or("a variable is in an unknown address space")?;
+        let (region, offset) = match self.shared.variables.get(&variable) {
+            Some(&offset) => (Region::Data, offset),
+            None if variable.name().as_bytes() == kernels::ARGS.to_bytes() => (Region::Args, 0),
+            None if !variable.is_defined() => return Err(format!("undefined variable '{}'", variable.name())),
+            None => {
+                let (ty, layout) = (variable.content_type(), self.shared.layout);
+                return self.local(variable, layout.size(ty), variable.alignment().max(layout.align(ty)));
+            }
+        };
+        let base_space = if space == Space::Constant { space } else { Space::Global };
+        let base = self.at.op(Op::Base(region), &[], Type::Ptr(base_space));
+        let pointer = self.at.offset_by(base, offset as i64);
+        Ok(move_to_space(&mut self.at, pointer, space))
+    }
+
+    /// The address of the local memory that belongs to `owner`.
+    pub fn local(&mut self, owner: ir::Value<'m>, size: u64, align: u32) -> Result<Value> {
+        let locals = self.locals.as_mut().ok_or("local memory is used outside a kernel")?;
+        let offset = *locals.offsets.entry(owner).or_insert_with(|| {
+            let align = u64::from(align).max(1 << (size | LINE_BYTES).trailing_zeros());
+            let offset = locals.size.next_multiple_of(align);
+            locals.size = offset.saturating_add(size).min(1 << 62);
+            offset
+        });
+        let base = self.at.op(Op::Base(Region::Local), &[], Type::Ptr(Space::Local));
+        Ok(self.at.offset_by(base, offset as i64))
+    }
+}

@@ -1,0 +1,81 @@
+//! Lowers LLVM's atomic instructions. Updates that Gen IR lacks become compare-and-swap loops.
+
+use cruller_llvm::ir::{self, AtomicKind::*, Opcode, Ordering::*};
+use smallvec::smallvec;
+
+use super::body::Body;
+use super::convert::as_int;
+use super::{Result, parts};
+use crate::gen_ir::{AtomicOp, BinaryOp, Op, Ordering, Predicate, Scope, Type, Value, Values};
+
+impl<'m> Body<'_, 'm, '_> {
+    pub fn atomic(&mut self, inst: ir::Value<'m>) -> Result<Values> {
+        if inst.is(Opcode::LLVMFence) {
+            return Ok(self.at.op_many(Op::Fence(Scope::System), &[], &[]));
+        }
+        let (pointer, mut operands) = (inst.operand(0), self.get(inst.operand(1))?);
+        if inst.is(Opcode::LLVMAtomicCmpXchg) {
+            operands.extend(self.get(inst.operand(2))?);
+            let old = self.atomic_message(inst, AtomicOp::CompareExchange, pointer, &operands)?[0];
+            return Ok(smallvec![old, self.at.test(Predicate::Eq, old, operands[0])]);
+        }
+        let op = match inst.atomic_kind() {
+            LLVMAtomicRMWBinOpXchg => AtomicOp::Exchange,
+            LLVMAtomicRMWBinOpAdd => AtomicOp::Add,
+            LLVMAtomicRMWBinOpSub => AtomicOp::Sub,
+            LLVMAtomicRMWBinOpAnd => AtomicOp::And,
+            LLVMAtomicRMWBinOpOr => AtomicOp::Or,
+            LLVMAtomicRMWBinOpXor => AtomicOp::Xor,
+            LLVMAtomicRMWBinOpMax => AtomicOp::SMax,
+            LLVMAtomicRMWBinOpMin => AtomicOp::SMin,
+            LLVMAtomicRMWBinOpUMax => AtomicOp::UMax,
+            LLVMAtomicRMWBinOpUMin => AtomicOp::UMin,
+            LLVMAtomicRMWBinOpFAdd => return self.update_loop(inst, BinaryOp::FAdd),
+            LLVMAtomicRMWBinOpFSub => return self.update_loop(inst, BinaryOp::FSub),
+            LLVMAtomicRMWBinOpFMax => return self.update_loop(inst, BinaryOp::FMax),
+            LLVMAtomicRMWBinOpFMin => return self.update_loop(inst, BinaryOp::FMin),
+            _ => return Err("this kind of atomic update is not supported".into()),
+        };
+        self.atomic_message(inst, op, pointer, &operands)
+    }
+
+    pub fn atomic_message(
+        &mut self,
+        inst: ir::Value<'m>,
+        op: AtomicOp,
+        pointer: ir::Value<'m>,
+        operands: &[Value],
+    ) -> Result<Values> {
+        let (ty, pointer) = (accessed_type(inst)?, self.scalar(pointer)?);
+        let results = if op == AtomicOp::Store { &[][..] } else { &[ty] };
+        Ok(self.at.op_many(Op::Atomic(op, ordering(inst)), &[&[pointer], operands].concat(), results))
+    }
+
+    fn update_loop(&mut self, inst: ir::Value<'m>, op: BinaryOp) -> Result<Values> {
+        let (ty, pointer, operand) =
+            (accessed_type(inst)?, self.scalar(inst.operand(0))?, self.scalar(inst.operand(1))?);
+        let first = self.at.op(Op::Atomic(AtomicOp::Load, Ordering::Relaxed), &[pointer], ty);
+        Ok(self.at.repeat(&[first], |at, expected| {
+            let new = at.binary(op, expected[0], operand);
+            let old = at.op(Op::Atomic(AtomicOp::CompareExchange, ordering(inst)), &[pointer, expected[0], new], ty);
+            let [found, wanted] = [old, expected[0]].map(|value| as_int(at, value, ty.bits()));
+            (smallvec![old], found.test(at, Predicate::Ne, &wanted))
+        }))
+    }
+}
+
+fn accessed_type(inst: ir::Value) -> Result<Type> {
+    let ty = match inst.opcode() {
+        Some(Opcode::LLVMLoad) => inst.ty(),
+        Some(Opcode::LLVMStore) => inst.operand(0).ty(),
+        _ => inst.operand(1).ty(),
+    };
+    parts::scalar(ty).filter(|ty| ty.bits() >= 32).ok_or_else(|| format!("atomics on {ty} are not supported"))
+}
+
+fn ordering(inst: ir::Value) -> Ordering {
+    match inst.ordering() {
+        LLVMAtomicOrderingUnordered | LLVMAtomicOrderingMonotonic => Ordering::Relaxed,
+        _ => Ordering::Sequential,
+    }
+}

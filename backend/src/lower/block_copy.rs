@@ -1,0 +1,137 @@
+//! Lowers `memcpy`, `memmove` and `memset`: short ones to messages, and the rest to loops.
+
+use cruller_llvm::ir::{self, Opcode::*};
+
+use super::body::Body;
+use super::convert::as_int;
+use super::memory::{MESSAGE, Place, common_power, word};
+use super::{Result, parts};
+use crate::gen_ir::{BinaryOp, Conversion, Cursor, Predicate, Type, Value, Values};
+
+/// The most elements that move without a loop.
+const UNROLLED: u64 = 4 * MESSAGE as u64;
+/// The elements that each trip of a loop moves.
+const PER_TRIP: u64 = 8;
+
+#[derive(Clone, Copy)]
+enum Source {
+    Memory(Place),
+    /// An element to repeat.
+    Fill(Value),
+}
+
+#[derive(Clone, Copy)]
+struct Transfer {
+    to: Place,
+    from: Source,
+    element: Type,
+}
+
+impl Transfer {
+    fn moved(self, mut step: impl FnMut(Place) -> Place) -> Transfer {
+        let from = if let Source::Memory(place) = self.from { Source::Memory(step(place)) } else { self.from };
+        Transfer { to: step(self.to), from, ..self }
+    }
+
+    /// Reads all before it writes any.
+    fn at_once(self, at: &mut Cursor, count: u64) {
+        let values = match self.from {
+            Source::Memory(place) => place.read(at, self.element, count as usize),
+            Source::Fill(value) => Values::from_elem(value, count as usize),
+        };
+        self.to.write(at, &values);
+    }
+
+    fn forwards(self, at: &mut Cursor, count: u64) {
+        if count <= UNROLLED {
+            return self.at_once(at, count);
+        }
+        let (trips, stride) = (count / PER_TRIP, PER_TRIP * u64::from(self.element.bytes()));
+        let limit = at.constant(if trips <= i32::MAX as u64 { Type::I32 } else { Type::I64 }, trips);
+        at.count_to(limit, |at, trip| self.moved(|place| place.indexed(at, trip, stride)).at_once(at, PER_TRIP));
+        self.moved(|place| place.plus(at, trips * stride)).at_once(at, count % PER_TRIP);
+    }
+
+    /// Starts at the end where that keeps an overlapping source intact.
+    fn one_by_one(self, at: &mut Cursor, count: Value, may_overlap: bool) {
+        let backwards = match self.from {
+            Source::Memory(from) if may_overlap => {
+                let [to, from] = [self.to, from].map(|place| as_int(at, place.pointer, 64));
+                to.test(at, Predicate::UGt, &from)
+            }
+            _ => at.constant(Type::Bool, 0),
+        };
+        let last = at.binary_with(BinaryOp::Sub, count, 1);
+        at.count_to(count, |at, trip| {
+            let from_end = at.binary(BinaryOp::Sub, last, trip);
+            let index = at.choose(backwards, from_end, trip);
+            self.moved(|place| place.indexed(at, index, self.element.bytes().into())).at_once(at, 1);
+        });
+    }
+}
+
+/// The element type of the private variable that a pointer lies in.
+fn private_element(mut pointer: ir::Value) -> Option<Type> {
+    while matches!(pointer.opcode(), Some(LLVMGetElementPtr | LLVMAddrSpaceCast)) {
+        pointer = pointer.operand(0);
+    }
+    pointer.is(LLVMAlloca).then(|| pointer.allocated_type()).and_then(typed_element)
+}
+
+/// None for a struct of mixed fields, which may move in any unit.
+fn typed_element(ty: ir::Type) -> Option<Type> {
+    let mut inner = ty;
+    while let ir::TypeKind::Array(member, _) = inner.kind() {
+        inner = member;
+    }
+    Some(parts::element(ty)).filter(|&element| element != Type::I8 || !matches!(inner.kind(), ir::TypeKind::Struct(_)))
+}
+
+/// A private variable keeps its layout by lanes only while it moves in its own elements.
+fn element_for(preferred: Option<Type>, bytes: u64, align: u64) -> Type {
+    let widest = common_power(bytes, align);
+    preferred.filter(|element| u64::from(element.bytes()) <= widest).unwrap_or(word(widest))
+}
+
+impl<'m> Body<'_, 'm, '_> {
+    /// Takes the name of the intrinsic that is called.
+    pub fn block_copy(&mut self, inst: ir::Value<'m>, name: &str) -> Result<Values> {
+        let volatile = inst.operand(3).integer() != Some(0);
+        let place = |body: &mut Self, index| -> Result<Place> {
+            Ok(Place { pointer: body.scalar(inst.operand(index))?, align: inst.argument_alignment(index), volatile })
+        };
+        let to = place(self, 0)?;
+        let source = if name == "memset" { None } else { Some(place(self, 1)?) };
+        let bytes = inst.operand(2).integer().map(|bytes| bytes as u64);
+        let preferred = private_element(inst.operand(0)).or(private_element(inst.operand(1)));
+        let element =
+            element_for(preferred, bytes.unwrap_or(1), source.map_or(to.align, |from| from.align.min(to.align)));
+        let from = match source {
+            Some(place) => Source::Memory(place),
+            None => Source::Fill(self.repeated_byte(inst.operand(1), element)?),
+        };
+        let (transfer, may_overlap) = (Transfer { to, from, element }, name == "memmove");
+        match bytes.map(|bytes| bytes / u64::from(element.bytes())) {
+            Some(count) if count <= UNROLLED || !may_overlap => transfer.forwards(&mut self.at, count),
+            _ => {
+                let bytes = self.ints(inst.operand(2))?[0].to(&mut self.at, Type::I64, false);
+                let count = self.at.binary_with(BinaryOp::UDiv, bytes, element.bytes().into());
+                transfer.one_by_one(&mut self.at, count, may_overlap);
+            }
+        }
+        Ok(Values::new())
+    }
+
+    pub fn copy_variable(&mut self, to: Value, from: Value, ty: ir::Type, align: u32) {
+        let [to, from] = [to, from].map(|pointer| Place { pointer, align: align.into(), volatile: false });
+        let bytes = self.shared.layout.size(ty);
+        let element = element_for(typed_element(ty), bytes, to.align);
+        Transfer { to, from: Source::Memory(from), element }.forwards(&mut self.at, bytes / u64::from(element.bytes()));
+    }
+
+    fn repeated_byte(&mut self, byte: ir::Value<'m>, element: Type) -> Result<Value> {
+        let byte = self.ints(byte)?[0].resize(&mut self.at, element.bits(), false);
+        let bits = byte.apply_with(&mut self.at, BinaryOp::Mul, 0x0101_0101_0101_0101).limbs[0];
+        Ok(self.at.convert(Conversion::Bits, bits, element))
+    }
+}

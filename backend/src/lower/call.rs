@@ -1,0 +1,130 @@
+//! Lowers calls: of the program's own functions, and of the `__gen_*` operations that `builtins/cl/gen.h` declares.
+
+use cruller_llvm::ir;
+use smallvec::smallvec;
+
+use super::body::Body;
+use super::{Result, parts};
+use crate::diagnostics::source_name;
+use crate::gen_ir::{BinaryOp, Op, Scope, Space, Special, SubGroupOp, Type, UnaryOp, Values, signature};
+use crate::passes::division::DIVISOR;
+
+/// 8 bytes for each item of the largest work-group.
+const GROUP_SCRATCH_BYTES: u64 = 8 * 1024;
+
+impl<'m> Body<'_, 'm, '_> {
+    pub fn call(&mut self, inst: ir::Value<'m>) -> Result<Values> {
+        let callee = inst.callee();
+        if !callee.is_function() {
+            return Err("calls through pointers are not supported".into());
+        }
+        if let Some(&id) = self.shared.functions.get(&callee) {
+            return self.apply(inst, Op::Call(id));
+        }
+        let symbol = callee.name();
+        if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
+            return self.intrinsic(inst, intrinsic);
+        }
+        let name = source_name(&symbol);
+        let undefined = || match symbol == name {
+            true => format!("undefined function '{name}'"),
+            false => format!("undefined function '{name}', as the overload {symbol}"),
+        };
+        match name {
+            "__gen_printf" => self.printf(inst),
+            "__translate_sampler_initializer" | "__gen_sampler" | "__gen_image" => self.get(inst.operand(0)),
+            _ if name.starts_with(DIVISOR) => self.get(inst.operand(0)),
+            "__gen_group_scratch" => Ok(smallvec![self.local(callee, GROUP_SCRATCH_BYTES, 8)?]),
+            "__gen_is_private" => self.in_space(inst, Space::Private),
+            "__gen_is_local" => self.in_space(inst, Space::Local),
+            _ => {
+                let is_float = parts::scalar(inst.ty()).is_some_and(Type::is_float);
+                let op =
+                    name.strip_prefix("__gen_").and_then(|name| operation(name, is_float)).ok_or_else(undefined)?;
+                self.apply(inst, op)
+            }
+        }
+    }
+
+    /// One instruction, which takes the parts of all arguments.
+    fn apply(&mut self, inst: ir::Value<'m>, op: Op) -> Result<Values> {
+        let mut args = Values::new();
+        for argument in inst.arguments() {
+            args.extend(self.get(argument)?);
+        }
+        let (types, results) = (args.iter().map(|&arg| self.at.ty(arg)).collect::<Vec<_>>(), parts::types(inst.ty())?);
+        // A program may declare one of the reserved names itself.
+        if !signature::accepts(op, &types, &results) || op == Op::Barrier && self.locals.is_none() {
+            return Err(format!("'{}' cannot be called in this way", inst.callee().name()));
+        }
+        Ok(self.at.op_many(op, &args, &results))
+    }
+
+    fn in_space(&mut self, inst: ir::Value<'m>, space: Space) -> Result<Values> {
+        let pointer = self.scalar(inst.operand(0))?;
+        match self.at.ty(pointer) {
+            Type::Ptr(known) if known != Space::Generic => {
+                Ok(smallvec![self.at.constant(Type::Bool, (known == space).into())])
+            }
+            _ => self.apply(inst, Op::InSpace(space)),
+        }
+    }
+}
+
+fn operation(name: &str, is_float: bool) -> Option<Op> {
+    if let Some((family, combiner)) = name.split_once('_').filter(|(family, _)| matches!(*family, "reduce" | "scan")) {
+        let combiner = match combiner {
+            "add" if is_float => BinaryOp::FAdd,
+            "add" => BinaryOp::Add,
+            "and" => BinaryOp::And,
+            "or" => BinaryOp::Or,
+            "xor" => BinaryOp::Xor,
+            "smin" => BinaryOp::SMin,
+            "smax" => BinaryOp::SMax,
+            "umin" => BinaryOp::UMin,
+            "umax" => BinaryOp::UMax,
+            "fmin" => BinaryOp::FMin,
+            "fmax" => BinaryOp::FMax,
+            _ => return None,
+        };
+        return Some(Op::SubGroup(if family == "scan" {
+            SubGroupOp::Scan(combiner)
+        } else {
+            SubGroupOp::Reduce(combiner)
+        }));
+    }
+    Some(match name {
+        "rsqrt" => Op::Unary(UnaryOp::Rsqrt),
+        "rsqrt_approx" => Op::Unary(UnaryOp::RsqrtApprox),
+        "recip_approx" => Op::Unary(UnaryOp::RecipApprox),
+        "smul_hi" => Op::Binary(BinaryOp::SMulHi),
+        "umul_hi" => Op::Binary(BinaryOp::UMulHi),
+        "barrier" => Op::Barrier,
+        "sub_group_barrier" => Op::SubGroup(SubGroupOp::Barrier),
+        "fence_work_group" => Op::Fence(Scope::WorkGroup),
+        "fence_system" => Op::Fence(Scope::System),
+        "ballot" => Op::SubGroup(SubGroupOp::Ballot),
+        "shuffle" => Op::SubGroup(SubGroupOp::Shuffle),
+        _ => Op::Special(special(name)?),
+    })
+}
+
+fn special(name: &str) -> Option<Special> {
+    let stem = name.trim_end_matches(['0', '1', '2']);
+    Some(match (stem, name[stem.len()..].parse().ok()) {
+        ("global_id", Some(dimension)) => Special::GlobalId(dimension),
+        ("local_id", Some(dimension)) => Special::LocalId(dimension),
+        ("group_id", Some(dimension)) => Special::GroupId(dimension),
+        ("global_size", Some(dimension)) => Special::GlobalSize(dimension),
+        ("global_offset", Some(dimension)) => Special::GlobalOffset(dimension),
+        ("local_size", Some(dimension)) => Special::LocalSize(dimension),
+        ("enqueued_local_size", Some(dimension)) => Special::EnqueuedLocalSize(dimension),
+        ("group_count", Some(dimension)) => Special::GroupCount(dimension),
+        ("work_dim", None) => Special::WorkDim,
+        ("sub_group_width", None) => Special::SubGroupWidth,
+        ("sub_group_id", None) => Special::SubGroupId,
+        ("lane", None) => Special::Lane,
+        ("has_fma", None) => Special::HasFma,
+        _ => return None,
+    })
+}

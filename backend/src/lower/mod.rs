@@ -1,0 +1,93 @@
+//! Lowers optimised LLVM IR to Gen IR, and legalises it on the way.
+//!
+//! An LLVM value becomes a list of Gen scalars, its *parts*: one for each element of a vector, array or struct, and
+//! several for an integer wider than 64 bits. `gen_ir::simplify` then drops the parts that nothing uses.
+
+mod address;
+mod arithmetic;
+mod atomic;
+mod block_copy;
+mod body;
+mod call;
+mod constant;
+mod convert;
+mod data;
+mod flow;
+mod int;
+mod int_expansions;
+mod intrinsic;
+mod memory;
+mod parts;
+mod printf;
+mod vector;
+
+use cruller_llvm::ir::{self, Layout};
+use inkwell::module::Module;
+use rustc_hash::FxHashMap;
+
+use crate::diagnostics::{Error, Log};
+use crate::gen_ir::{FuncId, Loc, Slot, debug_verify, simplify, verify_unit};
+use crate::limits::PRIVATE_BYTES;
+use crate::unit::{Kernel, OptLevel, Unit};
+
+/// Why one instruction cannot be lowered.
+type Result<T, E = String> = std::result::Result<T, E>;
+
+/// What the functions of a module share while they are lowered.
+struct Shared<'m, 'log> {
+    layout: Layout<'m>,
+    functions: FxHashMap<ir::Value<'m>, FuncId>,
+    /// Offsets in the data segment.
+    variables: FxHashMap<ir::Value<'m>, u64>,
+    formats: printf::Formats,
+    files: Vec<String>,
+    log: &'log mut Log,
+}
+
+impl Shared<'_, '_> {
+    fn loc(&mut self, value: ir::Value) -> Option<Loc> {
+        let (name, line) = value.place()?;
+        let file = self.files.iter().position(|file| *file == name).unwrap_or_else(|| {
+            self.files.push(name.into_owned());
+            self.files.len() - 1
+        });
+        Some(Loc { file: file as u32, line })
+    }
+}
+
+pub fn module(module: &Module, mut kernels: Vec<Kernel>, level: OptLevel, log: &mut Log) -> Result<Unit, Error> {
+    let (data, variables) = data::lay_out(module)?;
+    let mut shared = Shared {
+        layout: Layout::of(module),
+        functions: ir::defined_functions(module).zip((0..).map(FuncId)).collect(),
+        variables,
+        formats: printf::Formats::default(),
+        files: Vec::new(),
+        log,
+    };
+    let mut by_name: FxHashMap<_, _> = kernels.iter_mut().map(|kernel| (kernel.name.clone(), kernel)).collect();
+    let mut functions = Vec::new();
+    for source in ir::defined_functions(module) {
+        let kernel = by_name.remove(&*source.name());
+        let mut function = body::lower(&mut shared, source, kernel)?;
+        debug_verify(&function, "lowering");
+        simplify(&mut function, &|_, _| None);
+        functions.push(function);
+    }
+    let unit = Unit { functions, kernels, data, formats: shared.formats.into_table(), files: shared.files, level };
+    unit.kernels.iter().try_for_each(|kernel| check_private_memory(&unit, kernel))?;
+    if cfg!(debug_assertions) {
+        verify_unit(&unit)?;
+    }
+    Ok(unit)
+}
+
+fn check_private_memory(unit: &Unit, kernel: &Kernel) -> Result<()> {
+    let slots = unit.reachable(kernel.function).into_iter().flat_map(|id| &unit.function(id).slots);
+    let bytes = slots.map(Slot::bytes).fold(0, u64::saturating_add);
+    if bytes > PRIVATE_BYTES {
+        let name = &kernel.name;
+        return Err(format!("kernel '{name}' needs {bytes} bytes of private memory; the limit is {PRIVATE_BYTES}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,11 @@
+//! The passes and analyses that work on LLVM IR. `pipeline.rs` gives their order.
+
+pub mod aliasing;
+pub mod barriers;
+pub mod check;
+pub mod division;
+pub mod inline;
+pub mod internalize;
+pub mod kernels;
+pub mod optimise;
+pub mod spaces;
