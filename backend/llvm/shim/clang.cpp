@@ -11,8 +11,6 @@
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/IR/Module.h"
 
-#include <alloca.h>
-
 using namespace clang;
 namespace vfs = llvm::vfs;
 
@@ -167,7 +165,7 @@ llvm::Module *compile(const Request &request, llvm::LLVMContext &context, llvm::
 extern "C" llvm::Module *cruller_clang(const Request *request, llvm::LLVMContext *context, Sink log) {
     // Near its usual stack size clang warns and moves to a new, smaller stack. Past that size it never checks.
     noteBottomOfStack(true);
-    void *volatile skipped = alloca(DesiredStackSize);
+    void *volatile skipped = __builtin_alloca(DesiredStackSize);
     (void)skipped;
 
     std::string text;
