@@ -1,1 +1,12 @@
-//! The ICD.
+//! The installable client driver, `libcruller.so`.
+//!
+//! `api` holds the FFI and checks arguments. `core` holds the objects behind the handles. `schedule` decides when and
+//! on which thread a command runs, and `device` runs it.
+
+mod api;
+mod core;
+mod device;
+mod error;
+mod handle;
+mod process;
+mod schedule;

@@ -1,0 +1,150 @@
+//! Mapping and migrating memory objects. A map is the object's own host copy, so on the CPU nothing is copied.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+
+use super::buffer::check_range;
+use super::buffer_commands::{Triple, check_host_may_read, check_host_may_write};
+use super::call::{Code, value};
+use super::enqueue::{Enqueue, EventOut, Order, WaitList};
+use super::image_commands::Pixels;
+use super::pointers::{List, Out};
+use crate::core::command::Work;
+use crate::core::memory::Memory;
+use crate::core::queue::Queue;
+use crate::core::storage::Intent;
+use crate::error::{Result, ensure};
+use crate::handle::Handle;
+
+const MAP_WRITES: cl_map_flags = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
+
+pub fn check_map_flags(flags: cl_map_flags) -> Result {
+    let is_valid = flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION;
+    ensure!(is_valid, CL_INVALID_VALUE, "{flags:#x} is no valid set of map flags");
+    Ok(())
+}
+
+pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result {
+    let is_valid = flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) == 0;
+    ensure!(is_valid, CL_INVALID_VALUE, "{flags:#x} is no valid set of migration flags");
+    Ok(())
+}
+
+fn map(order: Order, memory: Arc<Memory>, offset: usize, flags: cl_map_flags, blocking: cl_bool) -> Result<usize> {
+    check_map_flags(flags)?;
+    if flags & CL_MAP_READ != 0 {
+        check_host_may_read(&memory)?;
+    }
+    if flags & MAP_WRITES != 0 {
+        check_host_may_write(&memory)?;
+    }
+    let command_type = if memory.image.is_some() { CL_COMMAND_MAP_IMAGE } else { CL_COMMAND_MAP_BUFFER };
+    let (mapped, intent) = (Arc::clone(&memory), if flags == CL_MAP_READ { Intent::Read } else { Intent::Write });
+    order.submit(command_type, blocking, Work::host(move || mapped.move_to_host(intent)))?;
+    let address = memory.host_address() + offset;
+    memory.add_mapping(address);
+    Ok(address)
+}
+
+pub unsafe extern "C" fn clEnqueueMapBuffer(
+    queue: Handle<Queue>,
+    buffer: Handle<Memory>,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    offset: usize,
+    size: usize,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+    code: Code,
+) -> usize {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    value("clEnqueueMapBuffer", code, |call| {
+        let order = enqueue.check(call)?;
+        let buffer = order.buffer(buffer)?;
+        check_range(&buffer, offset, size)?;
+        ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
+        map(order, buffer, offset, flags, blocking)
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueMapImage(
+    queue: Handle<Queue>,
+    image: Handle<Memory>,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    origin: Triple,
+    region: Triple,
+    row_pitch: Out<usize>,
+    slice_pitch: Out<usize>,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+    code: Code,
+) -> usize {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    value("clEnqueueMapImage", code, |call| {
+        let order = enqueue.check(call)?;
+        let memory = order.memory(image)?;
+        let Pixels { image, side, .. } = Pixels::new(Arc::clone(&memory), origin, region)?;
+        ensure!(row_pitch.is_wanted(), CL_INVALID_VALUE, "image_row_pitch is null");
+        ensure!(slice_pitch.is_wanted() || !image.has_slices(), CL_INVALID_VALUE, "image_slice_pitch is null");
+        row_pitch.set(image.row_pitch);
+        slice_pitch.set(image.reported_slice_pitch());
+        map(order, memory, side.window.start, flags, blocking)
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueUnmapMemObject(
+    queue: Handle<Queue>,
+    memory: Handle<Memory>,
+    address: usize,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueUnmapMemObject", |order| {
+        let memory = order.memory(memory)?;
+        memory.remove_mapping(address)?;
+        // Devices fetch what the host wrote when they next need it. The command only keeps the object alive until its turn.
+        order.submit(
+            CL_COMMAND_UNMAP_MEM_OBJECT,
+            CL_FALSE,
+            Work::host(move || {
+                drop(memory);
+                Ok(())
+            }),
+        )
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueMigrateMemObjects(
+    queue: Handle<Queue>,
+    count: cl_uint,
+    objects: *const Handle<Memory>,
+    flags: cl_mem_migration_flags,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueMigrateMemObjects", |order| {
+        // SAFETY: the API's contract.
+        let objects = unsafe { List::new(count, objects) }.required("mem_objects")?;
+        let objects = objects.iter().map(|&object| order.memory(object)).collect::<Result<Vec<_>>>()?;
+        check_migration_flags(flags)?;
+        let intent = if flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0 { Intent::Replace } else { Intent::Read };
+        let device = Arc::clone(&order.queue.device);
+        let migrate = move |object: &Arc<Memory>| match flags & CL_MIGRATE_MEM_OBJECT_HOST {
+            0 => object.address_on(&device, intent).map(drop),
+            _ => object.move_to_host(intent),
+        };
+        order.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, CL_FALSE, Work::host(move || objects.iter().try_for_each(migrate)))
+    })
+}

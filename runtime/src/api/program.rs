@@ -1,0 +1,188 @@
+//! Creating and querying programs.
+
+use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use cruller_backend::{self as backend, ProgramKind};
+use opencl_sys::*;
+
+use super::call::{Code, create, status};
+use super::info::{Info, Reply, unknown};
+use super::pointers::{List, Out, OutList, array, required};
+use crate::core::context::Context;
+use crate::core::program::{Origin, Program};
+use crate::device::Device;
+use crate::error::{Result, ensure, error};
+use crate::handle::{Handle, Object};
+
+/// A list of the context's devices that must not be empty.
+pub fn devices_of(context: &Context, devices: &List<Handle<Device>>) -> Result<Vec<Arc<Device>>> {
+    let device =
+        |handle: &Handle<Device>| handle.get().and_then(|device| context.check_device(&device).map(|()| device));
+    devices.required("device_list")?.iter().map(device).collect()
+}
+
+pub unsafe extern "C" fn clCreateProgramWithSource(
+    context: Handle<Context>,
+    count: cl_uint,
+    strings: *const *const c_char,
+    lengths: *const usize,
+    code: Code,
+) -> Handle<Program> {
+    // SAFETY: the API's contract.
+    let (strings, lengths) = unsafe { (List::new(count, strings), array(lengths, count as usize)) };
+    create("clCreateProgramWithSource", code, |call| {
+        let context = call.get(context)?;
+        let mut source = Vec::new();
+        for (index, &string) in strings.required("strings")?.iter().enumerate() {
+            ensure!(!string.is_null(), CL_INVALID_VALUE, "string {index} is null");
+            let length = match lengths.map_or(0, |lengths| lengths[index]) {
+                // SAFETY: the API's contract says that a string with no length is a C string.
+                0 => unsafe { CStr::from_ptr(string) }.count_bytes(),
+                length => length,
+            };
+            source
+                .try_reserve(length)
+                .map_err(|_| error!(CL_OUT_OF_HOST_MEMORY, "no room for {length} bytes of source"))?;
+            // SAFETY: the API's contract.
+            source.extend_from_slice(unsafe { std::slice::from_raw_parts(string.cast(), length) });
+        }
+        Ok(Program::new(Arc::clone(&context), context.devices.clone(), Origin::Source(source)))
+    })
+}
+
+pub unsafe extern "C" fn clCreateProgramWithBinary(
+    context: Handle<Context>,
+    count: cl_uint,
+    devices: *const Handle<Device>,
+    lengths: *const usize,
+    binaries: *const *const u8,
+    statuses: *mut cl_int,
+    code: Code,
+) -> Handle<Program> {
+    // SAFETY: the API's contract.
+    let (devices, lengths, binaries, statuses) = unsafe {
+        (
+            List::new(count, devices),
+            List::new(count, lengths),
+            List::new(count, binaries),
+            OutList::new(count, statuses, Out::none()),
+        )
+    };
+    create("clCreateProgramWithBinary", code, |call| {
+        let context = call.get(context)?;
+        let devices = devices_of(&context, &devices)?;
+        let parse = |(&start, &length): (&*const u8, &usize)| {
+            // SAFETY: the API's contract.
+            let bytes = unsafe { array(start, length) }.filter(|bytes| !bytes.is_empty());
+            let bytes = bytes.ok_or_else(|| error!(CL_INVALID_VALUE, "a binary is null or empty"))?;
+            backend::Program::from_binary(bytes).map_err(|cause| error!(CL_INVALID_BINARY, "{cause}"))
+        };
+        let binaries =
+            Vec::from_iter(binaries.required("binaries")?.iter().zip(lengths.required("lengths")?).map(parse));
+        statuses.fill(binaries.iter().map(|binary| binary.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS)));
+        Ok(Program::new(context, devices, Origin::Binaries(binaries.into_iter().collect::<Result<_>>()?)))
+    })
+}
+
+/// Declared in `include/cruller.h`.
+pub unsafe extern "C" fn clCreateProgramWithLLVMIntel(
+    context: Handle<Context>,
+    count: cl_uint,
+    devices: *const Handle<Device>,
+    file_name: *const c_char,
+    code: Code,
+) -> Handle<Program> {
+    // SAFETY: the API's contract.
+    let (devices, file_name) =
+        unsafe { (List::new(count, devices), file_name.as_ref().map(|_| CStr::from_ptr(file_name))) };
+    create("clCreateProgramWithLLVMIntel", code, |call| {
+        let context = call.get(context)?;
+        let devices = devices_of(&context, &devices)?;
+        let path = Path::new(OsStr::from_bytes(required(file_name, "file_name")?.to_bytes()));
+        let name = path.display();
+        let bytes = std::fs::read(path).map_err(|cause| error!(CL_INVALID_VALUE, "cannot read {name}: {cause}"))?;
+        let program =
+            backend::Program::from_llvm(&bytes).map_err(|cause| error!(CL_INVALID_BINARY, "{name}: {cause}"))?;
+        let binaries = vec![program; devices.len()];
+        Ok(Program::new(context, devices, Origin::Binaries(binaries)))
+    })
+}
+
+pub unsafe extern "C" fn clGetProgramInfo(
+    program: Handle<Program>,
+    name: cl_program_info,
+    capacity: usize,
+    place: *mut c_void,
+    size: Out<usize>,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let reply = unsafe { Reply::new(capacity, place, size) };
+    if name != CL_PROGRAM_BINARIES {
+        return reply.answer("clGetProgramInfo", |call| query(&*call.get(program)?, name));
+    }
+    // This query's answer is an array of the application's own pointers, to be written through.
+    status("clGetProgramInfo", |call| {
+        let program = call.get(program)?;
+        if reply.announce(program.devices.len() * size_of::<*mut u8>())? {
+            for (index, binary) in program.binaries().iter().enumerate() {
+                // SAFETY: the array has a pointer for each device: null, or to room for its binary.
+                unsafe {
+                    let target = *place.cast::<*mut u8>().add(index);
+                    if !target.is_null() {
+                        target.copy_from_nonoverlapping(binary.as_ptr(), binary.len());
+                    }
+                }
+            }
+        }
+        Ok(())
+    })
+}
+
+fn query(program: &Program, name: cl_program_info) -> Result<Info> {
+    Ok(match name {
+        CL_PROGRAM_REFERENCE_COUNT => Info::of(program.reference_count()),
+        CL_PROGRAM_CONTEXT => Info::handle(&program.context),
+        CL_PROGRAM_NUM_DEVICES => Info::of(program.devices.len() as cl_uint),
+        CL_PROGRAM_DEVICES => Info::handles(&program.devices),
+        CL_PROGRAM_SOURCE => Info::text(program.source().unwrap_or_default()),
+        CL_PROGRAM_IL => Info::list::<u8>(&[]),
+        CL_PROGRAM_BINARY_SIZES => Info::list(&Vec::from_iter(program.binaries().iter().map(Vec::len))),
+        CL_PROGRAM_NUM_KERNELS => Info::of(program.kernel_names()?.len()),
+        CL_PROGRAM_KERNEL_NAMES => Info::text(program.kernel_names()?.join(";")),
+        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => Info::flag(false),
+        _ => return Err(unknown(name)),
+    })
+}
+
+pub unsafe extern "C" fn clGetProgramBuildInfo(
+    program: Handle<Program>,
+    device: Handle<Device>,
+    name: cl_program_build_info,
+    capacity: usize,
+    place: *mut c_void,
+    size: Out<usize>,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let reply = unsafe { Reply::new(capacity, place, size) };
+    reply.answer("clGetProgramBuildInfo", |call| {
+        let build = call.get(program)?.build_for(&device.get()?)?;
+        Ok(match name {
+            CL_PROGRAM_BUILD_STATUS => Info::of(build.status),
+            CL_PROGRAM_BUILD_OPTIONS => Info::text(build.options),
+            CL_PROGRAM_BUILD_LOG => Info::text(build.log),
+            CL_PROGRAM_BINARY_TYPE => Info::of(match build.binary.map(|binary| binary.kind()) {
+                None => CL_PROGRAM_BINARY_TYPE_NONE,
+                Some(ProgramKind::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+                Some(ProgramKind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+                Some(ProgramKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+            }),
+            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+                Info::of(build.executable.map_or(0, |executable| executable.unit.data.variable_size))
+            }
+            _ => return Err(unknown(name)),
+        })
+    })
+}

@@ -1,0 +1,122 @@
+//! Building, compiling and linking. Each is done before the call returns; a callback runs at its end.
+
+use std::ffi::c_char;
+use std::sync::Arc;
+
+use cruller_backend::Header;
+use opencl_sys::*;
+
+use super::call::{Code, member, status};
+use super::context::distinct_devices;
+use super::pointers::{List, UserData, required, text};
+use crate::core::context::Context;
+use crate::core::program::{Origin, Program};
+use crate::device::Device;
+use crate::error::{Result, error};
+use crate::handle::Handle;
+
+type Callback = Option<extern "C" fn(Handle<Program>, UserData)>;
+
+/// The devices in the list, or `all` if there is no list.
+fn chosen(devices: &List<Handle<Device>>, all: &[Arc<Device>]) -> Result<Vec<Arc<Device>>> {
+    match devices.optional("device_list")? {
+        [] => Ok(all.to_vec()),
+        handles => distinct_devices(handles),
+    }
+}
+
+/// Whether the compiler ran, as opposed to the call being refused.
+fn was_attempted(result: &Result) -> bool {
+    let failures = [CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_LINK_PROGRAM_FAILURE];
+    result.as_ref().err().is_none_or(|error| failures.contains(&error.code))
+}
+
+fn notify(result: Result, program: Handle<Program>, callback: Callback, data: UserData) -> Result {
+    if let Some(callback) = callback.filter(|_| was_attempted(&result)) {
+        callback(program, data);
+    }
+    result
+}
+
+pub unsafe extern "C" fn clBuildProgram(
+    handle: Handle<Program>,
+    count: cl_uint,
+    devices: *const Handle<Device>,
+    options: *const c_char,
+    callback: Callback,
+    data: UserData,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let (devices, options) = unsafe { (List::new(count, devices), text(options).unwrap_or_default()) };
+    status("clBuildProgram", |call| {
+        let program = call.get(handle)?;
+        data.check(callback.is_some())?;
+        notify(program.build(&chosen(&devices, &program.devices)?, &options), handle, callback, data)
+    })
+}
+
+pub unsafe extern "C" fn clCompileProgram(
+    handle: Handle<Program>,
+    count: cl_uint,
+    devices: *const Handle<Device>,
+    options: *const c_char,
+    header_count: cl_uint,
+    headers: *const Handle<Program>,
+    names: *const *const c_char,
+    callback: Callback,
+    data: UserData,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let (devices, options) = unsafe { (List::new(count, devices), text(options).unwrap_or_default()) };
+    // SAFETY: the API's contract.
+    let (headers, names) = unsafe { (List::new(header_count, headers), List::new(header_count, names)) };
+    status("clCompileProgram", |call| {
+        let program = call.get(handle)?;
+        data.check(callback.is_some())?;
+        let (headers, names) = (headers.optional("input_headers")?, names.optional("header_include_names")?);
+        let headers = headers.iter().map(|header| header.get()).collect::<Result<Vec<_>>>()?;
+        // SAFETY: the API's contract.
+        let names = names.iter().map(|&name| required(unsafe { text(name) }, "a header's name"));
+        let names = names.collect::<Result<Vec<_>>>()?;
+        let headers = names.iter().zip(&headers).map(|(name, header)| {
+            let source =
+                header.source().ok_or_else(|| error!(CL_INVALID_OPERATION, "header '{name}' has no source"))?;
+            Ok(Header { name, source })
+        });
+        let headers = headers.collect::<Result<Vec<_>>>()?;
+        notify(program.compile(&chosen(&devices, &program.devices)?, &options, &headers), handle, callback, data)
+    })
+}
+
+/// A link that fails still gives its program, which holds the log.
+pub unsafe extern "C" fn clLinkProgram(
+    context: Handle<Context>,
+    count: cl_uint,
+    devices: *const Handle<Device>,
+    options: *const c_char,
+    input_count: cl_uint,
+    inputs: *const Handle<Program>,
+    callback: Callback,
+    data: UserData,
+    code: Code,
+) -> Handle<Program> {
+    // SAFETY: the API's contract.
+    let (devices, options, inputs) =
+        unsafe { (List::new(count, devices), text(options).unwrap_or_default(), List::new(input_count, inputs)) };
+    let mut handle = Handle::default();
+    code.set(status("clLinkProgram", |call| {
+        let context = call.get(context)?;
+        data.check(callback.is_some())?;
+        let devices = chosen(&devices, &context.devices)?;
+        devices.iter().try_for_each(|device| context.check_device(device))?;
+        let inputs = inputs.required("input_programs")?.iter().map(|&input| member(&context, input));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        let program = Program::new(context, devices, Origin::Link);
+        let result = program.link(&options, &inputs);
+        if was_attempted(&result) {
+            handle = Handle::publish(program);
+        }
+        notify(result, handle, callback, data)
+    }));
+    handle
+}

@@ -1,0 +1,189 @@
+//! Shared virtual memory. It is host memory, so maps and migrations only order.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use opencl_sys::*;
+
+use super::buffer::KERNEL_ACCESS;
+use super::buffer_commands::{copy, fill_pattern, host_line};
+use super::call::{status, value};
+use super::enqueue::{Enqueue, EventOut, Order, WaitList};
+use super::mapping::{check_map_flags, check_migration_flags};
+use super::pointers::{List, Out, UserData, array};
+use crate::core::command::{Side, Work};
+use crate::core::context::Context;
+use crate::core::queue::Queue;
+use crate::core::region::Extent;
+use crate::error::{Result, ensure};
+use crate::handle::Handle;
+
+type FreeCallback = extern "C" fn(Handle<Queue>, cl_uint, *mut usize, UserData);
+
+/// The flags that ask for more than coarse-grained sharing, and the capability that each needs.
+const FINE_FLAGS: [(cl_svm_mem_flags, cl_device_svm_capabilities); 2] =
+    [(CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_DEVICE_SVM_FINE_GRAIN_BUFFER), (CL_MEM_SVM_ATOMICS, CL_DEVICE_SVM_ATOMICS)];
+
+pub fn check_supported(context: &Context) -> Result {
+    ensure!(context.svm_capabilities() != 0, CL_INVALID_OPERATION, "a device in the context has no SVM");
+    Ok(())
+}
+
+/// Bytes at `pointer`. If it points into an SVM allocation, they must lie in it.
+fn side(order: &Order, pointer: *const c_void, size: usize) -> Result<Side> {
+    let (context, address) = (&order.queue.context, pointer as usize);
+    check_supported(context)?;
+    let fits = context.svm.find(address).is_none_or(|memory| memory.holds(address, size));
+    ensure!(fits, CL_INVALID_VALUE, "{size} bytes at {address:#x} pass the end of their SVM allocation");
+    host_line(pointer, Extent::line(size))
+}
+
+pub extern "C" fn clSVMAlloc(
+    context: Handle<Context>,
+    flags: cl_svm_mem_flags,
+    size: usize,
+    alignment: cl_uint,
+) -> usize {
+    value("clSVMAlloc", Out::none(), |call| {
+        let context = call.get(context)?;
+        check_supported(&context)?;
+        let supported = FINE_FLAGS.iter().filter(|row| context.svm_capabilities() & row.1 != 0);
+        let supported = supported.fold(KERNEL_ACCESS, |flags, row| flags | row.0);
+        let is_valid = flags & !supported == 0
+            && (flags & KERNEL_ACCESS).count_ones() <= 1
+            && (flags & CL_MEM_SVM_ATOMICS == 0 || flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0);
+        ensure!(is_valid, CL_INVALID_VALUE, "{flags:#x} is no set of SVM flags that the context supports");
+        let limit = context.max_allocation();
+        ensure!((1..=limit).contains(&size), CL_INVALID_BUFFER_SIZE, "size {size} is not between 1 and {limit}");
+        ensure!(alignment.count_ones() <= 1, CL_INVALID_VALUE, "alignment {alignment} is no power of two");
+        context.svm.allocate(size, alignment as usize)
+    })
+}
+
+pub extern "C" fn clSVMFree(context: Handle<Context>, address: usize) {
+    status("clSVMFree", |call| call.get(context)?.svm.free(address));
+}
+
+pub unsafe extern "C" fn clEnqueueSVMFree(
+    queue: Handle<Queue>,
+    count: cl_uint,
+    addresses: *const usize,
+    callback: Option<FreeCallback>,
+    data: UserData,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMFree", |order| {
+        let owner = Arc::clone(&order.queue);
+        check_supported(&owner.context)?;
+        // SAFETY: the API's contract.
+        let mut addresses = unsafe { List::new(count, addresses) }.optional("svm_pointers")?.to_vec();
+        let work = Work::host(move || match callback {
+            Some(callback) => {
+                callback(queue, count, addresses.as_mut_ptr(), data);
+                Ok(())
+            }
+            None => addresses.iter().map(|&address| owner.context.svm.free(address)).fold(Ok(()), Result::and),
+        });
+        order.submit(CL_COMMAND_SVM_FREE, CL_FALSE, work)
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueSVMMemcpy(
+    queue: Handle<Queue>,
+    blocking: cl_bool,
+    target: *mut c_void,
+    source: *const c_void,
+    size: usize,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMMemcpy", |order| {
+        let work = copy(side(&order, source, size)?, side(&order, target, size)?, Extent::line(size))?;
+        order.submit(CL_COMMAND_SVM_MEMCPY, blocking, work)
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueSVMMemFill(
+    queue: Handle<Queue>,
+    target: *mut c_void,
+    pattern: *const u8,
+    pattern_size: usize,
+    size: usize,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMMemFill", |order| {
+        let to = side(&order, target, size)?;
+        // SAFETY: the API's contract.
+        let pattern = unsafe { fill_pattern(pattern, pattern_size, target as usize, size)? };
+        order.submit(CL_COMMAND_SVM_MEMFILL, CL_FALSE, Work::Fill { to, extent: Extent::line(size), pattern })
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueSVMMap(
+    queue: Handle<Queue>,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    pointer: *mut c_void,
+    size: usize,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMMap", |order| {
+        side(&order, pointer, size)?;
+        ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
+        check_map_flags(flags)?;
+        order.submit(CL_COMMAND_SVM_MAP, blocking, Work::Nothing)
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueSVMUnmap(
+    queue: Handle<Queue>,
+    pointer: *mut c_void,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMUnmap", |order| {
+        side(&order, pointer, 0)?;
+        order.submit(CL_COMMAND_SVM_UNMAP, CL_FALSE, Work::Nothing)
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueSVMMigrateMem(
+    queue: Handle<Queue>,
+    count: cl_uint,
+    pointers: *const *const c_void,
+    sizes: *const usize,
+    flags: cl_mem_migration_flags,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMMigrateMem", |order| {
+        // SAFETY: the API's contract.
+        let (pointers, sizes) = unsafe { (List::new(count, pointers), array(sizes, count as usize)) };
+        for (index, &pointer) in pointers.required("svm_pointers")?.iter().enumerate() {
+            side(&order, pointer, sizes.map_or(0, |sizes| sizes[index]))?;
+        }
+        check_migration_flags(flags)?;
+        order.submit(CL_COMMAND_SVM_MIGRATE_MEM, CL_FALSE, Work::Nothing)
+    })
+}

@@ -1,0 +1,171 @@
+//! A launch: a kernel's arguments as they were at the enqueue, and its range. A usual one allocates nothing.
+
+use std::mem::offset_of;
+use std::ops::Range;
+use std::sync::Arc;
+
+use cruller_backend::unit::{Access, Arg, ArgKind, ImageDescriptor};
+use opencl_sys::*;
+use smallvec::{SmallVec, smallvec};
+
+use super::kernel::{Binding, Entry, Kernel};
+use super::memory::Memory;
+use super::queue::Queue;
+use super::storage::Intent;
+use crate::device::host_memory::ALIGNMENT;
+use crate::device::{Invocation, Module};
+use crate::error::{Result, bail, ensure};
+use crate::schedule::Urgency;
+
+/// Unused dimensions have size 1 and offset 0.
+#[derive(Clone, Copy, Debug)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub global: [u64; 3],
+    pub offset: [u64; 3],
+    pub local: [u64; 3],
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+struct Block([u8; ALIGNMENT]);
+
+/// The pushed constants of a kernel, aligned for any type.
+#[derive(Clone)]
+pub struct Constants(SmallVec<[Block; 2]>);
+
+impl Constants {
+    pub fn zeroed(size: usize) -> Self {
+        Self(smallvec![Block([0; ALIGNMENT]); size.div_ceil(ALIGNMENT)])
+    }
+
+    fn bytes(&self) -> &[u8] {
+        // SAFETY: blocks are bytes with no padding.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), size_of_val(&self.0[..])) }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as above.
+        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), size_of_val(&self.0[..])) }
+    }
+
+    pub fn write(&mut self, offset: u32, value: &[u8]) {
+        self.bytes_mut()[offset as usize..][..value.len()].copy_from_slice(value);
+    }
+}
+
+/// A buffer or image argument.
+struct Use {
+    memory: Arc<Memory>,
+    /// Where its address goes among the constants.
+    offset: u32,
+    intent: Intent,
+}
+
+pub struct Launch {
+    module: Arc<dyn Module>,
+    kernel: usize,
+    range: NdRange,
+    constants: Constants,
+    local_bytes: u64,
+    uses: SmallVec<[Use; 8]>,
+    svm: SmallVec<[Range<u64>; 4]>,
+    largest_buffer: u64,
+    pub urgency: Urgency,
+}
+
+type Ranges = SmallVec<[Range<u64>; 12]>;
+
+impl Launch {
+    pub fn new(kernel: &Kernel, entry: &Entry, range: NdRange) -> Result<Self> {
+        let (signature, arguments) = (entry.signature(), kernel.arguments());
+        let needed = signature.local_size.saturating_add(arguments.local_bytes());
+        let limit = entry.executable.device.limits().local_memory;
+        let name = &signature.name;
+        ensure!(
+            needed <= limit,
+            CL_OUT_OF_RESOURCES,
+            "kernel '{name}' needs {needed} bytes of local memory, over {limit}"
+        );
+
+        let mut launch = Self {
+            module: Arc::clone(&entry.executable.module),
+            kernel: entry.index,
+            range,
+            constants: arguments.constants.clone(),
+            local_bytes: signature.local_size,
+            uses: SmallVec::new(),
+            svm: SmallVec::new(),
+            largest_buffer: kernel.program().context.svm.largest() as u64,
+            urgency: Urgency::Soon,
+        };
+        let mut bindings = signature.args.iter().zip(&arguments.bindings).enumerate();
+        let bound = bindings.try_for_each(|(index, (arg, binding))| launch.bind(name, index, arg, binding));
+        // Dropping the launch may call the application's destructors, so the lock goes first.
+        drop(arguments);
+        bound?;
+        Ok(launch)
+    }
+
+    fn bind(&mut self, kernel: &str, index: usize, arg: &Arg, binding: &Binding) -> Result {
+        let name = &arg.name;
+        match binding {
+            Binding::Unset => {
+                bail!(CL_INVALID_KERNEL_ARGS, "argument {index} ('{name}') of kernel '{kernel}' is not set")
+            }
+            Binding::Value => {}
+            Binding::Local(size) => {
+                let start = self.local_bytes.next_multiple_of(ALIGNMENT as u64);
+                self.constants.write(arg.offset, &start.to_ne_bytes());
+                self.local_bytes = start + size;
+            }
+            Binding::Svm(range) => {
+                self.largest_buffer = self.largest_buffer.max(range.end - range.start);
+                self.svm.push(range.clone());
+            }
+            Binding::Memory(memory) => {
+                let Some(memory) = memory.upgrade() else {
+                    bail!(CL_INVALID_MEM_OBJECT, "argument {index} ('{name}') of kernel '{kernel}' has been released")
+                };
+                let only_reads =
+                    memory.has(CL_MEM_READ_ONLY) || matches!(arg.kind, ArgKind::Image(_, Access::ReadOnly));
+                let intent = if only_reads { Intent::Read } else { Intent::Write };
+                // A buffer is its address, and an image starts with its address.
+                const { assert!(offset_of!(ImageDescriptor, address) == 0) };
+                self.largest_buffer = self.largest_buffer.max(memory.size as u64);
+                self.uses.push(Use { memory, offset: arg.offset, intent });
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets the device compile what the launch needs.
+    pub fn prepare(&mut self) -> Result {
+        let buffers = self.place_buffers(|used| Ok(used.memory.host_address()))?;
+        self.urgency = self.module.prepare(&self.invocation(&buffers))?;
+        Ok(())
+    }
+
+    pub fn run(&mut self, queue: &Queue) -> Result {
+        let buffers = self.place_buffers(|used| used.memory.address_on(&queue.device, used.intent))?;
+        // SAFETY: the constants are aligned, and `uses` keeps the memory alive that has just been brought to the device.
+        unsafe { self.module.run(&self.invocation(&buffers), &queue.context) }
+    }
+
+    /// Writes each memory object's address among the constants, and gives `Invocation::buffers`.
+    fn place_buffers(&mut self, address_of: impl Fn(&Use) -> Result<usize>) -> Result<Ranges> {
+        let mut buffers: Ranges = self.svm.iter().cloned().collect();
+        for used in &self.uses {
+            let address = address_of(used)? as u64;
+            self.constants.write(used.offset, &address.to_ne_bytes());
+            buffers.push(address..address + used.memory.size as u64);
+        }
+        buffers.sort_unstable_by_key(|range| range.start);
+        Ok(buffers)
+    }
+
+    fn invocation<'a>(&'a self, buffers: &'a [Range<u64>]) -> Invocation<'a> {
+        let Self { kernel, local_bytes, largest_buffer, .. } = *self;
+        Invocation { kernel, range: &self.range, args: self.constants.bytes(), local_bytes, buffers, largest_buffer }
+    }
+}

@@ -1,0 +1,100 @@
+//! Memory objects: buffers, sub-buffers and images. Each is a range of some `Storage`, which views share.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+
+use super::Destructors;
+use super::context::Context;
+use super::image::Image;
+use super::storage::{Intent, Storage};
+use crate::device::Device;
+use crate::error::{Result, error};
+use crate::handle::{Slot, object};
+
+pub struct Memory {
+    /// First, so that the callbacks run before anything is freed.
+    pub destructors: Destructors,
+    slot: Slot<Memory>,
+    pub flags: cl_mem_flags,
+    /// The list that it was created with, if any.
+    pub properties: Vec<cl_mem_properties>,
+    pub image: Option<Image>,
+    pub storage: Arc<Storage>,
+    /// In the storage.
+    pub offset: usize,
+    pub size: usize,
+    /// What a sub-buffer or an image was made from.
+    pub parent: Option<Arc<Memory>>,
+    /// The addresses that maps have returned, and that are not yet unmapped.
+    mappings: Mutex<Vec<usize>>,
+    pub context: Arc<Context>,
+}
+
+object!(Memory, "memory object", CL_INVALID_MEM_OBJECT);
+
+impl Memory {
+    /// A buffer that spans `storage`.
+    pub fn new(context: Arc<Context>, flags: cl_mem_flags, storage: Arc<Storage>) -> Self {
+        Self {
+            destructors: Destructors::default(),
+            slot: Slot::default(),
+            flags,
+            properties: Vec::new(),
+            image: None,
+            offset: 0,
+            size: storage.host.size(),
+            storage,
+            parent: None,
+            mappings: Mutex::default(),
+            context,
+        }
+    }
+
+    /// A buffer that shares a part of this object's bytes.
+    pub fn view(self: &Arc<Self>, flags: cl_mem_flags, offset: usize, size: usize) -> Self {
+        let whole = Self::new(Arc::clone(&self.context), flags, Arc::clone(&self.storage));
+        Self { offset: self.offset + offset, size, parent: Some(Arc::clone(self)), ..whole }
+    }
+
+    /// Whether any of `flags` is set.
+    pub fn has(&self, flags: cl_mem_flags) -> bool {
+        self.flags & flags != 0
+    }
+
+    /// Where maps of it lie. With `CL_MEM_USE_HOST_PTR`, that is the application's own memory.
+    pub fn host_address(&self) -> usize {
+        self.storage.host.address() + self.offset
+    }
+
+    /// Brings the contents to the device, and gives their address there.
+    pub fn address_on(&self, device: &Device, intent: Intent) -> Result<usize> {
+        Ok(self.storage.address_on(device, self.for_storage(intent))? + self.offset)
+    }
+
+    pub fn move_to_host(&self, intent: Intent) -> Result {
+        self.storage.address_on_host(self.for_storage(intent)).map(drop)
+    }
+
+    /// Replacing a view must not lose the rest of the storage.
+    fn for_storage(&self, intent: Intent) -> Intent {
+        if intent == Intent::Replace && self.size < self.storage.host.size() { Intent::Write } else { intent }
+    }
+
+    pub fn map_count(&self) -> usize {
+        self.mappings.lock().len()
+    }
+
+    pub fn add_mapping(&self, address: usize) {
+        self.mappings.lock().push(address);
+    }
+
+    pub fn remove_mapping(&self, address: usize) -> Result {
+        let mut mappings = self.mappings.lock();
+        let index = mappings.iter().rposition(|&mapped| mapped == address);
+        mappings
+            .swap_remove(index.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is no mapping of the object"))?);
+        Ok(())
+    }
+}

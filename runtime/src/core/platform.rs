@@ -1,0 +1,43 @@
+//! The one platform, and its devices.
+
+use std::sync::{Arc, LazyLock};
+
+use opencl_sys::*;
+
+use crate::device::Device;
+use crate::device::cpu::Cpu;
+use crate::error::{Result, ensure};
+use crate::handle::{Handle, Slot, object};
+
+pub struct Platform {
+    slot: Slot<Platform>,
+    cpu: Arc<Device>,
+}
+
+object!(Platform, "platform", CL_INVALID_PLATFORM);
+
+impl Platform {
+    pub fn get() -> &'static Platform {
+        static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
+            let platform = Arc::new(Platform { slot: Slot::default(), cpu: Device::new(0, Box::new(Cpu::default())) });
+            Handle::publish(Arc::clone(&platform));
+            platform
+        });
+        &PLATFORM
+    }
+
+    /// The devices of any of `types`. The CPU is the default one.
+    pub fn devices(&self, types: cl_device_type) -> Result<Vec<Arc<Device>>> {
+        const KNOWN: cl_device_type = CL_DEVICE_TYPE_DEFAULT
+            | CL_DEVICE_TYPE_CPU
+            | CL_DEVICE_TYPE_GPU
+            | CL_DEVICE_TYPE_ACCELERATOR
+            | CL_DEVICE_TYPE_CUSTOM;
+        let is_valid = types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !KNOWN == 0);
+        ensure!(is_valid, CL_INVALID_DEVICE_TYPE, "{types:#x} is no device type");
+        let wants_cpu = types & (CL_DEVICE_TYPE_DEFAULT | self.cpu.driver.device_type()) != 0;
+        let devices = Vec::from_iter(wants_cpu.then(|| Arc::clone(&self.cpu)));
+        ensure!(!devices.is_empty(), CL_DEVICE_NOT_FOUND, "there is no device of type {types:#x}");
+        Ok(devices)
+    }
+}

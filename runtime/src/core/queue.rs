@@ -1,0 +1,124 @@
+//! Command queues. A queue only orders: it puts each command into a stream, with the events that it must wait for.
+
+use std::sync::{Arc, Weak};
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+
+use super::command::{Command, Events, Prerequisites, Work};
+use super::context::Context;
+use super::event::Event;
+use crate::device::Device;
+use crate::error::{Result, ensure};
+use crate::handle::{Slot, object};
+use crate::schedule::stream::Stream;
+
+pub struct Queue {
+    slot: Slot<Queue>,
+    pub device: Arc<Device>,
+    pub flags: cl_command_queue_properties,
+    /// The list that it was created with, if any.
+    pub properties: Vec<cl_queue_properties>,
+    order: Order,
+    pub context: Arc<Context>,
+}
+
+object!(Queue, "command queue", CL_INVALID_COMMAND_QUEUE);
+
+enum Order {
+    In(Arc<Stream>),
+    OutOf(Mutex<Unordered>),
+}
+
+/// An unfinished command keeps its event alive, so these need not.
+#[derive(Default)]
+struct Unordered {
+    outstanding: Vec<Weak<Event>>,
+    barrier: Weak<Event>,
+}
+
+/// What the application said about a command besides its work.
+pub struct Request {
+    pub command_type: cl_command_type,
+    pub wait_list: Events,
+    pub wants_event: bool,
+    pub blocking: bool,
+}
+
+impl Queue {
+    pub fn new(
+        context: Arc<Context>,
+        device: Arc<Device>,
+        flags: cl_command_queue_properties,
+        properties: Vec<cl_queue_properties>,
+    ) -> Arc<Self> {
+        let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        let order = if in_order { Order::In(Arc::default()) } else { Order::OutOf(Mutex::default()) };
+        Arc::new(Self { slot: Slot::default(), device, flags, properties, order, context })
+    }
+
+    pub fn has(&self, flag: cl_command_queue_properties) -> bool {
+        self.flags & flag != 0
+    }
+
+    /// Gives the command's event if the request wants it.
+    pub fn enqueue(self: &Arc<Self>, work: Work, request: Request) -> Result<Option<Arc<Event>>> {
+        let Request { command_type, wait_list, wants_event, blocking } = request;
+        let urgency = (!blocking).then(|| work.urgency());
+        let (stream, unordered) = match &self.order {
+            Order::In(stream) => (stream, None),
+            Order::OutOf(unordered) => (&Arc::default(), Some(unordered)),
+        };
+        let needs_event = wants_event || unordered.is_some() || (blocking && !wait_list.is_empty());
+        let event = needs_event.then(|| Event::for_command(self, Arc::clone(stream), command_type));
+        let waits_for_all = wait_list.is_empty() && matches!(command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
+        let mut prerequisites = Prerequisites::new(wait_list);
+        if let (Some(unordered), Some(event)) = (unordered, &event) {
+            prerequisites.earlier = unordered.lock().admit(event, waits_for_all);
+        }
+
+        let ticket =
+            stream.push(Command { queue: Arc::clone(self), work, prerequisites, event: event.clone() }, urgency);
+        if blocking {
+            stream.wait(ticket)?;
+            ensure!(
+                event.as_ref().is_none_or(|event| event.status() == CL_COMPLETE),
+                CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                "an event in the wait list failed, so the command did not run"
+            );
+        }
+        Ok(event.filter(|_| wants_event))
+    }
+
+    /// Waits for all commands enqueued so far.
+    pub fn finish(&self) -> Result {
+        match &self.order {
+            Order::In(stream) => stream.wait(stream.last_ticket()),
+            Order::OutOf(unordered) => {
+                let outstanding = unordered.lock().outstanding.clone();
+                outstanding.iter().filter_map(Weak::upgrade).map(|event| event.wait()).fold(Ok(()), Result::and)
+            }
+        }
+    }
+}
+
+impl Unordered {
+    /// Notes a new command, and gives the events that it must follow.
+    fn admit(&mut self, event: &Arc<Event>, waits_for_all: bool) -> Vec<Arc<Event>> {
+        let earlier = if waits_for_all {
+            // From now on the new event stands for all of these.
+            self.outstanding.drain(..).rev().filter_map(|event| event.upgrade()).collect()
+        } else {
+            self.barrier.upgrade().into_iter().collect()
+        };
+        if self.outstanding.len() == self.outstanding.capacity() {
+            self.outstanding.retain(|event| event.upgrade().is_some_and(|event| !event.has_ended()));
+            self.outstanding.reserve(self.outstanding.len());
+        }
+        self.outstanding.push(Arc::downgrade(event));
+        if event.command_type == CL_COMMAND_BARRIER {
+            self.barrier = Arc::downgrade(event);
+        }
+        earlier
+    }
+}

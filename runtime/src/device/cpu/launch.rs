@@ -1,0 +1,127 @@
+//! Running a kernel on the CPU: how many threads to wake, and in what chunks they take its tasks.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use cruller_backend::cpu::{Executable, Launch, MAX_GROUP_SIZE, Plan, Target};
+use cruller_backend::printf::Sink;
+use cruller_backend::unit::Unit;
+use cruller_backend::{Environment, Program};
+use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
+
+use super::workspace;
+use crate::core::context::Context;
+use crate::device::{Invocation, KernelLimits, Module};
+use crate::error::{Result, error};
+use crate::process::now;
+use crate::schedule::Urgency;
+use crate::schedule::chunks::Chunks;
+use crate::schedule::pool::{pool, thread_count};
+
+/// A launch that one thread ends in this time is over before another could wake.
+const SMALL_LAUNCH_NANOSECONDS: f32 = 25_000.0;
+/// A chunk of this length hides the cost of taking it.
+const CHUNK_NANOSECONDS: f32 = 2_000.0;
+
+pub struct CpuModule {
+    target: Arc<Target>,
+    unit: Arc<Unit>,
+    executable: Executable,
+    /// For each kernel, the bits of a float: the nanoseconds that an item took last time, or 0 before the first.
+    item_times: Vec<AtomicU32>,
+}
+
+impl CpuModule {
+    pub fn new(target: &Arc<Target>, program: &Program, environment: &Environment) -> Result<Self> {
+        let unit = Arc::clone(program.unit().expect("only executables are loaded"));
+        let cache = environment.cache.clone().map(|cache| (cache, program.key()));
+        let executable = Executable::new(target, Arc::clone(&unit), cache)
+            .map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"))?;
+        let item_times = unit.kernels.iter().map(|_| AtomicU32::new(0)).collect();
+        Ok(Self { target: Arc::clone(target), unit, executable, item_times })
+    }
+
+    fn plan(&self, invocation: &Invocation) -> Result<Plan> {
+        let Invocation { kernel, range, args, local_bytes, buffers, largest_buffer } = *invocation;
+        let launch = Launch {
+            dimensions: range.dimensions,
+            global: range.global,
+            offset: range.offset,
+            local: range.local,
+            args,
+            local_bytes,
+            largest_buffer,
+            disjoint_buffers: buffers.windows(2).all(|pair| pair[0].end <= pair[1].start),
+        };
+        self.executable.plan(kernel, &launch).map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))
+    }
+
+    /// A guess at one task's time, and how urgent that makes the launch. A wrong guess costs at most one of the pool's
+    /// ticks, after which other threads join in anyway.
+    fn estimate(&self, kernel: usize, plan: &Plan) -> (f32, Urgency) {
+        let measured = f32::from_bits(self.item_times[kernel].load(Ordering::Relaxed)) * plan.items_per_task() as f32;
+        let task = if measured > 0.0 { measured } else { plan.task_nanoseconds() };
+        (task, if task * plan.tasks() as f32 > SMALL_LAUNCH_NANOSECONDS { Urgency::Now } else { Urgency::Soon })
+    }
+}
+
+impl Module for CpuModule {
+    fn kernel_limits(&self, kernel: usize) -> KernelLimits {
+        KernelLimits {
+            max_group_size: MAX_GROUP_SIZE as usize,
+            sub_group_size: self.target.sub_group_width(&self.unit.kernels[kernel]) as usize,
+            private_bytes: self.executable.private_size(kernel),
+        }
+    }
+
+    fn choose_local_size(&self, kernel: usize, global: [u64; 3]) -> [u64; 3] {
+        self.executable.choose_local_size(kernel, global)
+    }
+
+    fn prepare(&self, invocation: &Invocation) -> Result<Urgency> {
+        Ok(self.estimate(invocation.kernel, &self.plan(invocation)?).1)
+    }
+
+    unsafe fn run(&self, invocation: &Invocation, _context: &Context) -> Result {
+        let plan = self.plan(invocation)?;
+        let (tasks, args) = (plan.tasks(), invocation.args);
+        let (task_time, urgency) = self.estimate(invocation.kernel, &plan);
+        let threads = tasks.min(thread_count() as u64) as usize;
+        let chunks = Chunks::new(tasks, threads.max(1), (CHUNK_NANOSECONDS / task_time) as u64..=u64::MAX);
+
+        let measure = |start: u64, tasks_done: u64| {
+            let item_time = (now() - start) as f32 / (tasks_done as f32 * plan.items_per_task() as f32);
+            self.item_times[invocation.kernel].store(item_time.to_bits(), Ordering::Relaxed);
+        };
+        pool().share(threads, urgency, &|| {
+            workspace::enter(plan.scratch_bytes(), |scratch| {
+                let (start, mut tasks_done) = (now(), 0);
+                while let Some(chunk) = chunks.take() {
+                    tasks_done += chunk.end - chunk.start;
+                    // SAFETY: the caller vouches for the arguments, and the scratch memory is this thread's.
+                    unsafe { plan.run(chunk, args.as_ptr(), scratch, &mut Discard::default()) };
+                }
+                // Only a fair share of the tasks says much about them all.
+                if tasks_done >= (tasks / threads.max(1) as u64).max(1) {
+                    measure(start, tasks_done);
+                }
+                Ok(())
+            })
+        })
+    }
+}
+
+/// Stands in until printf's output is connected.
+#[derive(Default)]
+struct Discard(Vec<u8>);
+
+impl Sink for Discard {
+    fn reserve(&mut self, bytes: usize) -> &mut [u8] {
+        self.0.resize(bytes, 0);
+        &mut self.0
+    }
+
+    fn commit(&mut self) {}
+
+    fn end_phase(&mut self) {}
+}

@@ -1,0 +1,90 @@
+//! The CPU device. It works in host memory, on the threads of the pool.
+
+mod launch;
+mod machine;
+mod transfer;
+mod workspace;
+
+use std::sync::{Arc, OnceLock};
+
+use cruller_backend::cpu::{MAX_GROUP_SIZE, Target};
+use cruller_backend::{Environment, Program};
+use opencl_sys::*;
+
+use self::launch::CpuModule;
+pub use self::transfer::copy;
+use super::{Description, DeviceMemory, Driver, Limits, Module};
+use crate::core::region::{Extent, Window};
+use crate::error::{Result, error};
+use crate::schedule::pool::thread_count;
+
+/// The size that GPUs have, because libraries plan their kernels from it.
+const LOCAL_MEMORY: u64 = 64 << 10;
+
+#[derive(Default)]
+pub struct Cpu {
+    target: OnceLock<std::result::Result<Arc<Target>, String>>,
+}
+
+impl Cpu {
+    fn target(&self) -> Result<&Arc<Target>> {
+        let target = self.target.get_or_init(|| Target::from_env().map(Arc::new));
+        target.as_ref().map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"))
+    }
+}
+
+impl Driver for Cpu {
+    fn device_type(&self) -> cl_device_type {
+        let as_gpu = std::env::var_os("CRULLER_CPU_AS_GPU").is_some_and(|value| value == "1");
+        if as_gpu { CL_DEVICE_TYPE_GPU } else { CL_DEVICE_TYPE_CPU }
+    }
+
+    fn limits(&self) -> Limits {
+        let global_memory = machine::memory_size();
+        Limits {
+            global_memory,
+            max_allocation: global_memory / 2,
+            local_memory: LOCAL_MEMORY,
+            max_group_size: MAX_GROUP_SIZE as usize,
+            max_item_sizes: [MAX_GROUP_SIZE as usize; 3],
+            svm: CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS,
+            execution: CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL,
+        }
+    }
+
+    fn describe(&self) -> Description {
+        // A bad setting is reported by the first build, which has a log for it.
+        let target = self.target().ok();
+        let vector_bytes = target.map_or(16, |target| target.vector_bytes());
+        let (model, megahertz) = machine::model_and_clock();
+        Description {
+            name: format!("Cruller {} on {model}", target.map_or("x86-64", |target| target.isa_name())),
+            compute_units: thread_count() as u32,
+            megahertz,
+            cache_size: machine::cache_size(),
+            cache_line: 64,
+            local_memory_type: CL_GLOBAL,
+            vector_bytes,
+            has_fma: target.is_some_and(|target| target.has_fma()),
+            group_size_multiple: (vector_bytes as usize / 4).max(8),
+        }
+    }
+
+    fn own_memory(&self) -> Option<&dyn DeviceMemory> {
+        None
+    }
+
+    fn load(&self, program: &Program, environment: &Environment) -> Result<Arc<dyn Module>> {
+        Ok(Arc::new(CpuModule::new(self.target()?, program, environment)?))
+    }
+
+    unsafe fn copy(&self, from: Window, to: Window, extent: Extent) -> Result {
+        // SAFETY: the caller's promise is the same.
+        unsafe { transfer::copy(from, to, extent) }
+    }
+
+    unsafe fn fill(&self, to: Window, extent: Extent, pattern: &[u8]) -> Result {
+        // SAFETY: the caller's promise is the same.
+        unsafe { transfer::fill(to, extent, pattern) }
+    }
+}

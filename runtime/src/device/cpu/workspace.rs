@@ -1,0 +1,96 @@
+//! What a thread needs to run kernels: a stack, scratch memory and the default floating-point mode.
+//!
+//! The thread may be the application's, with a tiny stack and any rounding mode, so kernels use neither.
+
+use std::arch::asm;
+use std::cell::Cell;
+
+use cruller_backend::cpu::SCRATCH_ALIGN;
+use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
+
+use crate::device::host_memory::{HostMemory, PAGE};
+use crate::error::{Result, contain, ensure, error};
+
+/// Address space only, until it is touched. Large private arrays live in scratch memory instead.
+const STACK_SIZE: usize = 64 << 20;
+const GUARD_SIZE: usize = 256 * PAGE;
+/// A thread keeps this much scratch memory between launches.
+const KEPT_SCRATCH: usize = 32 << 20;
+/// Round to nearest, keep denormals, trap on nothing.
+const DEFAULT_MXCSR: u32 = 0x1F80;
+
+thread_local!(static WORKSPACE: Cell<Option<Workspace>> = const { Cell::new(None) });
+
+struct Workspace {
+    stack: Stack,
+    scratch: Option<HostMemory>,
+}
+
+/// Calls `work` with scratch memory of at least `scratch_bytes`.
+pub fn enter(scratch_bytes: usize, mut work: impl FnMut(*mut u8) -> Result) -> Result {
+    // In an exit handler the thread's own is gone, and in a nested call it is in use.
+    let mut workspace = match WORKSPACE.try_with(Cell::take) {
+        Ok(Some(workspace)) => workspace,
+        _ => Workspace { stack: Stack::new()?, scratch: None },
+    };
+    let scratch = match workspace.scratch.take().filter(|scratch| scratch.size() >= scratch_bytes) {
+        Some(scratch) => scratch,
+        None => HostMemory::new(scratch_bytes, SCRATCH_ALIGN).map_err(|_| {
+            error!(CL_OUT_OF_RESOURCES, "no room for the {scratch_bytes} bytes of a group's private and local memory")
+        })?,
+    };
+    let mut result = Ok(());
+    workspace.stack.run(&mut || result = contain(|| work(scratch.address() as *mut u8)));
+    workspace.scratch = Some(scratch).filter(|scratch| scratch.size() <= KEPT_SCRATCH);
+    let _ = WORKSPACE.try_with(|kept| kept.set(Some(workspace)));
+    result
+}
+
+/// A mapping whose lowest pages fault.
+struct Stack(*mut libc::c_void);
+
+impl Stack {
+    fn new() -> Result<Self> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
+        // SAFETY: a new anonymous mapping touches nothing that exists.
+        let base =
+            unsafe { libc::mmap(std::ptr::null_mut(), STACK_SIZE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        ensure!(base != libc::MAP_FAILED, CL_OUT_OF_HOST_MEMORY, "no room for a kernel's stack");
+        // SAFETY: the pages are the new mapping's.
+        unsafe { libc::mprotect(base, GUARD_SIZE, libc::PROT_NONE) };
+        Ok(Self(base))
+    }
+
+    /// Runs `work`, which must not unwind, on this stack and in the default floating-point mode.
+    fn run(&mut self, mut work: &mut dyn FnMut()) {
+        extern "C" fn call(work: &mut &mut dyn FnMut()) {
+            work();
+        }
+        // SAFETY: the stack is aligned and not in use. The stack pointer and MXCSR, flags included, are put back.
+        unsafe {
+            asm!(
+                "mov r12, rsp",
+                "lea rsp, [{top} - 16]",
+                "stmxcsr [rsp]",
+                "mov dword ptr [rsp + 4], {mode}",
+                "ldmxcsr [rsp + 4]",
+                "call {call}",
+                "ldmxcsr [rsp]",
+                "mov rsp, r12",
+                top = in(reg) self.0.byte_add(STACK_SIZE),
+                mode = const DEFAULT_MXCSR,
+                call = sym call,
+                in("rdi") &raw mut work,
+                out("r12") _,
+                clobber_abi("C"),
+            );
+        }
+    }
+}
+
+impl Drop for Stack {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is this value's own, and nothing runs on it.
+        unsafe { libc::munmap(self.0, STACK_SIZE) };
+    }
+}

@@ -1,0 +1,170 @@
+//! Devices. All that differs between them sits behind `Driver`; queues, events and validation know nothing else.
+
+pub mod cpu;
+pub mod features;
+pub mod host_memory;
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use cruller_backend::cache::Cache;
+use cruller_backend::{Dump, Environment, Program};
+use opencl_sys::*;
+
+use self::host_memory::HostMemory;
+use crate::core::context::Context;
+use crate::core::launch::NdRange;
+use crate::core::region::{Extent, Window};
+use crate::error::Result;
+use crate::handle::{Handle, Slot, object};
+use crate::schedule::Urgency;
+
+/// One kind of hardware. Work is done when its method returns; `schedule` chooses the thread that calls it.
+pub trait Driver: Send + Sync {
+    fn device_type(&self) -> cl_device_type;
+
+    /// Called once, when first needed.
+    fn limits(&self) -> Limits;
+
+    /// What only `clGetDeviceInfo` needs, so it may be slow to find out.
+    fn describe(&self) -> Description;
+
+    /// `None` if the device works in host memory.
+    fn own_memory(&self) -> Option<&dyn DeviceMemory>;
+
+    /// Makes an executable ready to run, with program-scope variables of its own.
+    fn load(&self, program: &Program, environment: &Environment) -> Result<Arc<dyn Module>>;
+
+    /// # Safety
+    /// Each window must hold `extent`, in host memory or in this device's. They must be the same or not overlap.
+    unsafe fn copy(&self, from: Window, to: Window, extent: Extent) -> Result;
+
+    /// # Safety
+    /// As for `copy`. The pattern's size must be a power of two, at most 128, that divides the extent's width.
+    unsafe fn fill(&self, to: Window, extent: Extent, pattern: &[u8]) -> Result;
+}
+
+/// Memory that the host cannot address.
+pub trait DeviceMemory {
+    fn allocate(&self, size: usize) -> Result<Box<dyn Allocation>>;
+}
+
+/// A device's copy of a memory object. Dropping it frees it.
+pub trait Allocation: Send {
+    fn address(&self) -> usize;
+    fn upload(&self, from: &HostMemory) -> Result;
+    fn download(&self, to: &HostMemory) -> Result;
+}
+
+/// An executable on one device. A kernel is its index in the Unit.
+pub trait Module: Send + Sync {
+    fn kernel_limits(&self, kernel: usize) -> KernelLimits;
+
+    /// A group size for a launch that gave none.
+    fn choose_local_size(&self, kernel: usize, global: [u64; 3]) -> [u64; 3];
+
+    /// Called at the enqueue, so that compiling happens there and its errors reach the caller. The arguments do not
+    /// yet hold the device's addresses.
+    fn prepare(&self, invocation: &Invocation) -> Result<Urgency>;
+
+    /// # Safety
+    /// The arguments must be aligned to 128 bytes, and the memory that they name must be alive and on the device.
+    unsafe fn run(&self, invocation: &Invocation, context: &Context) -> Result;
+}
+
+/// A kernel with its range and arguments.
+pub struct Invocation<'a> {
+    pub kernel: usize,
+    pub range: &'a NdRange,
+    /// The pushed constants.
+    pub args: &'a [u8],
+    /// The kernel's `local` variables and arguments together.
+    pub local_bytes: u64,
+    /// The addresses of the buffers, images and SVM allocations among the arguments, in ascending order.
+    pub buffers: &'a [Range<u64>],
+    /// The size of the largest of those, or of an SVM allocation that a stored pointer may reach.
+    pub largest_buffer: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct KernelLimits {
+    pub max_group_size: usize,
+    pub sub_group_size: usize,
+    pub private_bytes: u64,
+}
+
+/// What arguments are checked against.
+pub struct Limits {
+    pub global_memory: u64,
+    pub max_allocation: u64,
+    pub local_memory: u64,
+    pub max_group_size: usize,
+    pub max_item_sizes: [usize; 3],
+    pub svm: cl_device_svm_capabilities,
+    pub execution: cl_device_exec_capabilities,
+}
+
+pub struct Description {
+    pub name: String,
+    pub compute_units: u32,
+    pub megahertz: u32,
+    pub cache_size: u64,
+    pub cache_line: u32,
+    pub local_memory_type: cl_device_local_mem_type,
+    /// The width of a vector register, or 0 if each work-item is scalar.
+    pub vector_bytes: u32,
+    pub has_fma: bool,
+    /// The usual sub-group size.
+    pub group_size_multiple: usize,
+}
+
+pub struct Device {
+    slot: Slot<Device>,
+    /// Differs between the platform's devices.
+    pub number: usize,
+    pub driver: Box<dyn Driver>,
+    limits: OnceLock<Limits>,
+    description: OnceLock<Description>,
+    environment: OnceLock<Environment>,
+}
+
+object!(Device, "device", CL_INVALID_DEVICE);
+
+impl Device {
+    /// A device with a handle, which lives as long as the process.
+    pub fn new(number: usize, driver: Box<dyn Driver>) -> Arc<Self> {
+        let (limits, description, environment) = Default::default();
+        let device = Arc::new(Self { slot: Slot::default(), number, driver, limits, description, environment });
+        Handle::publish(Arc::clone(&device));
+        device
+    }
+
+    pub fn limits(&self) -> &Limits {
+        self.limits.get_or_init(|| self.driver.limits())
+    }
+
+    pub fn description(&self) -> &Description {
+        self.description.get_or_init(|| self.driver.describe())
+    }
+
+    /// What the compiler needs to know.
+    pub fn environment(&self) -> &Environment {
+        let strings = |names: &[&str]| names.iter().map(ToString::to_string).collect();
+        self.environment.get_or_init(|| Environment {
+            extensions: strings(features::LANGUAGE_EXTENSIONS),
+            features: strings(features::C_FEATURES),
+            macros: vec![
+                "__IMAGE_SUPPORT__=1".into(),
+                format!("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE={}", features::MAX_GLOBAL_VARIABLE_SIZE),
+            ],
+            cache: Cache::from_env().map(Arc::new),
+            dump: Dump::from_env(),
+        })
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        self.number == other.number
+    }
+}

@@ -1,0 +1,89 @@
+//! Living in someone else's process: forks, signals and the clock.
+//!
+//! Nothing is torn down at exit, so workers and the application's exit handlers may use the runtime to the end.
+
+use std::io;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ptr::null_mut;
+use std::sync::Once;
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
+
+static GENERATION: AtomicU32 = AtomicU32::new(0);
+
+/// How many forks lie between this process and the one that first used the library.
+pub fn generation() -> u32 {
+    GENERATION.load(Ordering::Relaxed)
+}
+
+/// A global that a forked child starts afresh, because the threads that used it, and may hold its locks, are gone.
+pub struct PerProcess<T> {
+    current: AtomicPtr<(u32, T)>,
+    shares: PhantomData<T>,
+}
+
+impl<T: Default> PerProcess<T> {
+    pub const fn new() -> Self {
+        Self { current: AtomicPtr::new(null_mut()), shares: PhantomData }
+    }
+
+    pub fn get(&'static self) -> &'static T {
+        loop {
+            let seen = self.current.load(Ordering::Acquire);
+            // SAFETY: a pointer that has been stored is a leaked box.
+            match unsafe { seen.as_ref() } {
+                Some((born, value)) if *born == generation() => return value,
+                _ => self.replace(seen),
+            }
+        }
+    }
+
+    #[cold]
+    fn replace(&self, stale: *mut (u32, T)) {
+        count_forks();
+        let fresh = Box::into_raw(Box::new((generation(), T::default())));
+        if self.current.compare_exchange(stale, fresh, Ordering::AcqRel, Ordering::Acquire).is_err() {
+            // SAFETY: another thread won, so this box was never shared.
+            drop(unsafe { Box::from_raw(fresh) });
+        }
+    }
+}
+
+fn count_forks() {
+    extern "C" fn in_child() {
+        GENERATION.fetch_add(1, Ordering::Relaxed);
+    }
+    static REGISTER: Once = Once::new();
+    // SAFETY: the handler is never unloaded, and is async-signal-safe.
+    REGISTER.call_once(|| unsafe {
+        libc::pthread_atfork(None, None, Some(in_child));
+    });
+}
+
+/// Starts a detached thread that takes none of the application's signals.
+pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    // Application callbacks run on these threads, and expect the usual stack.
+    const STACK_SIZE: usize = 8 << 20;
+    const FAULTS: [i32; 6] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP, libc::SIGSYS];
+    let (mut blocked, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: `sigfillset` initialises `blocked`. A new thread inherits its creator's mask.
+    unsafe {
+        libc::sigfillset(blocked.as_mut_ptr());
+        for fault in FAULTS {
+            libc::sigdelset(blocked.as_mut_ptr(), fault);
+        }
+        libc::pthread_sigmask(libc::SIG_SETMASK, blocked.as_ptr(), before.as_mut_ptr());
+    }
+    let thread = std::thread::Builder::new().name(name.into()).stack_size(STACK_SIZE).spawn(body);
+    // SAFETY: the call above initialised `before`.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), null_mut()) };
+    thread.map(drop)
+}
+
+/// Nanoseconds on the clock of profiling and of `clGetHostTimer`.
+pub fn now() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is a valid place for the result.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}

@@ -1,0 +1,43 @@
+//! When a command runs, and on which thread.
+//!
+//! Threads sleep on the standard library's locks here, not on `parking_lot`'s: those keep sleepers in a global table,
+//! which a fork would leave pointing at threads that no longer exist.
+
+pub mod callbacks;
+pub mod chunks;
+pub mod pool;
+pub mod stream;
+
+use std::sync::{LockResult, PoisonError};
+
+use crate::process::now;
+
+/// How soon a worker should look at new work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Urgency {
+    /// The work costs less than waking a thread. A waiter will probably run it; otherwise the watcher does.
+    Soon,
+    Now,
+}
+
+/// A panic is reported where it is caught, and leaves the state behind these locks whole.
+fn unpoisoned<T>(result: LockResult<T>) -> T {
+    result.unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Spins until `done`, but for no longer than sleeping and waking would take. Returns whether it is done.
+fn spin_until(done: impl Fn() -> bool) -> bool {
+    const NANOSECONDS: u64 = 40_000;
+    if done() {
+        return true;
+    }
+    // With one CPU, spinning only keeps the awaited thread from running.
+    let deadline = if pool::thread_count() > 1 { now() + NANOSECONDS } else { 0 };
+    while now() < deadline {
+        std::hint::spin_loop();
+        if done() {
+            return true;
+        }
+    }
+    false
+}

@@ -1,0 +1,266 @@
+//! The worker threads. They run streams that nobody waits for, and help with work that one thread has opened to others.
+//!
+//! Waking a thread costs more than a small launch. So for a few milliseconds after any work, one idle worker, the
+//! watcher, wakes by itself at every tick and looks around; while it does, small work wakes nobody. After that all
+//! workers sleep until they are called.
+//!
+//! Invariant: while a stream is ready or a job is open, a worker is watching, has been called, or all are busy.
+
+use std::collections::VecDeque;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, Once};
+use std::time::Duration;
+
+use super::stream::Stream;
+use super::{Urgency, spin_until, unpoisoned};
+use crate::error::{Error, Result, contain};
+use crate::process::{self, PerProcess};
+
+const TICK: Duration = Duration::from_micros(400);
+const TICKS_BEFORE_SLEEP: u32 = 16;
+const MAX_THREADS: usize = 1024;
+
+/// How many threads share one command: `CRULLER_THREADS`, or what CPU affinity and the cgroup quota allow.
+pub fn thread_count() -> usize {
+    static COUNT: LazyLock<usize> = LazyLock::new(|| {
+        let chosen = std::env::var("CRULLER_THREADS").ok().and_then(|text| text.trim().parse().ok());
+        chosen.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(MAX_THREADS)
+    });
+    *COUNT
+}
+
+pub fn pool() -> &'static Pool {
+    static POOL: PerProcess<Pool> = PerProcess::new();
+    POOL.get()
+}
+
+#[derive(Default)]
+pub struct Pool {
+    state: Mutex<State>,
+    /// Idle workers sleep here.
+    called: Condvar,
+    /// Signalled when a worker ends a piece of work, if `State::onlookers` is not 0.
+    progressed: Condvar,
+    /// Counts calls, for workers that spin instead of sleeping.
+    calls: AtomicUsize,
+}
+
+#[derive(Default)]
+struct State {
+    /// Streams that may have a command to run.
+    ready: VecDeque<Arc<Stream>>,
+    open: Vec<JobRef>,
+    started: usize,
+    sleeping: usize,
+    spinning: usize,
+    busy: usize,
+    onlookers: usize,
+    watched: bool,
+    /// Threads that are inside `fork`. Workers start nothing meanwhile.
+    forking: usize,
+}
+
+/// Work that several threads enter at once. It lives on its owner's stack.
+struct Job<'a> {
+    body: &'a (dyn Fn() -> Result + Sync),
+    most_helpers: usize,
+    /// Changed only under the pool's lock.
+    helpers: AtomicUsize,
+    failure: Mutex<Option<Error>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct JobRef(NonNull<Job<'static>>);
+
+// SAFETY: a `Job` is `Sync`.
+unsafe impl Send for JobRef {}
+
+impl JobRef {
+    /// # Safety
+    /// The job must be open, with the pool's lock held, or must count the caller among its helpers.
+    unsafe fn get(&self) -> &Job<'_> {
+        // SAFETY: the owner keeps the job until it is closed and has no helper.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+type Guard = MutexGuard<'static, State>;
+
+impl Pool {
+    /// Makes sure that a worker will drive `stream`.
+    pub fn submit(&'static self, stream: Arc<Stream>, urgency: Urgency) {
+        let mut state = self.lock();
+        state.ready.push_back(stream);
+        if urgency == Urgency::Now || !state.watched {
+            self.call(&mut state, 1);
+        }
+    }
+
+    /// Calls a worker for a stream that has been submitted already.
+    pub fn hurry(&'static self) {
+        self.call(&mut self.lock(), 1);
+    }
+
+    /// Runs `body` on this thread and on up to `threads - 1` workers, and returns when all have left it. `body` must
+    /// return only when no work is left to begin.
+    pub fn share(&'static self, threads: usize, urgency: Urgency, body: &(dyn Fn() -> Result + Sync)) -> Result {
+        if threads <= 1 {
+            return body();
+        }
+        let job = Job { body, most_helpers: threads - 1, helpers: AtomicUsize::new(0), failure: Mutex::new(None) };
+        let reference = JobRef(NonNull::from(&job).cast());
+        let mut state = self.lock();
+        state.open.push(reference);
+        match urgency {
+            Urgency::Now => self.call(&mut state, job.most_helpers),
+            Urgency::Soon if !state.watched => self.call(&mut state, 1),
+            Urgency::Soon => {}
+        }
+        drop(state);
+
+        let result = contain(body);
+
+        self.lock().open.retain(|open| *open != reference);
+        let deserted = || job.helpers.load(Ordering::Acquire) == 0;
+        if !spin_until(deserted) {
+            let mut state = self.lock();
+            state.onlookers += 1;
+            unpoisoned(self.progressed.wait_while(state, |_| !deserted())).onlookers -= 1;
+        }
+        result.and(unpoisoned(job.failure.into_inner()).map_or(Ok(()), Err))
+    }
+
+    fn lock(&'static self) -> Guard {
+        unpoisoned(self.state.lock())
+    }
+
+    /// Has `wanted` more workers look for work, as far as there are any.
+    fn call(&'static self, state: &mut State, wanted: usize) {
+        self.calls.fetch_add(1, Ordering::Release);
+        let wanted = wanted.saturating_sub(state.spinning);
+        match wanted.min(state.sleeping) {
+            0 => {}
+            all if all == state.sleeping => self.called.notify_all(),
+            some => (0..some).for_each(|_| self.called.notify_one()),
+        }
+        for _ in 0..wanted.saturating_sub(state.sleeping).min(thread_count() - state.started) {
+            rest_workers_during_forks();
+            // If the system has no thread to give, waiters still run everything.
+            if process::spawn("cruller-worker", || self.work()).is_ok() {
+                state.started += 1;
+            }
+        }
+    }
+
+    fn work(&'static self) {
+        let mut state = self.lock();
+        let mut idle_ticks = 0;
+        loop {
+            // SAFETY: the job is open, and the lock is held.
+            let has_room = |job: &&JobRef| unsafe { job.get() }.room() > 0;
+            if state.forking > 0 {
+                state = self.sleep(state, false);
+            } else if let Some(&job) = state.open.iter().find(has_room) {
+                state = self.linger(self.help(state, job));
+                idle_ticks = 0;
+            } else if let Some(stream) = state.ready.pop_front() {
+                state = self.occupied(state, 0, move || stream.drive_as_worker());
+                idle_ticks = 0;
+            } else {
+                let watch = !state.watched && idle_ticks < TICKS_BEFORE_SLEEP;
+                state = self.sleep(state, watch);
+                idle_ticks = if watch { idle_ticks + 1 } else { 0 };
+            }
+        }
+    }
+
+    /// Runs `work` unlocked, after calling `colleagues` more workers, or one if there is other work to see to.
+    fn occupied(&'static self, mut state: Guard, colleagues: usize, work: impl FnOnce()) -> Guard {
+        let colleagues = colleagues.max(usize::from(!state.ready.is_empty() || state.open.len() > 1));
+        if colleagues > 0 {
+            self.call(&mut state, colleagues);
+        }
+        state.busy += 1;
+        drop(state);
+        work();
+        let mut state = self.lock();
+        state.busy -= 1;
+        if state.onlookers > 0 {
+            self.progressed.notify_all();
+        }
+        state
+    }
+
+    fn help(&'static self, state: Guard, reference: JobRef) -> Guard {
+        // SAFETY: the job is open and the lock is held; from the next line on, this thread is one of its helpers.
+        let job = unsafe { reference.get() };
+        let first = job.helpers.fetch_add(1, Ordering::Relaxed) == 0;
+        // A job that lasted until a helper came may be larger than its owner thought.
+        let mut state = self.occupied(state, if first { job.room() } else { 0 }, || {
+            if let Err(error) = contain(job.body) {
+                *unpoisoned(job.failure.lock()) = Some(error);
+            }
+        });
+        state.open.retain(|open| *open != reference);
+        job.helpers.fetch_sub(1, Ordering::Release);
+        state
+    }
+
+    /// Stays awake a moment, because one shared launch is often followed by the next.
+    fn linger(&'static self, mut state: Guard) -> Guard {
+        if !state.open.is_empty() {
+            return state;
+        }
+        let seen = self.calls.load(Ordering::Acquire);
+        state.spinning += 1;
+        drop(state);
+        spin_until(|| self.calls.load(Ordering::Acquire) != seen);
+        let mut state = self.lock();
+        state.spinning -= 1;
+        state
+    }
+
+    fn sleep(&self, mut state: Guard, watch: bool) -> Guard {
+        state.sleeping += 1;
+        if watch {
+            state.watched = true;
+            state = unpoisoned(self.called.wait_timeout(state, TICK)).0;
+            state.watched = false;
+        } else {
+            state = unpoisoned(self.called.wait(state));
+        }
+        state.sleeping -= 1;
+        state
+    }
+}
+
+impl Job<'_> {
+    fn room(&self) -> usize {
+        self.most_helpers - self.helpers.load(Ordering::Relaxed)
+    }
+}
+
+/// A fork first lets workers end their bookkeeping, so that the child inherits none of their locks. A worker that stays
+/// busy for longer is inside a command, where it holds none.
+fn rest_workers_during_forks() {
+    const PATIENCE: Duration = Duration::from_millis(20);
+
+    extern "C" fn before() {
+        let mut state = pool().lock();
+        state.forking += 1;
+        state.onlookers += 1;
+        unpoisoned(pool().progressed.wait_timeout_while(state, PATIENCE, |state| state.busy > 0)).0.onlookers -= 1;
+    }
+
+    extern "C" fn in_parent() {
+        pool().lock().forking -= 1;
+        pool().called.notify_all();
+    }
+
+    static REGISTER: Once = Once::new();
+    // SAFETY: the handlers are never unloaded.
+    REGISTER.call_once(|| unsafe {
+        libc::pthread_atfork(Some(before), Some(in_parent), None);
+    });
+}
