@@ -2,35 +2,18 @@
 //!
 //! The calls' own flags decide, not the build options, because a program may be linked from strict and relaxed parts.
 
-use std::iter;
-
 use cruller_builtins::Signature;
-use inkwell::llvm_sys::LLVMFastMathApproxFunc;
-use inkwell::llvm_sys::core::{LLVMCanValueUseFastMathFlags, LLVMGetFastMathFlags, LLVMIsACallInst};
+use cruller_llvm::ir::{self, Value};
 use inkwell::module::Module;
-use inkwell::values::{AsValueRef, BasicValue, BasicValueUse, FunctionValue};
 
-use super::{is_defined, resolve::resolve};
+use super::resolve::resolve;
 
 pub fn rename(module: &Module) {
-    for function in module.get_functions().filter(|&function| !is_defined(function) && is_relaxed(function)) {
-        if let Some(symbol) = relaxed_symbol(&function.get_name().to_string_lossy()) {
-            function.as_global_value().set_name(&symbol);
+    let is_relaxed = |function: &Value| !function.is_defined() && function.users().all(Value::may_approximate);
+    for function in ir::functions(module).filter(is_relaxed) {
+        if let Some(symbol) = relaxed_symbol(&function.name()) {
+            function.rename(&symbol);
         }
-    }
-}
-
-fn is_relaxed(function: FunctionValue) -> bool {
-    iter::successors(function.as_global_value().get_first_use(), |usage| usage.get_next_use()).all(is_relaxed_call)
-}
-
-fn is_relaxed_call(usage: BasicValueUse) -> bool {
-    let user = usage.get_user().as_value_ref();
-    // SAFETY: `user` is a live value, and each call is made only once the one before has shown that it applies.
-    unsafe {
-        !LLVMIsACallInst(user).is_null()
-            && LLVMCanValueUseFastMathFlags(user) != 0
-            && LLVMGetFastMathFlags(user) & LLVMFastMathApproxFunc != 0
     }
 }
 

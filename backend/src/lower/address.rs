@@ -35,6 +35,22 @@ pub fn steps<'m>(pointer: ir::Value<'m>, layout: Layout) -> (SmallVec<[(ir::Valu
     (varying, fixed)
 }
 
+/// Reads an index as the low bits of some value, sign-extended and shifted left: gives the value, the most bits that
+/// count, and the shift. Gathers take twice as many 32-bit indices as 64-bit ones.
+fn narrow_source(index: ir::Value) -> (ir::Value, u32, i64) {
+    let shifts = |value: ir::Value, opcode| value.is(opcode).then(|| value.operand(1).integer()).flatten();
+    if index.is(Opcode::LLVMSExt) || index.is(Opcode::LLVMZExt) && index.is_non_negative() {
+        (index.operand(0), 64, 0)
+    } else if let Some(right @ 0..=32) = shifts(index, Opcode::LLVMAShr)
+        && shifts(index.operand(0), Opcode::LLVMShl) == Some(32)
+        && parts::scalar(index.ty()) == Some(Type::I64)
+    {
+        (index.operand(0).operand(0), 32, 32 - right)
+    } else {
+        (index, 64, 0)
+    }
+}
+
 fn move_to_space(at: &mut Cursor, pointer: Value, space: Space) -> Value {
     if let Some(bits) = at.function.bits(pointer) {
         return at.constant(Type::Ptr(space), bits);
@@ -67,10 +83,11 @@ impl<'m> Body<'_, 'm, '_> {
         let mut pointer = self.scalar(inst.operand(0))?;
         let (varying, fixed) = steps(inst, self.shared.layout);
         for (index, scale) in varying {
-            let extends_sign = index.is(Opcode::LLVMSExt) || index.is(Opcode::LLVMZExt) && index.is_non_negative();
-            let index = self.ints(if extends_sign { index.operand(0) } else { index })?.remove(0);
+            let (index, bits, shift) = narrow_source(index);
+            let index = self.ints(index)?.remove(0);
+            let index = index.resize(&mut self.at, index.bits.min(bits), false);
             let index = index.to(&mut self.at, if index.bits <= 32 { Type::I32 } else { Type::I64 }, true);
-            pointer = self.at.offset(pointer, index, scale);
+            pointer = self.at.offset(pointer, index, scale << shift);
         }
         Ok(smallvec![self.at.offset_by(pointer, fixed)])
     }

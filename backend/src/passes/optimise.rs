@@ -8,9 +8,9 @@ use inkwell::module::Module;
 
 /// Makes each function's size mean something before the inliner weighs it.
 pub fn each_function(module: &Module) -> Result<(), String> {
-    // With no native widths in the layout, LLVM makes odd ones freely.
+    // With no native widths, LLVM makes odd ones freely. With 64 among them, it widens `int` index arithmetic.
     let layout = module.get_data_layout().as_str().to_string_lossy().into_owned();
-    module.set_data_layout(&inkwell::targets::TargetData::create(&(layout + "-n8:16:32:64")).get_data_layout());
+    module.set_data_layout(&inkwell::targets::TargetData::create(&(layout + "-n8:16:32")).get_data_layout());
     // LLVM would otherwise turn some calls into `puts`.
     if let Some(printf) = cruller_llvm::ir::find_function(module, "printf").filter(|printf| !printf.is_defined()) {
         printf.rename("__gen_printf");

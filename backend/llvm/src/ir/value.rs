@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
-use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMFastMathAllowContract};
+use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMFastMathAllowContract, LLVMFastMathApproxFunc};
 use inkwell::module::Module;
 
 use super::{AtomicKind, FloatPredicate, IntPredicate, Opcode, Ordering, Type, ValueKind, bytes, text};
@@ -378,7 +378,17 @@ impl<'m> Value<'m> {
 
     /// Whether floating-point arithmetic may be fused with its neighbour.
     pub fn may_contract(self) -> bool {
-        llvm!(LLVMGetFastMathFlags(self.0)) & LLVMFastMathAllowContract != 0
+        self.fast_math_flags() & LLVMFastMathAllowContract != 0
+    }
+
+    /// Whether a call may give an approximate result.
+    pub fn may_approximate(self) -> bool {
+        self.fast_math_flags() & LLVMFastMathApproxFunc != 0
+    }
+
+    fn fast_math_flags(self) -> u32 {
+        let has_flags = self.is_instruction() && llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0;
+        if has_flags { llvm!(LLVMGetFastMathFlags(self.0)) } else { 0 }
     }
 }
 
