@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::field::append;
+use super::digits::{GROUP, GROUP_DIGITS, append, group_digits};
 
-const LIMB_DIGITS: usize = 9;
-const LIMB: u64 = 10u64.pow(LIMB_DIGITS as u32);
+/// A whole number in groups of decimal digits, the lowest first.
+type Groups = SmallVec<[u64; 12]>;
 
 /// The number `0.digits * 10^point`. The digits are ASCII, and neither begin nor end with a zero.
 pub struct Decimal {
@@ -19,22 +19,21 @@ impl Decimal {
         if mantissa == 0 {
             return Decimal { digits: SmallVec::new(), point: 1 };
         }
-        // Dividing by two is multiplying by five and moving the point. The steps keep each factor under 2^31.
-        let (base, step) = if exponent < 0 { (5u64, 13) } else { (2, 30) };
-        let mut limbs = SmallVec::<[u64; 12]>::from_slice(&[mantissa % LIMB, mantissa / LIMB]);
+        // Dividing by two is multiplying by five and moving the point. The steps keep products within 64 bits.
+        let (base, step) = if exponent < 0 { (5u64, 16) } else { (2, 37) };
+        let mut groups = Groups::from_slice(&[mantissa % GROUP, mantissa / GROUP]);
         let mut power = exponent.unsigned_abs();
         while power > 0 {
-            multiply(&mut limbs, base.pow(power.min(step)));
+            multiply(&mut groups, base.pow(power.min(step)));
             power = power.saturating_sub(step);
         }
-        let mut digits = SmallVec::from_elem(b'0', limbs.len() * LIMB_DIGITS);
-        for (mut limb, places) in limbs.into_iter().zip(digits.rchunks_exact_mut(LIMB_DIGITS)) {
-            for place in places.iter_mut().rev() {
-                *place += (limb % 10) as u8;
-                limb /= 10;
-            }
+        let mut digits = SmallVec::from_elem(0, groups.len() * GROUP_DIGITS);
+        for (places, &group) in digits.as_chunks_mut().0.iter_mut().zip(groups.iter().rev()) {
+            *places = group_digits(group);
         }
-        digits.drain(..digits.iter().take_while(|&&digit| digit == b'0').count());
+        let zeros = digits.iter().take_while(|&&digit| digit == b'0').count();
+        digits.copy_within(zeros.., 0);
+        digits.truncate(digits.len() - zeros);
         let mut decimal = Decimal { point: digits.len() as isize + exponent.min(0) as isize, digits };
         decimal.trim(b'0');
         decimal
@@ -86,14 +85,14 @@ impl Decimal {
     }
 }
 
-fn multiply(limbs: &mut SmallVec<[u64; 12]>, factor: u64) {
+fn multiply(groups: &mut Groups, factor: u64) {
     let mut carry = 0;
-    for limb in limbs.iter_mut() {
-        let product = *limb * factor + carry;
-        (*limb, carry) = (product % LIMB, product / LIMB);
+    for group in groups.iter_mut() {
+        let product = *group * factor + carry;
+        (*group, carry) = (product % GROUP, product / GROUP);
     }
     while carry > 0 {
-        limbs.push(carry % LIMB);
-        carry /= LIMB;
+        groups.push(carry % GROUP);
+        carry /= GROUP;
     }
 }

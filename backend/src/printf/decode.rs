@@ -58,7 +58,7 @@ impl<'a> Decoder<'a> {
     pub fn write(&self, record: Record, out: &mut Vec<u8>) {
         let mut words = record.words.iter().map(|&word| u64::from_le_bytes(word));
         for conversion in &record.format.conversions {
-            append_literal(out, &conversion.lead);
+            conversion.lead.write(out);
             let starred;
             let field = if conversion.width_from.is_some() || conversion.precision_from.is_some() {
                 starred = take_stars(conversion, &mut words);
@@ -73,7 +73,7 @@ impl<'a> Decoder<'a> {
                 self.write_value(out, conversion, field, word);
             }
         }
-        append_literal(out, &record.format.tail);
+        record.format.tail.write(out);
     }
 
     #[inline]
@@ -102,16 +102,6 @@ impl<'a> Decoder<'a> {
             return b"(invalid)";
         };
         &bytes[..bytes.iter().take(limit).take_while(|&&byte| byte != 0).count()]
-    }
-}
-
-/// Most literals between conversions are a single byte, which does not repay a call to `memcpy`.
-#[inline]
-fn append_literal(out: &mut Vec<u8>, literal: &[u8]) {
-    match literal {
-        [] => {}
-        &[byte] => out.push(byte),
-        _ => out.extend_from_slice(literal),
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Each field is written in place and padded afterwards, so one with no width is never copied.
 
-use std::io::Write;
+use super::digits::{append, append_decimal, append_first, append_in_bits};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Field {
@@ -23,13 +23,39 @@ pub enum Radix {
     Hex,
 }
 
+/// The text between two conversions.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Literal {
+    Short { padded: [u8; 16], length: u8 },
+    Long(Vec<u8>),
+}
+
+impl Literal {
+    pub fn new(text: Vec<u8>) -> Literal {
+        let mut padded = [0; 16];
+        let Some(start) = padded.get_mut(..text.len()) else { return Literal::Long(text) };
+        start.copy_from_slice(&text);
+        Literal::Short { padded, length: text.len() as u8 }
+    }
+
+    #[inline]
+    pub fn write(&self, out: &mut Vec<u8>) {
+        match self {
+            Literal::Short { padded, length } => append_first(out, padded, usize::from(*length)),
+            Literal::Long(text) => out.extend_from_slice(text),
+        }
+    }
+}
+
 impl Field {
+    #[inline]
     pub fn signed(&self, out: &mut Vec<u8>, value: i64) {
         let start = out.len();
         self.sign(out, value < 0);
         self.digits(out, start, value.unsigned_abs(), Radix::Decimal);
     }
 
+    #[inline]
     pub fn unsigned(&self, out: &mut Vec<u8>, value: u64, radix: Radix) {
         let start = out.len();
         if self.alternate && radix == Radix::Hex && value != 0 {
@@ -65,6 +91,12 @@ impl Field {
     /// Sets the case of the field at `start..`, and pads it. The `0` flag pads at `zeros_at`, if there is such a place.
     #[inline]
     pub fn finish(&self, out: &mut Vec<u8>, start: usize, zeros_at: Option<usize>) {
+        if self.upper || self.width > 0 {
+            self.adjust(out, start, zeros_at);
+        }
+    }
+
+    fn adjust(&self, out: &mut Vec<u8>, start: usize, zeros_at: Option<usize>) {
         if self.upper {
             out[start..].make_ascii_uppercase();
         }
@@ -78,14 +110,14 @@ impl Field {
     }
 
     /// Completes an integer whose sign or prefix is at `start..`.
-    #[inline]
+    #[inline(always)]
     fn digits(&self, out: &mut Vec<u8>, start: usize, value: u64, radix: Radix) {
         let first = out.len();
         match radix {
             _ if value == 0 && self.precision == Some(0) => {}
-            Radix::Decimal => append_decimal(out, value),
-            Radix::Octal => _ = write!(out, "{value:o}"),
-            Radix::Hex => _ = write!(out, "{value:x}"),
+            Radix::Decimal => append_decimal(out, value, 1),
+            Radix::Octal => append_in_bits(out, value, 3, 1),
+            Radix::Hex => append_in_bits(out, value, 4, 1),
         }
         if let Some(precision) = self.precision {
             insert(out, first, b'0', precision.saturating_sub(out.len() - first));
@@ -95,25 +127,6 @@ impl Field {
         }
         self.finish(out, start, self.precision.is_none().then_some(first));
     }
-}
-
-#[inline]
-pub fn append_decimal(out: &mut Vec<u8>, value: u64) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
-}
-
-/// Appends `value` with leading zeros, as at least `count` digits.
-#[inline]
-pub fn append_digits(out: &mut Vec<u8>, value: u64, count: usize) {
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(value).as_bytes();
-    append(out, b'0', count.saturating_sub(digits.len()));
-    out.extend_from_slice(digits);
-}
-
-#[inline]
-pub fn append(out: &mut Vec<u8>, byte: u8, count: usize) {
-    out.resize(out.len() + count, byte);
 }
 
 fn insert(out: &mut Vec<u8>, at: usize, byte: u8, count: usize) {

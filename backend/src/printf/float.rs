@@ -1,13 +1,20 @@
 //! The text of floating-point numbers: `%f`, `%e`, `%g` and `%a`.
 
-use std::io::Write;
-
 use super::decimal::Decimal;
-use super::field::{Field, append, append_decimal, append_digits};
+use super::digits::{append, append_decimal, append_in_bits};
+use super::field::Field;
 use crate::gen_ir::Type;
 
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 const DEFAULT_PRECISION: usize = 6;
+const POWERS_OF_TEN: [u64; 20] = {
+    let (mut powers, mut n) = ([1; 20], 1);
+    while n < powers.len() {
+        powers[n] = powers[n - 1] * 10;
+        n += 1;
+    }
+    powers
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Notation {
@@ -18,6 +25,7 @@ pub enum Notation {
 }
 
 /// The bits of the `double` that C would pass for this word. An integer, given by mistake, counts as signed.
+#[inline]
 pub fn promote(ty: Type, word: u64) -> u64 {
     let value = match ty {
         Type::F64 => return word,
@@ -67,7 +75,7 @@ pub fn write(out: &mut Vec<u8>, field: &Field, notation: Notation, bits: u64) {
 /// The digits of `mantissa * 2^exponent` before and after the point, where each part fits a word, as most do.
 #[inline]
 fn split_fixed(mantissa: u64, exponent: i32, precision: usize) -> Option<(u64, u64)> {
-    let one = 10u64.checked_pow(precision as u32)?;
+    let one = *POWERS_OF_TEN.get(precision)?;
     let shift = exponent.unsigned_abs();
     if exponent >= 0 {
         return (shift < mantissa.leading_zeros()).then(|| (mantissa << shift, 0));
@@ -81,11 +89,9 @@ fn split_fixed(mantissa: u64, exponent: i32, precision: usize) -> Option<(u64, u
 
 #[inline]
 fn short_fixed(out: &mut Vec<u8>, field: &Field, whole: u64, fraction: u64, precision: usize) {
-    append_decimal(out, whole);
+    append_decimal(out, whole, 1);
     point(out, field, precision);
-    if precision > 0 {
-        append_digits(out, fraction, precision);
-    }
+    append_decimal(out, fraction, precision);
 }
 
 fn fixed(out: &mut Vec<u8>, field: &Field, mut number: Decimal, precision: usize) {
@@ -127,11 +133,9 @@ fn hex(out: &mut Vec<u8>, field: &Field, mantissa: u64, exponent: i32) {
         0 => mantissa,
         dropped => (mantissa + (1 << (dropped - 1)) - 1 + (mantissa >> dropped & 1)) >> dropped,
     };
-    append_decimal(out, rounded >> (4 * kept));
+    append_decimal(out, rounded >> (4 * kept), 1);
     point(out, field, precision);
-    if kept > 0 {
-        _ = write!(out, "{:0kept$x}", rounded & ((1 << (4 * kept)) - 1));
-    }
+    append_in_bits(out, rounded & ((1 << (4 * kept)) - 1), 4, kept as u32);
     append(out, b'0', precision - kept);
     write_exponent(out, b'p', exponent as isize, 1);
 }
@@ -145,5 +149,5 @@ fn point(out: &mut Vec<u8>, field: &Field, precision: usize) {
 
 fn write_exponent(out: &mut Vec<u8>, letter: u8, exponent: isize, digits: usize) {
     out.extend([letter, if exponent < 0 { b'-' } else { b'+' }]);
-    append_digits(out, exponent.unsigned_abs() as u64, digits);
+    append_decimal(out, exponent.unsigned_abs() as u64, digits);
 }

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::RECORD_HEADER_BYTES;
-use super::field::{Field, Radix};
+use super::field::{Field, Literal, Radix};
 use super::float::Notation;
 use crate::gen_ir::{Space, Type};
 
@@ -28,13 +28,13 @@ pub struct Format {
     words: usize,
     pub(super) conversions: Vec<Conversion>,
     /// The literal text after the last conversion.
-    pub(super) tail: Vec<u8>,
+    pub(super) tail: Literal,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Conversion {
     /// The literal text before it.
-    pub lead: Vec<u8>,
+    pub lead: Literal,
     pub field: Field,
     /// Which arguments before the value give the width and the precision, for `*`: their types.
     pub width_from: Option<Type>,
@@ -67,13 +67,13 @@ impl Format {
                 literal.push(byte);
                 continue;
             }
-            conversions.push(parser.conversion(std::mem::take(&mut literal)).map_err(|why| {
+            conversions.push(parser.conversion(Literal::new(std::mem::take(&mut literal))).map_err(|why| {
                 let seen = &start[..start.len() - parser.rest.len()];
                 format!("printf conversion '{}' {why}", seen[..seen.len().min(40)].escape_ascii())
             })?);
         }
         let words = args.iter().map(|arg| usize::from(arg.lanes)).sum();
-        Ok(Format { text: text.to_vec(), args: args.to_vec(), words, conversions, tail: literal })
+        Ok(Format { text: text.to_vec(), args: args.to_vec(), words, conversions, tail: Literal::new(literal) })
     }
 
     pub fn text(&self) -> &[u8] {
@@ -120,7 +120,7 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     /// Reads what follows a `%`. The error completes a sentence about the conversion.
-    fn conversion(&mut self, lead: Vec<u8>) -> Result<Conversion, String> {
+    fn conversion(&mut self, lead: Literal) -> Result<Conversion, String> {
         let mut field = self.flags();
         let width_from = self.star()?;
         if width_from.is_none() {

@@ -6,6 +6,7 @@
 
 mod decimal;
 mod decode;
+mod digits;
 mod field;
 mod float;
 mod format;
