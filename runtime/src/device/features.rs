@@ -23,7 +23,7 @@ pub const LANGUAGE_EXTENSIONS: &[&str] = &[
     "cl_intel_subgroups_short",
 ];
 
-pub const PLATFORM_EXTENSIONS: &[&str] = &["cl_khr_icd", "cl_khr_create_command_queue", "cl_khr_extended_versioning"];
+pub const PLATFORM_EXTENSIONS: &[&str] = &["cl_khr_icd", "cl_khr_create_command_queue"];
 
 /// OpenCL C 3.0's feature macros.
 pub const C_FEATURES: &[&str] = &[
