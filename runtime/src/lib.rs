@@ -8,5 +8,6 @@ mod core;
 mod device;
 mod error;
 mod handle;
+mod printf;
 mod process;
 mod schedule;

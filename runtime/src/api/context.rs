@@ -13,6 +13,7 @@ use crate::core::platform::Platform;
 use crate::device::Device;
 use crate::error::{Result, bail, ensure, error};
 use crate::handle::{Handle, Object};
+use crate::printf;
 
 type ErrorCallback = extern "C" fn(*const c_char, *const c_void, usize, UserData);
 type PrintCallback = extern "C" fn(*const c_char, usize, usize, UserData);
@@ -91,17 +92,18 @@ unsafe fn settings(
         }
     }
     data.check(on_error.is_some() || on_print.is_some())?;
-    Ok(Settings {
-        properties,
-        on_error: on_error.map(|callback| listener(move |text, _| callback(text, std::ptr::null(), 0, data))),
-        // The third argument says that nothing was lost.
-        on_print: on_print.map(|callback| listener(move |text, length| callback(text, length, 1, data))),
-    })
+    let on_error = on_error.map(|callback| -> Listener {
+        Box::new(move |text| callback(terminated(text).as_ptr(), std::ptr::null(), 0, data))
+    });
+    let on_print = on_print.map(|callback| -> printf::Callback {
+        Box::new(move |text, complete| callback(terminated(text).as_ptr(), text.len(), complete.into(), data))
+    });
+    Ok(Settings { properties, on_error, on_print })
 }
 
-/// Passes text on as a C string and its length.
-fn listener(callback: impl Fn(*const c_char, usize) + Send + Sync + 'static) -> Listener {
-    Box::new(move |text| callback([text, &[0]].concat().as_ptr().cast(), text.len()))
+/// The text as a C string.
+fn terminated(text: &[u8]) -> Vec<c_char> {
+    text.iter().map(|&byte| byte as c_char).chain([0]).collect()
 }
 
 impl Query for Context {

@@ -13,6 +13,7 @@ use crate::device::Device;
 use crate::device::host_memory::HostMemory;
 use crate::error::{Result, ensure, error};
 use crate::handle::{Slot, object};
+use crate::printf;
 
 /// Hands text to one of the application's callbacks.
 pub type Listener = Box<dyn Fn(&[u8]) + Send + Sync>;
@@ -24,7 +25,7 @@ pub struct Settings {
     pub properties: Vec<cl_context_properties>,
     pub on_error: Option<Listener>,
     /// `cl_arm_printf`: takes kernels' output in place of standard output.
-    pub on_print: Option<Listener>,
+    pub on_print: Option<printf::Callback>,
 }
 
 pub struct Context {

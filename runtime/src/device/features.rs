@@ -18,6 +18,7 @@ pub const LANGUAGE_EXTENSIONS: &[&str] = &[
     "cl_khr_subgroup_extended_types",
     "cl_khr_subgroup_shuffle",
     "cl_khr_subgroup_shuffle_relative",
+    "cl_arm_printf",
     "cl_intel_required_subgroup_size",
     "cl_intel_subgroups",
     "cl_intel_subgroups_short",

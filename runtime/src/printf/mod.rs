@@ -9,53 +9,54 @@ mod turns;
 mod writer;
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use cruller_backend::printf::{Decoder, Sink};
-use parking_lot::Mutex;
 
+use crate::schedule::unpoisoned;
 use turns::Turns;
 pub use writer::Callback;
 use writer::{BATCH_BYTES, Writer};
 
 /// A group's records from one barrier phase are sorted together up to this size, and in parts past it.
-pub const PHASE_BYTES: usize = 32 << 20;
+const PHASE_BYTES: usize = 32 << 20;
 
 /// The output of one launch.
 pub struct Output<'a> {
     decoder: Decoder<'a>,
     live: bool,
     turns: Turns,
-    writer: Mutex<Writer>,
+    writer: Mutex<Writer<'a>>,
 }
 
 impl<'a> Output<'a> {
-    pub fn new(decoder: Decoder<'a>, callback: Option<Callback>) -> Self {
+    /// With no format in the decoder, this allocates nothing and its chunks take no lock.
+    pub fn new(decoder: Decoder<'a>, callback: Option<&'a Callback>) -> Self {
         static LIVE: LazyLock<bool> = LazyLock::new(|| std::env::var("CRULLER_PRINTF").is_ok_and(|v| v == "live"));
         Output { decoder, live: *LIVE, turns: Turns::default(), writer: Mutex::new(Writer::new(callback)) }
     }
 
     /// The sink for these work-groups. The chunks of a launch start at group 0, and leave no gap.
-    pub fn chunk(&self, groups: Range<u64>) -> Chunk<'_> {
+    pub fn chunk(&self, groups: Range<u64>) -> Chunk<'_, 'a> {
         let text = Text { output: self, groups, bytes: Vec::new(), charged: 0 };
         Chunk { records: Vec::new(), order: Vec::new(), text }
     }
 
     /// Writes what is left. The launch's event may complete after this.
     pub fn finish(self) {
-        self.writer.into_inner().flush();
+        unpoisoned(self.writer.lock()).flush();
     }
 }
 
 /// Consecutive work-groups that one thread runs. Dropping it passes their text on.
-pub struct Chunk<'a> {
+pub struct Chunk<'o, 'a> {
     /// The current phase's records.
     records: Vec<u8>,
     order: Vec<u64>,
-    text: Text<'a>,
+    text: Text<'o, 'a>,
 }
 
-impl Sink for Chunk<'_> {
+impl Sink for Chunk<'_, '_> {
     fn reserve(&mut self, bytes: usize) -> &mut [u8] {
         if self.records.len() + bytes > PHASE_BYTES {
             self.end_phase();
@@ -90,15 +91,15 @@ impl Sink for Chunk<'_> {
 }
 
 /// What a chunk has decoded and not yet written.
-struct Text<'a> {
-    output: &'a Output<'a>,
+struct Text<'o, 'a> {
+    output: &'o Output<'a>,
     groups: Range<u64>,
     bytes: Vec<u8>,
     /// How much of the chunk's memory `Turns` knows of.
     charged: usize,
 }
 
-impl Text<'_> {
+impl Text<'_, '_> {
     /// Accounts for the chunk's memory, which may mean waiting, and writes a full batch if the chunk has the turn.
     fn settle(&mut self, other_bytes: usize) {
         let Output { live, turns, writer, .. } = self.output;
@@ -108,23 +109,25 @@ impl Text<'_> {
             turns.charge(self.groups.start, uncharged);
         }
         if self.bytes.len() >= BATCH_BYTES && (*live || turns.is_at(self.groups.start)) {
-            writer.lock().write(&self.bytes);
+            unpoisoned(writer.lock()).write(&self.bytes);
             self.bytes.clear();
         }
     }
 
     fn write_now(&mut self) {
-        let mut writer = self.output.writer.lock();
+        let mut writer = unpoisoned(self.output.writer.lock());
         writer.write(&self.bytes);
         writer.flush();
         self.bytes.clear();
     }
 }
 
-impl Drop for Text<'_> {
+impl Drop for Text<'_, '_> {
     fn drop(&mut self) {
-        let Output { turns, writer, .. } = self.output;
-        let text = std::mem::take(&mut self.bytes);
-        turns.retire(self.groups.clone(), text, self.charged, |text| writer.lock().write(text));
+        let Output { decoder, turns, writer, .. } = self.output;
+        if !decoder.formats.is_empty() {
+            let text = std::mem::take(&mut self.bytes);
+            turns.retire(self.groups.clone(), text, self.charged, |text| unpoisoned(writer.lock()).write(text));
+        }
     }
 }

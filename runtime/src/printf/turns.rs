@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Condvar, Mutex};
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use crate::schedule::unpoisoned;
 
 /// What the chunks of one launch may hold before those that lack the turn wait.
 const BUDGET_BYTES: usize = 64 << 20;
@@ -31,21 +32,23 @@ impl Turns {
 
     /// Counts memory of the chunk that starts at `group`, and waits until there is room for it or it has the turn.
     pub fn charge(&self, group: u64, bytes: usize) {
-        let mut state = self.state.lock();
+        let mut state = unpoisoned(self.state.lock());
         state.held += bytes;
-        self.moved.wait_while(&mut state, |state| state.held > BUDGET_BYTES && !self.is_at(group));
+        drop(self.moved.wait_while(state, |state| state.held > BUDGET_BYTES && !self.is_at(group)));
     }
 
     /// Ends a chunk that was charged `charged` bytes. If it has the turn, this writes its text and that of the ended
     /// chunks after it.
     pub fn retire(&self, groups: Range<u64>, text: Vec<u8>, charged: usize, mut write: impl FnMut(&[u8])) {
-        let mut state = self.state.lock();
+        let mut state = unpoisoned(self.state.lock());
         state.held = state.held - charged + text.capacity();
         state.early.insert(groups.start, (groups.end, text));
         // While one thread writes, the turn stays at an entry that it has removed, so no other thread starts to.
         while let Some((end, text)) = state.early.remove(&self.turn.load(Ordering::Relaxed)) {
             if !text.is_empty() {
-                MutexGuard::unlocked(&mut state, || write(&text));
+                drop(state);
+                write(&text);
+                state = unpoisoned(self.state.lock());
             }
             state.held -= text.capacity();
             self.turn.store(end, Ordering::Release);

@@ -21,7 +21,7 @@ pub enum Urgency {
 }
 
 /// A panic is reported where it is caught, and leaves the state behind these locks whole.
-fn unpoisoned<T>(result: LockResult<T>) -> T {
+pub fn unpoisoned<T>(result: LockResult<T>) -> T {
     result.unwrap_or_else(PoisonError::into_inner)
 }
 

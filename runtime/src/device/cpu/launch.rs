@@ -1,10 +1,11 @@
 //! Running a kernel on the CPU: how many threads to wake, and in what chunks they take its tasks.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use cruller_backend::cpu::{Executable, Launch, MAX_GROUP_SIZE, Plan, Target};
-use cruller_backend::printf::Sink;
+use cruller_backend::printf::{Decoder, Format, Mapping};
 use cruller_backend::unit::Unit;
 use cruller_backend::{Environment, Program};
 use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
@@ -13,6 +14,7 @@ use super::workspace;
 use crate::core::context::Context;
 use crate::device::{Invocation, KernelLimits, Module};
 use crate::error::{Result, error};
+use crate::printf::Output;
 use crate::process::now;
 use crate::schedule::Urgency;
 use crate::schedule::chunks::Chunks;
@@ -56,6 +58,24 @@ impl CpuModule {
         self.executable.plan(kernel, &launch).map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))
     }
 
+    /// What `%s` may read in a launch.
+    ///
+    /// # Safety
+    /// The invocation's buffers must be alive while the result is in use.
+    unsafe fn string_memory(&self, formats: &[Format], invocation: &Invocation) -> Vec<Mapping<'_>> {
+        if !formats.iter().any(Format::has_strings) {
+            return Vec::new();
+        }
+        let ranges = invocation.buffers.iter().cloned().chain([self.executable.data_range()]);
+        let mapping = |Range { start, end }| {
+            // SAFETY: device addresses are host addresses, of live memory. Only a racing kernel changes a string
+            // while it is read.
+            let bytes = unsafe { std::slice::from_raw_parts(start as *const u8, (end - start) as usize) };
+            Mapping { address: start, bytes }
+        };
+        ranges.filter(|range| !range.is_empty()).map(mapping).collect()
+    }
+
     /// A guess at one task's time, and how urgent that makes the launch. A wrong guess costs at most one of the pool's
     /// ticks, after which other threads join in anyway.
     fn estimate(&self, kernel: usize, plan: &Plan) -> (f32, Urgency) {
@@ -82,7 +102,7 @@ impl Module for CpuModule {
         Ok(self.estimate(invocation.kernel, &self.plan(invocation)?).1)
     }
 
-    unsafe fn run(&self, invocation: &Invocation, _context: &Context) -> Result {
+    unsafe fn run(&self, invocation: &Invocation, context: &Context) -> Result {
         let plan = self.plan(invocation)?;
         let (tasks, args) = (plan.tasks(), invocation.args);
         let (task_time, urgency) = self.estimate(invocation.kernel, &plan);
@@ -93,13 +113,17 @@ impl Module for CpuModule {
             let item_time = (now() - start) as f32 / (tasks_done as f32 * plan.items_per_task() as f32);
             self.item_times[invocation.kernel].store(item_time.to_bits(), Ordering::Relaxed);
         };
-        pool().share(threads, urgency, &|| {
+        let formats = if plan.prints() { self.unit.formats.as_slice() } else { &[] };
+        // SAFETY: the caller keeps the arguments' memory alive.
+        let memory = unsafe { self.string_memory(formats, invocation) };
+        let output = Output::new(Decoder { formats, memory: &memory }, context.settings.on_print.as_ref());
+        let result = pool().share(threads, urgency, &|| {
             workspace::enter(plan.scratch_bytes(), |scratch| {
                 let (start, mut tasks_done) = (now(), 0);
                 while let Some(chunk) = chunks.take() {
                     tasks_done += chunk.end - chunk.start;
                     // SAFETY: the caller vouches for the arguments, and the scratch memory is this thread's.
-                    unsafe { plan.run(chunk, args.as_ptr(), scratch, &mut Discard::default()) };
+                    unsafe { plan.run(chunk.clone(), args.as_ptr(), scratch, &mut output.chunk(chunk)) };
                 }
                 // Only a fair share of the tasks says much about them all.
                 if tasks_done >= (tasks / threads.max(1) as u64).max(1) {
@@ -107,21 +131,8 @@ impl Module for CpuModule {
                 }
                 Ok(())
             })
-        })
+        });
+        output.finish();
+        result
     }
-}
-
-/// Stands in until printf's output is connected.
-#[derive(Default)]
-struct Discard(Vec<u8>);
-
-impl Sink for Discard {
-    fn reserve(&mut self, bytes: usize) -> &mut [u8] {
-        self.0.resize(bytes, 0);
-        &mut self.0
-    }
-
-    fn commit(&mut self) {}
-
-    fn end_phase(&mut self) {}
 }
