@@ -2,8 +2,12 @@
 
 /// Bytes in the source, and in each file that it includes.
 pub const SOURCE_BYTES: usize = 64 << 20;
-/// Tokens in a program, after macro expansion.
-pub const TOKENS: u64 = 16 << 20;
+/// Bytes in the condition of an `#if`.
+pub const CONDITION_BYTES: usize = 256 << 10;
+/// Tokens in a program after macro expansion, outside initialisers.
+pub const TOKENS: u64 = 4 << 20;
+/// Tokens in all of a program's initialisers.
+pub const INITIALISER_TOKENS: u64 = 32 << 20;
 /// Brackets of one kind, one inside the other.
 pub const BRACKET_DEPTH: u32 = 2048;
 /// Operators in an expression, with the keywords of the statements that it is nested in.

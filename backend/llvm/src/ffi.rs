@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
-use inkwell::llvm_sys::prelude::LLVMModuleRef;
+use inkwell::llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use inkwell::llvm_sys::target_machine::LLVMTargetMachineRef;
 
 /// Borrowed bytes.
@@ -51,6 +51,8 @@ unsafe extern "C" {
     pub fn cruller_install_error_handlers();
     pub fn cruller_guard(task: Task, data: *mut c_void, error: Sink) -> bool;
     pub fn cruller_switch_stack(task: Task, data: *mut c_void, stack: *mut c_void, size: usize);
+
+    pub fn cruller_move_to_end(function: LLVMValueRef);
 
     pub fn cruller_emitter_new(machine: LLVMTargetMachineRef, assembly: bool) -> *mut c_void;
     pub fn cruller_emitter_run(emitter: *mut c_void, module: LLVMModuleRef, output: Sink);

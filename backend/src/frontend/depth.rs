@@ -5,7 +5,7 @@
 
 use cruller_llvm::clang::Token;
 
-use crate::limits::{SYNTAX_DEPTH, TOKENS};
+use crate::limits::{BRACKET_DEPTH, CONDITION_BYTES, INITIALISER_TOKENS, SYNTAX_DEPTH, TOKENS};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Bracket {
@@ -17,6 +17,7 @@ enum Bracket {
 #[derive(Default)]
 pub struct Depth {
     tokens: u64,
+    initialiser_tokens: u64,
     depth: u32,
     /// The depth at the end of the statement just ended.
     ended: u32,
@@ -30,11 +31,16 @@ impl Depth {
     pub fn step(&mut self, token: Token) -> Result<(), &str> {
         self.follow(token);
         self.previous = Some(token);
-        self.tokens += 1;
+        match self.open.last() {
+            Some((Bracket::Initialiser, _)) => self.initialiser_tokens += 1,
+            _ => self.tokens += 1,
+        }
         self.message = if self.depth > SYNTAX_DEPTH {
             format!("an expression or a chain of statements nests deeper than the limit of {SYNTAX_DEPTH} operators")
         } else if self.tokens > TOKENS {
             format!("the program expands to more than the limit of {TOKENS} tokens")
+        } else if self.initialiser_tokens > INITIALISER_TOKENS {
+            format!("initialisers expand to more than the limit of {INITIALISER_TOKENS} tokens")
         } else {
             return Ok(());
         };
@@ -79,4 +85,25 @@ impl Depth {
         self.ended = self.depth;
         self.depth = self.open.last().map_or(0, |&(_, base)| base);
     }
+}
+
+/// The preprocessor recurses too, over conditions and macro arguments, before there is any token to see.
+/// The error completes a sentence about the file.
+pub fn check_text(text: &[u8]) -> Result<(), String> {
+    if text.len() <= SYNTAX_DEPTH as usize {
+        return Ok(());
+    }
+    let is_long_condition = |line: &[u8]| {
+        let directive = line.trim_ascii_start().strip_prefix(b"#").unwrap_or_default().trim_ascii_start();
+        line.len() > CONDITION_BYTES && (directive.starts_with(b"if") || directive.starts_with(b"elif"))
+    };
+    if text.split(|&byte| byte == b'\n').any(is_long_condition) {
+        return Err(format!("has a condition longer than the limit of {CONDITION_BYTES} bytes"));
+    }
+    let deepest = text.iter().try_fold(0_u32, |open, byte| match byte {
+        b'(' => (open < SYNTAX_DEPTH).then_some(open + 1),
+        b')' => Some(open.saturating_sub(1)),
+        _ => Some(open),
+    });
+    deepest.map(drop).ok_or_else(|| format!("nests parentheses deeper than the limit of {BRACKET_DEPTH}"))
 }

@@ -45,7 +45,9 @@ pub fn within_budget(module: &Module, calls: &CallGraph) -> Result<(), Error> {
         )
         .into());
     }
-    for (node, inlined) in calls.nodes.iter().zip(inlined) {
+    // LLVM inlines in the module's order. With callers first, each body is copied only to where it stays.
+    for (node, inlined) in calls.nodes.iter().zip(inlined).rev() {
+        node.function.move_to_end();
         let calls = node.function.users().filter(|user| user.is(Opcode::LLVMCall));
         for holder in calls.chain([node.function]) {
             for name in ["alwaysinline", "noinline", "optnone"] {

@@ -35,6 +35,11 @@ impl<'m> Value<'m> {
         llvm!(LLVMInstructionEraseFromParent(self.0));
     }
 
+    /// Makes a function its module's last.
+    pub fn move_to_end(self) {
+        llvm!(crate::ffi::cruller_move_to_end(self.0));
+    }
+
     /// Hides a definition from other modules, or shows it.
     pub fn set_internal(self, internal: bool) {
         let linkage = if internal { LLVMLinkage::LLVMInternalLinkage } else { LLVMLinkage::LLVMExternalLinkage };
