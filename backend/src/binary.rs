@@ -15,6 +15,11 @@ const CHECKSUM_BYTES: usize = size_of::<u128>();
 /// Names a section. Readers pass over tags that they do not know.
 pub type Tag = [u8; 4];
 
+/// Whether `bytes` are meant as a container, sound or not.
+pub fn is_container(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC)
+}
+
 /// Packs sections into a container.
 pub fn write(sections: &[(Tag, &[u8])]) -> Vec<u8> {
     let body: usize = sections.iter().map(|(_, bytes)| SECTION_HEADER_BYTES + bytes.len()).sum();

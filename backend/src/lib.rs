@@ -27,6 +27,6 @@ mod program;
 
 pub use driver::{Environment, Outcome, build, compile, link, rebuild};
 pub use dump::Dump;
-pub use frontend::Header;
+pub use frontend::{Header, SOURCE_NAME};
 pub use options::{Options, Stage};
 pub use program::{Program, ProgramKind};

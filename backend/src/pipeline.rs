@@ -9,6 +9,20 @@ use crate::{Dump, library, lower};
 
 pub fn make_unit(module: &Module, level: OptLevel, dump: Dump, log: &mut Log) -> Result<Unit, Error> {
     let kernels = kernels::find(module)?;
+    make_ready_to_lower(module, level)?;
+    if dump.llvm {
+        Dump::show("LLVM IR", optimise::text(module));
+    }
+
+    let unit = lower::module(module, kernels, level, log)?;
+    if dump.gen_ir {
+        Dump::show("Gen IR", &unit);
+    }
+    Ok(unit)
+}
+
+/// Leaves the kernels and what they call, with the builtins linked in and in the form that lowering takes.
+pub fn make_ready_to_lower(module: &Module, level: OptLevel) -> Result<(), Error> {
     internalize::all_but_kernels(module);
     division::guard(module);
     optimise::each_function(module)?;
@@ -26,13 +40,5 @@ pub fn make_unit(module: &Module, level: OptLevel, dump: Dump, log: &mut Log) ->
         optimise::fully(module)?;
     }
     optimise::structure(module)?;
-    if dump.llvm {
-        Dump::show("LLVM IR", optimise::text(module));
-    }
-
-    let unit = lower::module(module, kernels, level, log)?;
-    if dump.gen_ir {
-        Dump::show("Gen IR", &unit);
-    }
-    Ok(unit)
+    Ok(())
 }

@@ -11,8 +11,9 @@ use inkwell::module::Module;
 
 use crate::binary::{self, Container, Tag};
 use crate::cache::{Key, build_id};
+use crate::passes::optimise;
 use crate::unit::{OptLevel, Unit};
-use crate::{frontend, gen_ir};
+use crate::{frontend, gen_ir, pipeline};
 
 /// Two bytes: the indices in `KINDS` and `LEVELS`.
 const KIND: Tag = *b"KIND";
@@ -60,6 +61,16 @@ impl Program {
     /// Identifies the Unit that this program has or would have.
     pub fn key(&self) -> Key {
         Key::builder("unit").bytes(&self.bitcode).value(&self.level).finish()
+    }
+
+    /// The LLVM IR from which an executable's Unit is lowered, as text.
+    pub fn optimised_llvm(&self) -> Result<String, String> {
+        on_big_stack(|| {
+            let context = Context::create();
+            let module = frontend::link(&context, &[&self.bitcode])?;
+            pipeline::make_ready_to_lower(&module, self.level).map_err(|_| "the program does not build")?;
+            Ok(optimise::text(&module))
+        })?
     }
 
     pub fn to_binary(&self) -> Vec<u8> {

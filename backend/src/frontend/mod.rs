@@ -17,7 +17,7 @@ pub use files::{Files, Header, Inputs};
 pub use modules::{link, read_foreign};
 
 /// What diagnostics call the source.
-const SOURCE_NAME: &str = "program.cl";
+pub const SOURCE_NAME: &str = "program.cl";
 
 /// Compiles OpenCL C to unoptimised IR in which the builtins are only declared.
 pub fn compile<'ctx>(

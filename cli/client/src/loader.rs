@@ -9,20 +9,16 @@ use std::ffi::{OsStr, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-/// The variable that tells a loader which drivers to use in place of the installed ones.
-pub const VENDORS_VARIABLE: &str = "OCL_ICD_VENDORS";
-/// The variable through which some loaders take further drivers.
-pub const FILENAMES_VARIABLE: &str = "OCL_ICD_FILENAMES";
-
 /// Makes `driver` the only driver that the loader sees, in this process and its children.
 ///
 /// # Safety
 /// This changes the environment, so no other thread may be running.
 pub unsafe fn select(driver: impl AsRef<OsStr>) {
-    // SAFETY: the caller is the only thread.
-    unsafe {
-        std::env::set_var(VENDORS_VARIABLE, driver);
-        std::env::remove_var(FILENAMES_VARIABLE);
+    // ocl-icd takes a library in the first variable. Khronos's loader wants a folder there, and so finds no installed
+    // driver, but takes a library in the second.
+    for variable in ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"] {
+        // SAFETY: the caller is the only thread.
+        unsafe { std::env::set_var(variable, &driver) };
     }
 }
 

@@ -1,0 +1,100 @@
+//! `cruller build`, and the building that `cruller run` shares with it.
+
+use crate::driver;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::{Args, ValueEnum};
+use cruller_backend::cpu::{Executable, Target};
+use cruller_backend::{Options, SOURCE_NAME, Stage};
+use cruller_client::sys::CL_BUILD_PROGRAM_FAILURE;
+use cruller_client::{Program, Session};
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(Args)]
+pub struct Build {
+    /// OpenCL C source, or a program binary
+    file: PathBuf,
+    /// The stage to write out [default: binary with -o, otherwise none]
+    #[arg(long, value_name = "STAGE")]
+    emit: Option<Emit>,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Options for the compiler, such as -DN=4 or -cl-std=CL3.0
+    #[arg(last = true, value_name = "BUILD OPTIONS")]
+    options: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Emit {
+    /// LLVM IR, once optimised
+    Llvm,
+    /// Gen IR
+    Gen,
+    /// This CPU's assembly for each kernel
+    Asm,
+    /// A binary for clCreateProgramWithBinary
+    Binary,
+}
+
+impl Build {
+    pub fn execute(self) -> Result<()> {
+        let emit = self.emit.or(self.output.as_ref().map(|_| Emit::Binary));
+        let to_terminal = self.output.is_none() && io::stdout().is_terminal();
+        ensure!(emit != Some(Emit::Binary) || !to_terminal, "a binary would garble the terminal; name a file with -o");
+        if let (Some(Ok(output)), Ok(file)) = (self.output.as_ref().map(fs::canonicalize), self.file.canonicalize()) {
+            ensure!(output != file, "-o would overwrite {}, which is the input", self.file.display());
+        }
+
+        let program = program(&driver::session()?, &self.file, &self.options)?;
+        let Some(emit) = emit else { return Ok(()) };
+        let bytes = stage(program.binary()?, emit).map_err(|cause| anyhow!(cause))?;
+        match self.output {
+            Some(path) => fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display())),
+            None => Ok(io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())?),
+        }
+    }
+}
+
+/// Builds a file, and shows the build log on standard error.
+pub fn program(session: &Session, file: &Path, options: &[String]) -> Result<Program> {
+    let contents = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let program = if cruller_backend::binary::is_container(&contents) {
+        session.program_from_binary(&contents).with_context(|| format!("cannot load {}", file.display()))?
+    } else {
+        session.program_from_source(&contents)?
+    };
+    let outcome = program.build(&option_text(file, options)?);
+    // The runtime is given text, and does not know which file it came from.
+    eprint!("{}", program.log()?.replace(SOURCE_NAME, &file.to_string_lossy()));
+    match outcome {
+        Err(error) if error.status == CL_BUILD_PROGRAM_FAILURE => bail!("{} did not build", file.display()),
+        other => other?,
+    }
+    Ok(program)
+}
+
+/// The options as one string, with the file's folder on the include path, as a C compiler has it.
+fn option_text(file: &Path, options: &[String]) -> Result<String> {
+    let folder = file.parent().filter(|folder| *folder != "").unwrap_or(Path::new(".")).to_string_lossy();
+    let text = shlex::try_join(["-I", &folder].into_iter().chain(options.iter().map(String::as_str)))?;
+    Options::parse(&text, Stage::Build).map_err(|cause| anyhow!("bad build options: {cause}"))?;
+    Ok(text)
+}
+
+fn stage(binary: Vec<u8>, emit: Emit) -> Result<Vec<u8>, String> {
+    let program = cruller_backend::Program::from_binary(&binary)?;
+    let unit = program.unit().ok_or("the program is not an executable")?;
+    let text = match emit {
+        Emit::Binary => return Ok(binary),
+        Emit::Llvm => program.optimised_llvm()?,
+        Emit::Gen => unit.to_string(),
+        Emit::Asm => {
+            let executable = Executable::new(&Arc::new(Target::from_env()?), unit.clone(), None)?;
+            (0..unit.kernels.len()).map(|kernel| executable.assembly(kernel)).collect::<Result<_, _>>()?
+        }
+    };
+    Ok(text.into_bytes())
+}

@@ -1,0 +1,202 @@
+//! Runs the `cruller` command and the examples as a user would.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+use tempfile::TempDir;
+
+const SQUARES: &str = "work-item 0 squares 3\nwork-item 1 squares 5\nwork-item 2 squares 7\nwork-item 3 squares 9\n\
+                       result: 9 25 49 81\n";
+
+/// A working directory that holds the disk cache too.
+struct Folder(TempDir);
+
+impl Folder {
+    /// A folder with `source` as `k.cl`.
+    fn with(source: &str) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        fs::write(folder.path("k.cl"), source).unwrap();
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// Gives the exit status, standard output and standard error of a shell line that uses `cruller`.
+    fn shell(&self, line: &str) -> (i32, String, String) {
+        let programs = Path::new(env!("CARGO_BIN_EXE_cruller")).parent().unwrap();
+        let mut shell = Command::new("sh");
+        shell.args(["-c", line]).current_dir(&self.0).env("XDG_CACHE_HOME", self.path("cache"));
+        shell.env("PATH", format!("{}:{}", programs.display(), env::var("PATH").unwrap()));
+        let output = shell.env("EXAMPLES", concat!(env!("CARGO_MANIFEST_DIR"), "/../examples")).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    }
+
+    #[track_caller]
+    fn output(&self, line: &str) -> String {
+        let (status, stdout, stderr) = self.shell(line);
+        assert_eq!((status, stderr.as_str()), (0, ""), "{line}");
+        stdout
+    }
+
+    #[track_caller]
+    fn fails(&self, line: &str, status: i32, cause: &str) {
+        let (actual, _, stderr) = self.shell(line);
+        assert!(actual == status && stderr.contains(cause), "{line} gave status {actual} and:\n{stderr}");
+    }
+}
+
+#[test]
+fn info_lists_the_device_or_says_why_not() {
+    let folder = Folder::with("");
+    let text = folder.output("cruller info");
+    assert!(
+        text.starts_with("Platform: Cruller") && text.contains("\nCPU: ") && text.contains("cl_khr_fp64"),
+        "{text}"
+    );
+    folder.fails("CRULLER_SIMD_WIDTH=5 cruller info", 1, "CRULLER_SIMD_WIDTH");
+}
+
+#[test]
+fn help_explains_arguments() {
+    let folder = Folder::with("");
+    assert!(folder.output("cruller run --help").contains("zeros:N"));
+    folder.fails("cruller", 2, "Usage");
+}
+
+#[test]
+fn sample_kernels_give_what_the_manual_says() {
+    let folder = Folder::with("");
+    let hello = |id| format!("Hello from work-item {id} of group {}\n", id / 4);
+    let group = |g, sum| {
+        String::from_iter((g * 4..g * 4 + 4).map(hello)) + &format!("The squares of group {g} add up to {sum}\n")
+    };
+    assert_eq!(folder.output("cruller run $EXAMPLES/hello.cl --global 8 --local 4"), group(0, 14) + &group(1, 126));
+    let saxpy = folder.output("cruller run $EXAMPLES/saxpy.cl --global 8 a=2 x=iota y=1:8");
+    assert_eq!(saxpy, "y = 1.0 3.0 5.0 7.0 9.0 11.0 13.0 15.0\n");
+}
+
+#[test]
+fn run_takes_scalars_and_vectors() {
+    let folder = Folder::with(
+        r#"kernel void k(char a, ulong b, float3 c, int4 d, double e) { printf("%d %lx %.1v3hlf %v4hld %g\n", a, b, c, d, e); }"#,
+    );
+    let expected = "-3 ffffffffffffffff -1.0,2.5,3.0 7,7,7,7 1e+100\n";
+    assert_eq!(folder.output("cruller run k.cl -3 0xffffffffffffffff c=-1,2.5,3 7 1e100"), expected);
+}
+
+#[test]
+fn run_fills_shows_and_saves_buffers() {
+    let folder = Folder::with(
+        "kernel void k(global uchar *out, global const uchar *in, global short3 *v, global int *unused) {
+            size_t i = get_global_id(0); out[i] = in[i] + 1; v[0].z = -1; }",
+    );
+    fs::write(folder.path("in"), "HAL").unwrap();
+    let shown = folder.output("cruller run k.cl -g 3 in=@in v=iota:2 unused=null --show 2 --save out=saved");
+    assert_eq!(shown, "out = 73 66 ... (1 more)\nv = (0, 1, -1) (3, 4, 5)\n");
+    assert_eq!(fs::read(folder.path("saved")).unwrap(), b"IBM");
+    assert_eq!(folder.output("cruller run k.cl -g 2 zeros 8,9 5:1 null"), "out = 9 10\nv = (5, 5, -1)\n");
+}
+
+#[test]
+fn run_takes_typedefs_and_structs_with_a_type_in_front() {
+    let folder = Folder::with(
+        "typedef float real; typedef struct { int a, b; } Pair;
+         kernel void k(global real *out, Pair pair) { *out = pair.a * pair.b; }",
+    );
+    assert_eq!(folder.output("cruller run k.cl float:zeros int:6,7"), "out = 42.0\n");
+    folder.fails("cruller run k.cl pair=int:6,7", 1, "out: say what it is made of");
+    folder.fails("cruller run k.cl float:zeros int:6", 1, "pair: 4 bytes are not its size");
+}
+
+#[test]
+fn run_takes_sizes_options_and_headers_beside_the_source() {
+    let folder = Folder::with(
+        r#"#include "h.h"
+           kernel void other(void) {}
+           kernel void k(void) { printf("%s%d ", TEXT, (int)(get_global_id(1) * SCALE + get_local_id(0))); }"#,
+    );
+    fs::write(folder.path("h.h"), "#define SCALE 10\n").unwrap();
+    let line =
+        r#"mkdir 'a b'; mv k.cl h.h 'a b'; cruller run 'a b/k.cl' -k k -g 2x2 -l 2x1 --offset 0x5 -- '-DTEXT="n "'"#;
+    assert_eq!(folder.output(line), "n 50 n 51 n 60 n 61 ");
+}
+
+#[test]
+fn run_names_what_is_wrong() {
+    let folder = Folder::with("kernel void a(global int *p, uchar n) {}\nkernel void b(image2d_t picture) {}");
+    for (words, status, cause) in [
+        ("missing.cl", 1, "cannot read missing.cl"),
+        ("k.cl", 1, "--kernel: a, b"),
+        ("k.cl -k c", 1, "no kernel called c"),
+        ("k.cl -k b", 1, "picture: images and samplers need a host program"),
+        ("k.cl -k a", 1, "a(global int* p, uchar n): n: it needs a value"),
+        ("k.cl -k a n=256", 1, "'256' is not a value of type uchar"),
+        ("k.cl -k a n=1 n=2", 1, "n is given twice"),
+        ("k.cl -k a m=1", 1, "no parameter is called m"),
+        ("k.cl -k a 1 2 3", 1, "no parameter is left for '3'"),
+        ("k.cl -k a zeros:0 1", 1, "'0' is not a number of elements"),
+        ("k.cl -k a zeros:99999999999999999 1", 1, "largest buffer"),
+        ("k.cl -k a n=1 --save n=file", 1, "no buffer is called n"),
+        ("k.cl -k a n=1 -g 4x4 -l 2", 1, "--global has 2 dimensions, but --local has 1"),
+        ("k.cl -k a n=1 -g 10 -l 4", 1, "CL_INVALID_WORK_GROUP_SIZE"),
+        ("k.cl -g many", 2, "one to three numbers"),
+        ("k.cl -- -bogus", 1, "unknown option '-bogus'"),
+    ] {
+        folder.fails(&format!("cruller run {words}"), status, cause);
+    }
+}
+
+#[test]
+fn build_shows_each_stage() {
+    let folder = Folder::with("kernel void triple(global float *p) { p[get_global_id(0)] *= 3; }");
+    assert_eq!(folder.output("cruller build k.cl"), "");
+    for (stage, part) in [("llvm", "fmul float"), ("gen", "// kernel triple("), ("asm", "mulps")] {
+        let text = folder.output(&format!("cruller build k.cl --emit {stage}"));
+        assert!(text.contains(part), "{stage}:\n{text}");
+        assert_eq!(folder.output(&format!("cruller build k.cl --emit {stage} -o out && cat out")), text);
+    }
+}
+
+#[test]
+fn built_binary_runs() {
+    let folder = Folder::with("kernel void k(global int *p) { *p = VALUE; }");
+    assert_eq!(folder.output("cruller build k.cl -o k.bin -- -DVALUE=42 && cruller run k.bin"), "p = 42\n");
+    folder.fails("head -c 100 k.bin > cut.bin; cruller run cut.bin", 1, "cannot load cut.bin");
+}
+
+#[test]
+fn build_errors_name_the_file_and_spare_it() {
+    let folder = Folder::with("kernel void k(void) {\n    oops;\n}");
+    folder.fails("cruller build k.cl", 1, "k.cl:2:5: error");
+    folder.fails("cruller build k.cl -o ./k.cl", 1, "would overwrite k.cl");
+}
+
+#[test]
+fn command_works_with_nothing_beside_it() {
+    let folder = Folder::with(r#"kernel void k(void) { printf("alone\n"); }"#);
+    assert_eq!(folder.output("cp $(which cruller) copy && env -u LD_LIBRARY_PATH ./copy run k.cl"), "alone\n");
+}
+
+#[test]
+fn exec_passes_on_arguments_and_status() {
+    let folder = Folder::with("");
+    assert_eq!(folder.output("cruller exec echo -n --help"), "--help");
+    folder.fails("cruller exec -- sh -c 'echo gone >&2; exit 7'", 7, "gone");
+    folder.fails("cruller exec -- ./missing", 127, "cannot run ./missing");
+}
+
+#[test]
+fn c_host_runs() {
+    let line = "cc -Wall -Wextra $EXAMPLES/host.c -o host -lOpenCL && cruller exec -- ./host";
+    assert_eq!(Folder::with("").output(line), SQUARES);
+}
+
+#[test]
+fn python_host_runs() {
+    // `make test` installs PyOpenCL there.
+    let line = "PATH=$EXAMPLES/../target/python/bin:$PATH cruller exec -- python3 $EXAMPLES/host.py";
+    assert_eq!(Folder::with("").output(line), SQUARES);
+}
