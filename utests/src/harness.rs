@@ -1,12 +1,6 @@
 //! Collects the cases, prepares the process and runs them in shuffled order.
 //!
-//! | variable | effect |
-//! |---|---|
-//! | `UTESTS_SEED` | The order of the cases, and the seed of those that are random. Printed by each run. |
-//! | `UTESTS_ONLY` | Runs only the cases whose names contain this, but still in every configuration. |
-//! | `UTESTS_OPTIONS` | Added to the options of every build. |
-//! | `UTESTS_DEVICE` | `cpu` (the default) or `gpu`. Cases are skipped when there is no such device. |
-//! | `UTESTS_LIBRARY` | The driver to test, in place of the one that cargo built. |
+//! docs/testing.md lists the `UTESTS_*` variables that steer a run.
 
 use crate::{child, configurations};
 use libtest_mimic::{Arguments, Completion, Trial};
