@@ -4,6 +4,8 @@
 
 pub mod cpu;
 
+mod emit;
+
 pub mod gen_ir;
 
 pub mod library;

@@ -20,9 +20,9 @@ mod intel_sub_groups;
 mod legalisation;
 mod math_functions;
 mod overloads;
-mod random;
 mod printf;
 mod printf_output;
+mod random;
 mod ranges;
 mod vectors;
 

@@ -14,6 +14,15 @@ use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, Targe
 use crate::checked;
 use crate::ffi::{self, Sink};
 
+/// Registers LLVM's targets, the first time.
+pub fn initialise_targets() {
+    static TARGETS: Once = Once::new();
+    TARGETS.call_once(|| {
+        Target::initialize_x86(&InitializationConfig::default());
+        Target::initialize_nvptx(&InitializationConfig::default());
+    });
+}
+
 /// A target machine with its code generation passes and output buffer. Code is position-independent.
 pub struct Codegen {
     // The emitters refer to the machine, so they drop first.
@@ -28,11 +37,7 @@ unsafe impl Send for Codegen {}
 impl Codegen {
     /// A code generator for an `x86_64` or `nvptx64` triple.
     pub fn new(triple: &str, cpu: &str, features: &str, level: OptimizationLevel) -> Result<Codegen, String> {
-        static TARGETS: Once = Once::new();
-        TARGETS.call_once(|| {
-            Target::initialize_x86(&InitializationConfig::default());
-            Target::initialize_nvptx(&InitializationConfig::default());
-        });
+        initialise_targets();
         let triple = TargetTriple::create(triple);
         let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
         let machine = target.create_target_machine(&triple, cpu, features, level, RelocMode::PIC, CodeModel::Small);

@@ -10,5 +10,5 @@ mod ffi;
 mod guard;
 pub mod ir;
 
-pub use codegen::{Codegen, run_passes};
+pub use codegen::{Codegen, initialise_targets, run_passes};
 pub use guard::{checked, on_big_stack};

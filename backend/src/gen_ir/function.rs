@@ -115,6 +115,8 @@ pub struct Block {
     pub terminator: Terminator,
     /// Where the terminator is in the source.
     pub loc: Loc,
+    /// Whether the source says that the block seldom runs.
+    pub rare: bool,
 }
 
 impl Block {
@@ -165,7 +167,7 @@ impl Function {
     /// Adds an empty block that returns.
     pub fn add_block(&mut self) -> BlockId {
         let terminator = Terminator::Return(Values::new());
-        self.blocks.push(Block { params: Vec::new(), insts: Vec::new(), terminator, loc: Loc::default() });
+        self.blocks.push(Block { params: Vec::new(), insts: Vec::new(), terminator, loc: Loc::default(), rare: false });
         BlockId::new(self.blocks.len() - 1)
     }
 

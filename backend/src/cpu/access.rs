@@ -1,0 +1,62 @@
+//! Decides how a load or store reaches memory. The cost model and the code generator both go by this.
+
+use super::origin::Origin;
+use super::shape::Shape;
+use crate::gen_ir::{Function, Inst};
+
+/// The largest distance between lanes, in bytes, at which whole blocks are read.
+const MAX_BLOCK_STRIDE: u64 = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    /// One address for all lanes.
+    Scalar,
+    /// Whole vectors, transposed: lanes are `fields` elements apart, downwards if that is negative.
+    Block { fields: i64 },
+    /// One aligned vector, with its lanes exchanged.
+    Exchange,
+    /// Lane by lane, or by the instruction that does the same.
+    Scattered,
+}
+
+/// A message of `count` values of `element` bytes each.
+#[derive(Clone, Copy)]
+pub struct Message {
+    pub element: u32,
+    pub count: u32,
+    pub stores: bool,
+    /// Whether it is to local or private memory, which is padded and which no other thread uses.
+    pub owned: bool,
+}
+
+impl Message {
+    /// `inst` is a load or a store.
+    pub fn of(function: &Function, inst: &Inst, origin: Origin) -> Message {
+        let stores = inst.results.is_empty();
+        let values = if stores { &inst.args[1..] } else { &inst.results[..] };
+        let owned = origin.is_owned(function.ty(inst.args[0]));
+        Message { element: function.ty(values[0]).bytes(), count: values.len() as u32, stores, owned }
+    }
+
+    /// Where the shape is only likely, the method holds if a test at run time passes.
+    pub fn method(self, address: Shape) -> Method {
+        let (element, count) = (i64::from(self.element), i64::from(self.count));
+        match address {
+            Shape::Affine { stride: 0, .. } => Method::Scalar,
+            Shape::Likely(0) if !self.stores => Method::Scalar,
+            Shape::Permuted(stride) if stride == element && count == 1 && self.owned => Method::Exchange,
+            Shape::Affine { stride, .. } | Shape::Likely(stride) if stride != 0 && stride % element == 0 => {
+                let fields = stride / element;
+                let dense = match self.stores {
+                    true => fields.abs() >= count && fields.abs() <= 4 * count,
+                    false => fields.abs() <= 8 * count,
+                };
+                // The rounds of a transposition need factors of two; an odd factor costs its square.
+                let odd_factor = fields.abs() >> fields.trailing_zeros();
+                let cheap = stride.unsigned_abs() <= MAX_BLOCK_STRIDE && odd_factor <= 9;
+                if dense && cheap { Method::Block { fields } } else { Method::Scattered }
+            }
+            _ => Method::Scattered,
+        }
+    }
+}

@@ -1,0 +1,321 @@
+//! Rewrites each access whose address differs between lanes as `uniform root + 32-bit offset + constant`.
+//!
+//! An access stays within its object. While objects are smaller than 2 GiB, its offset is therefore known from the
+//! low 32 bits alone, and in those bits sign extension, zero extension and truncation all do nothing. So an `int`,
+//! `uint` or `size_t` index gives the same block access, with no proof that it does not wrap and no test.
+
+use rustc_hash::FxHashMap;
+
+use super::canonical::Flow;
+use super::roots::Roots;
+use super::shape::Shape;
+use super::uniformity::Uniformity;
+use crate::gen_ir::{
+    BinaryOp, BlockId, Conversion, Definitions, Function, Inst, Loc, Op, Region, Space, Type, Value, Values,
+};
+
+/// Objects up to this size leave room, below 2 GiB, for displacements and for the offsets of inactive lanes.
+pub const NARROW_LIMIT: u64 = (1 << 31) - (1 << 26);
+const MAX_DISPLACEMENT: i32 = 1 << 24;
+
+/// An access's address, taken apart again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub base: Value,
+    /// A byte offset from a uniform `base`, which does not wrap between active lanes.
+    pub index: Option<Value>,
+    pub displacement: i64,
+}
+
+impl Address {
+    pub fn of(
+        pointer: Value,
+        function: &Function,
+        definitions: &Definitions,
+        shapes: &[Shape],
+        narrow: bool,
+    ) -> Address {
+        let mut address = Address { base: pointer, index: None, displacement: 0 };
+        while let Some(Inst { op: Op::Offset { scale }, args, .. }) = definitions.inst(function, address.base) {
+            if let Some(index) = function.signed(args[1]) {
+                address.displacement = address.displacement.wrapping_add(index.wrapping_mul(*scale));
+                address.base = args[0];
+                continue;
+            }
+            let is_byte_offset = *scale == 1 && function.ty(args[1]) == Type::I32;
+            if is_byte_offset && shapes[args[0].index()].is_uniform() && is_small(function.ty(args[0]), narrow) {
+                return Address { base: args[0], index: Some(args[1]), ..address };
+            }
+            break;
+        }
+        address
+    }
+
+    pub fn shape(&self, shapes: &[Shape]) -> Shape {
+        match (self.index, shapes[self.index.unwrap_or(self.base).index()]) {
+            (None, Shape::Permuted(_)) => Shape::Varying,
+            (_, shape) if shape.hint().is_some_and(|stride| stride.unsigned_abs() > 1 << 16) => Shape::Varying,
+            (_, shape) => shape,
+        }
+    }
+}
+
+fn is_small(pointer: Type, narrow: bool) -> bool {
+    narrow || matches!(pointer.space(), Some(Space::Private | Space::Local))
+}
+
+pub fn is_access(op: Op) -> bool {
+    matches!(op, Op::Load(_) | Op::Store(_) | Op::Atomic(..))
+}
+
+pub fn narrow_addresses(function: &mut Function, flow: &Flow, uniformity: &Uniformity, narrow: bool) {
+    let source = function.clone();
+    let definitions = Definitions::new(&source);
+    let op_of = |value| definitions.inst(&source, value).map(|inst| inst.op);
+    let is_root = |value: Value| match definitions.inst(&source, value) {
+        Some(Inst { op: Op::Offset { .. }, args, .. }) => {
+            op_of(args[0]) == Some(Op::Base(Region::Local)) && matches!(op_of(args[1]), Some(Op::Arg { .. }))
+        }
+        Some(Inst { op: Op::Convert(_), .. }) => false,
+        _ => uniformity[value].is_uniform(),
+    };
+    let roots = Roots::new(&source, &flow.cfg, is_root);
+    let mut narrower = Narrower {
+        source: &source,
+        function,
+        flow,
+        definitions: &definitions,
+        roots: &roots,
+        known: FxHashMap::default(),
+        added: FxHashMap::default(),
+    };
+    let mut addresses = FxHashMap::default();
+    for pointer in source.insts().filter(|inst| is_access(inst.op)).map(|inst| inst.args[0]) {
+        let root = roots.of(pointer);
+        if !uniformity[pointer].is_uniform() && uniformity[root].is_uniform() && is_small(source.ty(root), narrow) {
+            addresses.entry(pointer).or_insert_with(|| narrower.address(pointer));
+        }
+    }
+    let mut added = narrower.added;
+    for block in &mut function.blocks {
+        let old = std::mem::take(&mut block.insts);
+        block.insts.extend(block.params.iter().flat_map(|param| added.remove(param)).flatten());
+        for mut inst in old {
+            if is_access(inst.op) {
+                inst.args[0] = addresses.get(&inst.args[0]).copied().unwrap_or(inst.args[0]);
+            }
+            let results = inst.results.clone();
+            block.insts.push(inst);
+            block.insts.extend(results.iter().flat_map(|result| added.remove(result)).flatten());
+        }
+    }
+}
+
+/// `term * scale + constant`, modulo 2^32.
+#[derive(Clone, Copy)]
+struct Linear {
+    term: Option<Value>,
+    scale: i32,
+    constant: i32,
+}
+
+impl Linear {
+    fn of(term: Value) -> Linear {
+        Linear { term: Some(term), scale: 1, constant: 0 }
+    }
+
+    fn constant(constant: i32) -> Linear {
+        Linear { term: None, scale: 0, constant }
+    }
+
+    fn times(self, factor: i32) -> Linear {
+        let scale = self.scale.wrapping_mul(factor);
+        Linear { term: self.term.filter(|_| scale != 0), scale, constant: self.constant.wrapping_mul(factor) }
+    }
+}
+
+struct Narrower<'a> {
+    source: &'a Function,
+    function: &'a mut Function,
+    flow: &'a Flow,
+    definitions: &'a Definitions,
+    roots: &'a Roots,
+    /// The low 32 bits of an integer, or of a pointer's distance from its root.
+    known: FxHashMap<Value, Linear>,
+    /// New instructions, by the value whose definition they follow.
+    added: FxHashMap<Value, Vec<Inst>>,
+}
+
+impl Narrower<'_> {
+    fn add(&mut self, after: Value, op: Op, args: &[Value], ty: Type) -> Value {
+        let result = self.function.add_value(ty);
+        let inst = Inst { op, args: args.into(), results: [result][..].into(), loc: Loc::default() };
+        self.added.entry(after).or_default().push(inst);
+        result
+    }
+
+    fn binary_with(&mut self, after: Value, op: BinaryOp, a: Value, b: i32) -> Value {
+        let b = self.function.constant(Type::I32, b as u64);
+        self.add(after, Op::Binary(op), &[a, b], Type::I32)
+    }
+
+    fn value(&mut self, after: Value, linear: Linear) -> Value {
+        let Some(term) = linear.term else { return self.function.constant(Type::I32, linear.constant as u64) };
+        let scaled = self.binary_with(after, BinaryOp::Mul, term, linear.scale);
+        self.binary_with(after, BinaryOp::Add, scaled, linear.constant)
+    }
+
+    /// The whole of a value's low bits, computed right after the value.
+    fn whole(&mut self, value: Value) -> Value {
+        let linear = self.low(value);
+        self.value(value, linear)
+    }
+
+    fn address(&mut self, pointer: Value) -> Value {
+        let (root, offset) = (self.roots.of(pointer), self.low(pointer));
+        let displacement =
+            if (-MAX_DISPLACEMENT..MAX_DISPLACEMENT).contains(&offset.constant) { offset.constant } else { 0 };
+        let index = self.value(pointer, Linear { constant: offset.constant - displacement, ..offset });
+        let displacement = self.function.constant(Type::I64, i64::from(displacement) as u64);
+        let indexed = self.add(pointer, Op::Offset { scale: 1 }, &[root, index], self.source.ty(root));
+        self.add(pointer, Op::Offset { scale: 1 }, &[indexed, displacement], self.source.ty(root))
+    }
+
+    fn sum(&mut self, after: Value, a: Linear, b: Linear) -> Linear {
+        let constant = a.constant.wrapping_add(b.constant);
+        let (Some(_), Some(_)) = (a.term, b.term) else {
+            return Linear { constant, ..if a.term.is_some() { a } else { b } };
+        };
+        let scale = greatest_common_divisor(a.scale.unsigned_abs(), b.scale.unsigned_abs()) as i32;
+        let [a, b] =
+            [a, b].map(|it| self.value(after, Linear { scale: it.scale.wrapping_div(scale), constant: 0, ..it }));
+        Linear { term: Some(self.add(after, Op::Binary(BinaryOp::Add), &[a, b], Type::I32)), scale, constant }
+    }
+
+    fn low(&mut self, value: Value) -> Linear {
+        if let Some(&linear) = self.known.get(&value) {
+            return linear;
+        }
+        let ty = self.source.ty(value);
+        if ty.is_ptr() && self.roots.of(value) == value {
+            return Linear::constant(0);
+        }
+        if let Some(bits) = self.source.bits(value) {
+            return Linear::constant(bits as i32);
+        }
+        let linear = match self.definitions.inst(self.source, value) {
+            Some(inst) => self.look_through(inst, value),
+            None if ty == Type::I32 => None,
+            None => self.parameter(value),
+        };
+        let linear = linear.unwrap_or_else(|| match ty {
+            Type::I32 => Linear::of(value),
+            _ => Linear::of(self.add(value, Op::Convert(Conversion::Trunc), &[value], Type::I32)),
+        });
+        self.known.insert(value, linear);
+        linear
+    }
+
+    fn look_through(&mut self, inst: &Inst, value: Value) -> Option<Linear> {
+        let args = &inst.args;
+        Some(match inst.op {
+            Op::Offset { scale } => {
+                let (base, index) = (self.low(args[0]), self.low(args[1]));
+                self.sum(value, base, index.times(scale as i32))
+            }
+            Op::Convert(Conversion::Space | Conversion::Trunc | Conversion::ZExt | Conversion::SExt) => {
+                if self.source.ty(args[0]).bits() >= 32 {
+                    self.low(args[0])
+                } else {
+                    Linear::of(self.add(value, inst.op, args, Type::I32))
+                }
+            }
+            Op::Select if self.source.ty(value) != Type::I32 => {
+                let [yes, no] = [args[1], args[2]].map(|arm| self.whole(arm));
+                Linear::of(self.add(value, Op::Select, &[args[0], yes, no], Type::I32))
+            }
+            Op::Binary(op) => self.binary(op, value, args[0], args[1])?,
+            _ => return None,
+        })
+    }
+
+    fn binary(&mut self, op: BinaryOp, value: Value, a: Value, b: Value) -> Option<Linear> {
+        use BinaryOp::*;
+        let wide = self.source.ty(value) == Type::I64;
+        Some(match (op, self.source.bits(b)) {
+            (Add | Sub, _) => {
+                let (a, b) = (self.low(a), self.low(b));
+                self.sum(value, a, b.times(if op == Sub { -1 } else { 1 }))
+            }
+            (Mul, Some(factor)) => self.low(a).times(factor as i32),
+            (Shl, Some(shift)) => self.low(a).times(1_i32.checked_shl(shift as u32).unwrap_or(0)),
+            (And, Some(mask)) if (mask as u32 | self.clear_bits(a)) == u32::MAX => self.low(a),
+            (Or, Some(bits)) if bits as u32 & !self.clear_bits(a) == 0 => {
+                let a = self.low(a);
+                self.sum(value, a, Linear::constant(bits as i32))
+            }
+            (AShr | LShr, Some(shift @ 1..=32)) if wide => self.shifted_down(a, shift)?,
+            (Mul | And | Or | Xor, _) if wide => {
+                let args = [a, b].map(|arg| self.whole(arg));
+                Linear::of(self.add(value, Op::Binary(op), &args, Type::I32))
+            }
+            _ => return None,
+        })
+    }
+
+    /// The low bits that are known to be zero.
+    fn clear_bits(&mut self, value: Value) -> u32 {
+        let Linear { scale, constant, .. } = self.low(value);
+        !constant as u32 & u32::MAX.checked_shr(32 - scale.trailing_zeros()).unwrap_or(0)
+    }
+
+    /// LLVM sign-extends within a 64-bit value by shifting up and down, and may add a constant in between.
+    fn shifted_down(&mut self, value: Value, shift: u64) -> Option<Linear> {
+        let inst = self.definitions.inst(self.source, value)?;
+        let (Op::Binary(op), Some(bits)) = (inst.op, self.source.bits(*inst.args.last()?)) else { return None };
+        let exact = u64::from(bits.trailing_zeros()) >= shift;
+        match op {
+            BinaryOp::Shl if bits >= shift => {
+                Some(self.low(inst.args[0]).times(1_i32.checked_shl((bits - shift) as u32)?))
+            }
+            BinaryOp::Mul if exact => Some(self.low(inst.args[0]).times((bits >> shift) as i32)),
+            BinaryOp::Add if exact => {
+                let linear = self.shifted_down(inst.args[0], shift)?;
+                Some(Linear { constant: linear.constant.wrapping_add((bits >> shift) as i32), ..linear })
+            }
+            _ => None,
+        }
+    }
+
+    /// Gives a 64-bit parameter a 32-bit twin. A function's own parameters cannot have one.
+    fn parameter(&mut self, param: Value) -> Option<Linear> {
+        let block = self.definitions.block(param).filter(|&block| block != Function::ENTRY)?;
+        let index = self.source[block].params.iter().position(|&other| other == param)?;
+        let twin = self.function.add_param(block, Type::I32);
+        let twin_index = self.function[block].params.len() - 1;
+        self.known.insert(param, Linear::of(twin));
+        // Finding an argument may add further twins to this block, so take the places first.
+        let sources = self.flow.cfg.predecessors(block);
+        for &source in sources {
+            self.edge_args(source, block).push(twin);
+        }
+        for &source in sources {
+            let arg = self.edge_args(source, block)[index];
+            let low = self.whole(arg);
+            self.edge_args(source, block)[twin_index] = low;
+        }
+        Some(Linear::of(twin))
+    }
+
+    fn edge_args(&mut self, from: BlockId, to: BlockId) -> &mut Values {
+        let mut edges = self.function[from].terminator.edges_mut().iter_mut();
+        &mut edges.find(|edge| edge.to == to).expect("a predecessor has an edge").args
+    }
+}
+
+fn greatest_common_divisor(mut a: u32, mut b: u32) -> u32 {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a
+}

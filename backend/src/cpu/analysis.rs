@@ -1,0 +1,49 @@
+//! All that the CPU target knows about one function in canonical form, for one variant.
+
+use super::addresses::Address;
+use super::canonical::{Flow, canonicalise};
+use super::origin::{Origin, origins};
+use super::schedule::Order;
+use super::shape::Shape;
+use super::uniformity::{Among, Uniformity};
+use super::variant::Variant;
+use crate::gen_ir::{Definitions, Function, Value};
+
+/// What the analysis of a function starts from.
+#[derive(Clone, Copy)]
+pub struct Premises<'a> {
+    pub variant: &'a Variant,
+    /// The shapes of the function's parameters.
+    pub params: &'a [Shape],
+    /// The offsets of the buffer arguments that overlap no other.
+    pub lone_buffers: &'a [u32],
+}
+
+pub struct Analysis {
+    pub flow: Flow,
+    pub order: Order,
+    pub uniformity: Uniformity,
+    pub definitions: Definitions,
+    pub origins: Vec<Origin>,
+    pub narrow: bool,
+}
+
+impl Analysis {
+    /// Puts the function in canonical form, and analyses it.
+    pub fn new(function: &mut Function, premises: Premises) -> Analysis {
+        let flow = canonicalise(function);
+        Analysis::of_canonical(function, flow, premises)
+    }
+
+    pub fn of_canonical(function: &Function, flow: Flow, premises: Premises) -> Analysis {
+        let order = Order::new(function, &flow);
+        let uniformity = Uniformity::new(function, &flow, &order, premises.variant, Among::Lanes, premises.params);
+        let definitions = Definitions::new(function);
+        let origins = origins(function, &flow.cfg, &definitions, premises.lone_buffers);
+        Analysis { flow, order, uniformity, definitions, origins, narrow: premises.variant.assumed.narrow }
+    }
+
+    pub fn address(&self, function: &Function, pointer: Value) -> Address {
+        Address::of(pointer, function, &self.definitions, &self.uniformity.shapes, self.narrow)
+    }
+}

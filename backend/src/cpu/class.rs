@@ -1,0 +1,88 @@
+//! Sorts launches into classes, each of which one variant serves.
+
+use serde::Serialize;
+
+use super::addresses::NARROW_LIMIT;
+use super::traits::Traits;
+use super::variant::Assumptions;
+use crate::gen_ir::Type;
+
+/// One NDRange. Unused dimensions have size 1 and offset 0.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub dimensions: u32,
+    pub global: [u64; 3],
+    pub offset: [u64; 3],
+    pub local: [u64; 3],
+    /// The pushed constants.
+    pub args: &'a [u8],
+    /// `Kernel::local_size` and the `local` arguments together.
+    pub local_bytes: u64,
+    /// The size of the largest buffer, image or SVM allocation that the kernel may reach.
+    pub largest_buffer: u64,
+    /// Whether no two buffer arguments overlap.
+    pub disjoint_buffers: bool,
+}
+
+/// No variant is wider than this many lanes.
+pub const MAX_WIDTH: u32 = 64;
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Class {
+    pub assumed: Assumptions,
+    /// The enqueued group size, for a kernel that can tell.
+    pub local: Option<[u32; 3]>,
+    pub uniform_groups: bool,
+    /// The global size, rounded up to a power of two and capped where more makes no difference.
+    pub global: [u32; 3],
+    /// The largest widths that divide the global size and the offset.
+    pub global_multiple: [u32; 3],
+    pub offset_multiple: [u32; 3],
+}
+
+impl Class {
+    /// A `general` class compiles in no group size and no stride, so that a program that tries many needs few variants.
+    pub fn of(launch: &Launch, traits: &Traits, general: bool) -> Class {
+        let word = |offset: u32| launch.args.get(offset as usize..)?.first_chunk().copied().map(u32::from_le_bytes);
+        let is_one = |&&(offset, ty): &&(u32, Type)| {
+            !general && word(offset) == Some(1) && (ty == Type::I32 || word(offset + 4) == Some(0))
+        };
+        let ones =
+            traits.factors.iter().filter(is_one).flat_map(|&(offset, ty)| (offset..offset + ty.bytes()).step_by(4));
+        let pinned =
+            traits.always_pinned.iter().copied().chain(ones).filter_map(|offset| Some((offset, word(offset)?)));
+        let local = (traits.needs_groups || traits.sees_groups).then(|| launch.local.map(|size| size as u32));
+        let uniform_groups =
+            local.is_none() || (0..3).all(|dimension| launch.global[dimension] % launch.local[dimension] == 0);
+        let multiple = |size: u64| 1 << size.trailing_zeros().min(MAX_WIDTH.ilog2());
+        Class {
+            assumed: Assumptions {
+                group_size: local.filter(|_| uniform_groups && !general),
+                unit: launch.global.map(|size| size == 1),
+                zero_offset: launch.offset == [0; 3],
+                narrow: launch.largest_buffer <= NARROW_LIMIT,
+                disjoint: launch.disjoint_buffers,
+                pinned: pinned.collect(),
+            },
+            local,
+            uniform_groups,
+            global: launch.global.map(|size| size.min(2048).next_power_of_two() as u32),
+            global_multiple: launch.global.map(multiple),
+            offset_multiple: launch.offset.map(multiple),
+        }
+    }
+}
+
+/// A group size that divides `global`: rows of whole SIMD threads where it can be, and groups enough to share out.
+pub fn choose_local_size(global: [u64; 3]) -> [u64; 3] {
+    let items = global.iter().fold(1_u64, |items, &size| items.saturating_mul(size));
+    let mut room = (items / 16).clamp(16, 256).next_power_of_two();
+    global.map(|size| {
+        let power_of_two = room.min(1 << size.trailing_zeros().min(8));
+        let largest = || (1..=room.min(size)).rev().find(|divisor| size % divisor == 0).unwrap_or(1);
+        let local = if power_of_two >= 16 { power_of_two } else { largest() };
+        // Spilling into the next dimension only once this one is whole keeps groups in the order of global ids.
+        room = if local == size { room / local } else { 1 };
+        local
+    })
+}

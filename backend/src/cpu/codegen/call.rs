@@ -1,0 +1,87 @@
+//! Functions and calls.
+//!
+//! A callee takes the dispatch, the arguments, the caller's position and, unless the width is 1, a mask; then its own
+//! parameters, in the shapes that all its calls agree on. Its results are vectors, in one struct.
+
+use super::registers::{ARGS, DISPATCH, Position};
+use super::values::{held_type, vector_type};
+use super::{Part, Whole, Writer};
+use crate::cpu::dispatch::{Dispatch, ENTRY_NAME};
+use crate::cpu::masks::{Exit, Mask};
+use crate::emit::{Builder, V};
+use crate::gen_ir::{FuncId, Function, Inst, Value};
+
+const POSITION: usize = 2;
+
+/// The values that follow the position.
+fn parameters(part: &Part) -> impl Iterator<Item = Value> {
+    part.code.entry_mask.into_iter().chain(part.code.function[Function::ENTRY].params.iter().copied())
+}
+
+pub fn declare(b: &Builder, whole: &Whole, part: &Part, is_kernel: bool) -> V {
+    let (code, width, pointer) = (&part.code, whole.variant.width, b.pointer_type(0));
+    let function = if is_kernel {
+        b.add_function(&ENTRY_NAME.to_string_lossy(), &[pointer; 2], b.void_type())
+    } else {
+        let own = parameters(part).map(|param| held_type(b, code, param, whole.isa, width));
+        let params: Vec<_> = [pointer; 3].into_iter().chain(own).collect();
+        let result = |&ty| if width == 1 { b.ty(ty) } else { vector_type(b, ty, whole.isa, width) };
+        let results: Vec<_> = code.function.returns.iter().map(result).collect();
+        b.add_function(&format!("call.{}", code.function.name), &params, b.struct_type(&results)).internal()
+    };
+    b.add_attribute(function, None, "nounwind", 0);
+    // A large frame must not step over the stack's guard page.
+    b.add_string_attribute(function, c"probe-stack", c"inline-asm");
+    for (param, bytes) in [(DISPATCH, size_of::<Dispatch>() as u64), (ARGS, whole.args_bytes.into())] {
+        if bytes > 0 {
+            b.add_attribute(function, Some(param as u32), "dereferenceable", bytes);
+        }
+    }
+    function
+}
+
+impl Writer<'_> {
+    pub(super) fn callee(&self) {
+        let b = self.b;
+        let word = |index| b.load(b.int_type(64), b.offset_by(self.function.param(POSITION), 8 * index as i64));
+        self.state.borrow_mut().position = Some(Position::from_words(word));
+        for (index, param) in parameters(self.part).enumerate() {
+            self.define(param, self.function.param(POSITION + 1 + index));
+        }
+        self.region(&self.part.regions.all[0], |exit| {
+            let Exit::Return(values) = exit else { unreachable!("only a kernel has barriers") };
+            let result = |&value| if self.width == 1 { self.scalar(value) } else { self.held_vector(value) };
+            b.ret(Some(b.aggregate(&values.iter().map(result).collect::<Vec<_>>())));
+        });
+    }
+
+    pub(super) fn call(&self, callee: FuncId, inst: &Inst, mask: Mask) -> Vec<V> {
+        let (b, (function, part)) = (self.b, self.callees[&callee]);
+        let mut args = vec![self.function.param(DISPATCH), self.function.param(ARGS), self.position_for_call()];
+        if part.code.entry_mask.is_some() {
+            args.push(self.active(mask).unwrap_or_else(|| self.held_bool(b.int_type(1).vector(self.width).int(-1))));
+        }
+        for (&arg, param) in inst.args.iter().zip(&part.code.function[Function::ENTRY].params) {
+            args.push(if part.code.shapes[param.index()].is_affine() {
+                self.scalar(arg)
+            } else {
+                self.held_vector(arg)
+            });
+        }
+        let results = b.call(function, &args);
+        (0..inst.results.len()).map(|index| b.field(results, index)).collect()
+    }
+
+    fn position_for_call(&self) -> V {
+        if self.part.id != self.whole.kernel {
+            return self.function.param(POSITION);
+        }
+        let buffer = self.buffer(0, 8 * Position::WORDS as u32);
+        if self.whole.callees_read_position {
+            (0..)
+                .zip(self.position().words())
+                .for_each(|(index, word)| _ = self.b.store(self.b.offset_by(buffer, 8 * index), word));
+        }
+        buffer
+    }
+}

@@ -1,0 +1,159 @@
+//! Writes masked code as LLVM vector IR.
+//!
+//! An affine value is one scalar, lane 0's, and any other value is a vector. Cells live in stack slots, which
+//! LLVM turns back into SSA.
+
+mod arithmetic;
+mod atomic;
+mod call;
+mod division;
+mod gather;
+mod group;
+mod lanes;
+mod memory;
+mod printf;
+mod registers;
+mod sub_group;
+mod transpose;
+mod values;
+
+use std::cell::RefCell;
+
+use inkwell::module::Module;
+use rustc_hash::FxHashMap;
+
+use super::barriers::{Region, Regions};
+use super::isa::Isa;
+use super::masks::{Exit, Mask, Masked, NodeId, Step};
+use super::variant::Variant;
+use crate::emit::{Builder, Label, V};
+use crate::gen_ir::{FuncId, Inst, Op, Scope, Value};
+pub use values::saved_bytes;
+
+/// One function, ready to be written.
+pub struct Part {
+    pub id: FuncId,
+    pub code: Masked,
+    pub regions: Regions,
+    /// Where each slot lies in a SIMD thread's private memory.
+    pub slot_offsets: Vec<u64>,
+}
+
+/// What all the functions of a kernel share.
+pub struct Whole<'a> {
+    pub isa: &'a Isa,
+    pub variant: &'a Variant,
+    /// The distance between the private memories of SIMD threads: 0 where each ends before the next starts.
+    pub frame_stride: u64,
+    pub kernel: FuncId,
+    pub args_bytes: u32,
+    pub callees_read_position: bool,
+    pub prints: bool,
+}
+
+/// `parts` has each function after those that it calls.
+pub fn write_module(module: &Module, whole: &Whole, parts: &[Part]) {
+    let builder = Builder::new(module);
+    let mut callees = FxHashMap::default();
+    for part in parts {
+        let is_kernel = part.id == whole.kernel;
+        let function = call::declare(&builder, whole, part, is_kernel);
+        let setup = builder.add_label(function);
+        let body = builder.add_label(function);
+        builder.move_to(body);
+        let writer = Writer {
+            b: &builder,
+            isa: whole.isa,
+            variant: whole.variant,
+            width: whole.variant.width,
+            whole,
+            part,
+            code: &part.code,
+            callees: &callees,
+            function,
+            setup,
+            state: RefCell::new(values::State::new(part.code.function.value_count())),
+        };
+        if is_kernel {
+            writer.kernel()
+        } else {
+            writer.callee()
+        }
+        builder.move_to(setup);
+        builder.jump(body);
+        callees.insert(part.id, (function, part));
+    }
+}
+
+/// Writes one function.
+struct Writer<'a> {
+    b: &'a Builder<'a>,
+    isa: &'a Isa,
+    variant: &'a Variant,
+    width: u32,
+    whole: &'a Whole<'a>,
+    part: &'a Part,
+    code: &'a Masked,
+    callees: &'a FxHashMap<FuncId, (V, &'a Part)>,
+    function: V,
+    /// The entry block, for stack slots and for reads of the dispatch and the arguments. It ends last.
+    setup: Label,
+    state: RefCell<values::State>,
+}
+
+impl Writer<'_> {
+    /// Writes a region for the SIMD thread that the state names. `leave` writes the barriers and returns.
+    fn region(&self, region: &Region, leave: impl Fn(&Exit)) {
+        let (prologue, labels) = (self.b.here(), region.nodes.iter().map(|&node| (node, self.b.new_label())));
+        let labels: FxHashMap<NodeId, Label> = labels.collect();
+        self.start_region(prologue);
+        for &id in &region.nodes {
+            let node = &self.code.nodes[id.index()];
+            self.b.move_to(labels[&id]);
+            self.start_node();
+            node.steps.iter().for_each(|step| self.step(step));
+            match &node.exit {
+                Exit::Jump(next) => self.b.jump(labels[next]),
+                Exit::Branch(condition, arms) => {
+                    let branch = self.b.branch(self.scalar(*condition), labels[&arms[0]], labels[&arms[1]]);
+                    let weights = arms.map(|arm| if self.code.nodes[arm.index()].rare { 1 } else { 1000 });
+                    if weights[0] != weights[1] {
+                        self.b.weigh(branch, weights);
+                    }
+                }
+                exit => leave(exit),
+            }
+        }
+        self.b.move_to(prologue);
+        self.b.jump(labels[&region.nodes[0]]);
+    }
+
+    fn step(&self, step: &Step) {
+        match step {
+            Step::Copy { cell, from } => self.define(*cell, self.shaped_as(*from, *cell)),
+            Step::Forget(cell) => self.define(*cell, self.type_of(*cell).undefined()),
+            Step::Inst(inst, _) if inst.op.is_pure() => self.define(inst.results[0], self.pure(inst)),
+            Step::Inst(inst, mask) => self.define_all(&inst.results, self.effect(inst, *mask)),
+            Step::Access { inst, address, origin, mask } => {
+                self.define_all(&inst.results, self.access(inst, *address, *origin, *mask))
+            }
+        }
+    }
+
+    fn define_all(&self, values: &[Value], results: Vec<V>) {
+        values.iter().zip(results).for_each(|(&value, result)| self.define(value, result));
+    }
+
+    fn effect(&self, inst: &Inst, mask: Mask) -> Vec<V> {
+        match inst.op {
+            Op::SubGroup(op) => return self.sub_group(op, &inst.args, mask).into_iter().collect(),
+            Op::Call(callee) => return self.call(callee, inst, mask),
+            Op::Printf { format } => self.printf(format, &inst.args, mask),
+            // One thread runs the whole group, in program order.
+            Op::Fence(Scope::WorkGroup) => {}
+            Op::Fence(Scope::System) => self.b.fence(false),
+            op => unreachable!("{op:?} is a step of another kind"),
+        }
+        Vec::new()
+    }
+}

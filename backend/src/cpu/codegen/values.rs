@@ -1,0 +1,191 @@
+//! Where the writer keeps each value, and in what form.
+//!
+//! Without AVX-512's mask registers, a vector of `Bool` is held as 32-bit lanes of all ones or all zeros: LLVM would
+//! otherwise repack it at every block boundary.
+
+use rustc_hash::FxHashMap;
+
+use super::Writer;
+use super::registers::Position;
+use crate::cpu::isa::Isa;
+use crate::cpu::masks::Masked;
+use crate::cpu::origin::Origin;
+use crate::cpu::shape::Shape;
+use crate::emit::{Builder, Label, Ty, V};
+use crate::gen_ir::{Predicate, Type, Value};
+
+pub struct State {
+    /// Values of the current region. Those of cells hold only within a node.
+    values: Vec<Option<V>>,
+    cached_cells: Vec<Value>,
+    cell_slots: FxHashMap<Value, V>,
+    prologue: Option<Label>,
+    pub position: Option<Position>,
+    /// Reads of the dispatch and the arguments, by parameter, offset and type.
+    pub invariants: FxHashMap<(usize, usize, Type), V>,
+    /// Stack buffers, by their number within one instruction and their size.
+    pub buffers: FxHashMap<(usize, u32), V>,
+    pub alias_tags: FxHashMap<Origin, V>,
+}
+
+impl State {
+    pub fn new(value_count: usize) -> State {
+        State {
+            values: vec![None; value_count],
+            cached_cells: Vec::new(),
+            cell_slots: FxHashMap::default(),
+            prologue: None,
+            position: None,
+            invariants: FxHashMap::default(),
+            buffers: FxHashMap::default(),
+            alias_tags: FxHashMap::default(),
+        }
+    }
+}
+
+/// The room that a value takes in a thread's context.
+pub fn saved_bytes(code: &Masked, value: Value, isa: &Isa, width: u32) -> u64 {
+    let bytes = match code.function.ty(value) {
+        ty if code.shapes[value.index()].is_affine() => ty.bytes(),
+        Type::Bool if isa.has_avx512() => width.div_ceil(8),
+        Type::Bool => 4 * width,
+        ty => ty.bytes() * width,
+    };
+    bytes.into()
+}
+
+pub fn held_type(b: &Builder, code: &Masked, value: Value, isa: &Isa, width: u32) -> Ty {
+    match code.function.ty(value) {
+        ty if code.shapes[value.index()].is_affine() => b.ty(ty),
+        ty => vector_type(b, ty, isa, width),
+    }
+}
+
+pub fn vector_type(b: &Builder, ty: Type, isa: &Isa, width: u32) -> Ty {
+    b.ty(if ty == Type::Bool && !isa.has_avx512() { Type::I32 } else { ty }).vector(width)
+}
+
+impl Writer<'_> {
+    pub(super) fn shape(&self, value: Value) -> Shape {
+        self.code.shapes[value.index()]
+    }
+
+    pub(super) fn gen_type(&self, value: Value) -> Type {
+        self.code.function.ty(value)
+    }
+
+    pub(super) fn type_of(&self, value: Value) -> Ty {
+        held_type(self.b, self.code, value, self.isa, self.width)
+    }
+
+    /// Recomputed values go to the end of `prologue` when they are first needed.
+    pub(super) fn start_region(&self, prologue: Label) {
+        let state = &mut *self.state.borrow_mut();
+        state.prologue = Some(prologue);
+        self.part.regions.recomputed.keys().for_each(|value| state.values[value.index()] = None);
+    }
+
+    pub(super) fn start_node(&self) {
+        let state = &mut *self.state.borrow_mut();
+        state.cached_cells.drain(..).for_each(|cell| state.values[cell.index()] = None);
+    }
+
+    pub(super) fn stack_slot(&self, ty: Ty) -> V {
+        self.b.at(self.setup, || self.b.alloca(ty))
+    }
+
+    fn cell_slot(&self, cell: Value) -> V {
+        *self.state.borrow_mut().cell_slots.entry(cell).or_insert_with(|| self.stack_slot(self.type_of(cell)))
+    }
+
+    /// A scalar serves for a varying value, and `i1` lanes for a `Bool`.
+    pub(super) fn define(&self, value: Value, mut result: V) {
+        if !self.shape(value).is_affine() && result.lanes() == 0 {
+            result = self.b.splat(result, self.width);
+        }
+        if self.gen_type(value) == Type::Bool {
+            result = self.held_bool(result);
+        }
+        if self.code.cells[value.index()] {
+            self.b.store(self.cell_slot(value), result);
+        }
+        self.remember(value, result);
+    }
+
+    fn remember(&self, value: Value, result: V) -> V {
+        let state = &mut *self.state.borrow_mut();
+        state.values[value.index()] = Some(result);
+        state.cached_cells.extend(self.code.cells[value.index()].then_some(value));
+        result
+    }
+
+    /// The value as it is held. Read operands before branching within a node: a cell's load is kept for later.
+    pub(super) fn held(&self, value: Value) -> V {
+        let (known, prologue) = (self.state.borrow().values[value.index()], self.state.borrow().prologue);
+        if let Some(known) = known {
+            return known;
+        }
+        if let Some(bits) = self.code.function.bits(value) {
+            return self.b.constant(self.b.ty(self.gen_type(value)), bits);
+        }
+        match self.part.regions.recomputed.get(&value).zip(prologue) {
+            Some((inst, prologue)) => {
+                self.b.at(prologue, || self.define(value, self.pure(inst)));
+                self.held(value)
+            }
+            None => {
+                assert!(self.code.cells[value.index()], "a value is used before its definition");
+                self.remember(value, self.b.load(self.type_of(value), self.cell_slot(value)))
+            }
+        }
+    }
+
+    /// Lane 0 of an affine value.
+    pub(super) fn scalar(&self, value: Value) -> V {
+        debug_assert!(self.shape(value).is_affine());
+        self.held(value)
+    }
+
+    /// All lanes. A `Bool` has `i1` lanes.
+    pub(super) fn vector(&self, value: Value) -> V {
+        let held = self.held(value);
+        match self.shape(value).stride() {
+            Some(stride) => self.spread(held, stride),
+            None if self.gen_type(value) == Type::Bool => self.plain_bool(held),
+            None => held,
+        }
+    }
+
+    /// `value` in the form that `like` is held in.
+    pub(super) fn shaped_as(&self, value: Value, like: Value) -> V {
+        if self.shape(like).is_affine() { self.scalar(value) } else { self.held_vector(value) }
+    }
+
+    /// All lanes, with a `Bool` as it is held.
+    pub(super) fn held_vector(&self, value: Value) -> V {
+        match self.shape(value).is_affine() {
+            true if self.gen_type(value) == Type::Bool => self.held_bool(self.vector(value)),
+            true => self.vector(value),
+            false => self.held(value),
+        }
+    }
+
+    /// The lanes of an affine value.
+    pub(super) fn spread(&self, first: V, stride: i64) -> V {
+        let steps = |ty: Ty| ty.vector(self.width).ints(|lane| stride.wrapping_mul(lane.into()));
+        match stride {
+            0 => self.b.splat(first, self.width),
+            _ if first.ty().is_pointer() => self.b.offset(first, steps(self.b.int_type(64)), 1),
+            _ => self.b.add(self.b.splat(first, self.width), steps(first.ty())),
+        }
+    }
+
+    pub(super) fn held_bool(&self, lanes: V) -> V {
+        let packed = self.isa.has_avx512() || lanes.lanes() == 0;
+        if packed { lanes } else { self.b.resize(lanes, self.b.int_type(32), true) }
+    }
+
+    pub(super) fn plain_bool(&self, held: V) -> V {
+        if held.ty().bits() == 1 { held } else { self.b.compare_with(Predicate::SLt, held, 0) }
+    }
+}

@@ -1,0 +1,175 @@
+//! The CPU target's stages, from a kernel's Gen IR to an ELF object.
+
+use cruller_llvm::Codegen;
+use inkwell::context::Context;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::analysis::{Analysis, Premises};
+use super::choose::Choice;
+use super::codegen::{self, Part, Whole};
+use super::shape::Shape;
+use super::target::Target;
+use super::traits::Traits;
+use super::uniformity::{Among, Uniformity};
+use super::variant::Variant;
+use super::{addresses, barriers, masks, neighbours, private, specialise};
+use crate::gen_ir::{FuncId, Function, Op, debug_verify, simplify};
+use crate::unit::{ArgKind, Kernel, OptLevel, Unit};
+
+/// A kernel to compile.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub target: &'a Target,
+    pub unit: &'a Unit,
+    pub kernel: &'a Kernel,
+    pub traits: &'a Traits,
+}
+
+/// A function in its last form as Gen IR.
+pub struct Prepared {
+    pub id: FuncId,
+    pub function: Function,
+    pub analysis: Analysis,
+}
+
+/// What a launch must know about a variant's code.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Layout {
+    pub variant: Variant,
+    /// For each SIMD thread.
+    pub frame_bytes: u64,
+    pub context_bytes: u64,
+    pub has_barriers: bool,
+    pub cycles_per_item: f32,
+    /// Whether rows that run close together in time may share what they read.
+    pub likes_tiles: bool,
+    pub prints: bool,
+}
+
+/// The stages that the choice of a variant depends on. Callees come before their callers.
+pub fn prepare(subject: Subject, variant: &Variant) -> Vec<Prepared> {
+    let lone =
+        subject.kernel.args.iter().filter(|arg| matches!(arg.kind, ArgKind::Buffer(_)) && variant.assumed.disjoint);
+    let lone_buffers: Vec<u32> = lone.map(|arg| arg.offset).collect();
+    let mut param_shapes = FxHashMap::from_iter([(subject.kernel.function, Vec::new())]);
+    let mut prepared = Vec::new();
+    for id in subject.unit.reachable(subject.kernel.function).into_iter().rev() {
+        let Some(params) = param_shapes.remove(&id) else { continue };
+        let mut function = subject.unit.function(id).clone();
+        let premises = Premises { variant, params: &params, lone_buffers: &lone_buffers };
+        let analysis = transform(&mut function, premises, subject.target.has_fma());
+        for inst in function.insts() {
+            if let Op::Call(callee) = inst.op {
+                let shapes = inst.args.iter().map(|&arg| analysis.uniformity[arg]);
+                let agreed: &mut Vec<Shape> = param_shapes.entry(callee).or_insert_with(|| shapes.clone().collect());
+                agreed.iter_mut().zip(shapes).for_each(|(agreed, shape)| *agreed = agreed.meet(shape));
+            }
+        }
+        prepared.push(Prepared { id, function, analysis });
+    }
+    prepared.reverse();
+    prepared
+}
+
+pub fn transform(function: &mut Function, premises: Premises, has_fma: bool) -> Analysis {
+    let variant = premises.variant;
+    specialise::specialise(function, variant, has_fma);
+    private::lay_out_slots(function, variant.width);
+    let mut analysis = Analysis::new(function, premises);
+    if variant.width > 1 {
+        addresses::narrow_addresses(function, &analysis.flow, &analysis.uniformity, variant.assumed.narrow);
+        simplify(function, &|_, _| None);
+        analysis = Analysis::new(function, premises);
+        if neighbours::merge_neighbours(function, &analysis) {
+            analysis = Analysis::of_canonical(function, analysis.flow, premises);
+        }
+    }
+    debug_verify(function, "the CPU target's transformations");
+    analysis
+}
+
+/// The remaining stages. `emit` turns the module into an object or into assembly.
+pub fn finish<T>(
+    subject: Subject,
+    choice: Choice,
+    emit: impl FnOnce(&mut Codegen, &inkwell::module::Module) -> Result<T, String>,
+) -> Result<(Layout, T), String> {
+    let (Subject { target, kernel, traits, unit }, Choice { variant, functions, estimate, cycles }) = (subject, choice);
+    let callees = functions.iter().filter(|prepared| prepared.id != kernel.function);
+    let callees_read_position =
+        callees.flat_map(|callee| callee.function.insts()).any(|inst| matches!(inst.op, Op::Special(_) | Op::Slot(_)));
+    let mut frame_bytes = 0;
+    let parts: Vec<Part> =
+        functions.into_iter().map(|prepared| mask_and_split(subject, &variant, prepared, &mut frame_bytes)).collect();
+    let regions = &parts.last().expect("the kernel is among its functions").regions;
+    let (has_barriers, frame_bytes) = (regions.all.len() > 1, frame_bytes.next_multiple_of(128));
+    let whole = Whole {
+        isa: &target.isa,
+        variant: &variant,
+        frame_stride: if has_barriers { frame_bytes } else { 0 },
+        kernel: kernel.function,
+        args_bytes: kernel.args_size,
+        callees_read_position,
+        prints: traits.prints,
+    };
+    let context = Context::create();
+    let module = context.create_module("");
+    let output = target.with_codegen(|generator| {
+        generator.prepare(&module);
+        codegen::write_module(&module, &whole, &parts);
+        if cfg!(debug_assertions) {
+            module.verify().map_err(|error| format!("{}\n{}", error.to_string(), module.to_string()))?;
+        }
+        generator.run_passes(&module, clean_up(unit.level, &variant))?;
+        emit(generator, &module)
+    })?;
+    let (context_bytes, likes_tiles) = (regions.context_bytes, estimate.loops || estimate.scattered);
+    let layout = Layout {
+        variant,
+        frame_bytes,
+        context_bytes,
+        has_barriers,
+        cycles_per_item: cycles,
+        likes_tiles,
+        prints: traits.prints,
+    };
+    Ok((layout, output))
+}
+
+/// No function recurses, so each one's slots get a fixed place in the frame.
+fn mask_and_split(subject: Subject, variant: &Variant, prepared: Prepared, frame_bytes: &mut u64) -> Part {
+    let Prepared { id, function, analysis } = prepared;
+    let place = |slot: &crate::gen_ir::Slot| {
+        let offset = frame_bytes.next_multiple_of(slot.align.max(64).into());
+        *frame_bytes = offset + slot.bytes();
+        offset
+    };
+    let slot_offsets = function.slots.iter().map(place).collect();
+    let group_uniform = group_uniform_values(&function, &analysis, variant);
+    let ragged = if id == subject.kernel.function { variant.ragged } else { variant.width > 1 };
+    let mut code = masks::insert_masks(function, &analysis, ragged);
+    let bytes = |code: &masks::Masked, value| codegen::saved_bytes(code, value, &subject.target.isa, variant.width);
+    let regions = barriers::split(&mut code, group_uniform.as_deref(), bytes);
+    Part { id, code, regions, slot_offsets }
+}
+
+/// For a kernel with barriers that all of a group is known to reach together, the values that the group agrees on.
+fn group_uniform_values(function: &Function, analysis: &Analysis, variant: &Variant) -> Option<Vec<bool>> {
+    let has_barrier = |block: &crate::gen_ir::BlockId| function[*block].insts.iter().any(|inst| inst.op == Op::Barrier);
+    let mut with_barriers = function.block_ids().filter(has_barrier).peekable();
+    with_barriers.peek()?;
+    let group = Uniformity::new(function, &analysis.flow, &analysis.order, variant, Among::Group, &[]);
+    with_barriers
+        .all(|block| group.schedule[block].skip_to.is_none())
+        .then(|| group.shapes.iter().map(|shape| shape.is_uniform()).collect())
+}
+
+/// The LLVM passes that follow vectorisation.
+fn clean_up(level: OptLevel, variant: &Variant) -> &'static str {
+    match (level, variant.width) {
+        (OptLevel::Light, _) => "function(mem2reg,early-cse,simplifycfg)",
+        (OptLevel::Full, 1) => "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),slp-vectorizer,adce)",
+        (OptLevel::Full, _) => "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)",
+    }
+}

@@ -1,0 +1,256 @@
+//! Guesses the time that one SIMD thread takes, to compare variants of a kernel.
+//!
+//! Each loop, and the code outside all loops, takes the longer of two times: what its instructions occupy the CPU
+//! for, and its longest chain of dependent ones. Wider code fills the gaps in such chains until registers run out.
+
+use rustc_hash::FxHashMap;
+
+use super::access::{Message, Method};
+use super::analysis::Analysis;
+use super::compile::Prepared;
+use super::isa::Isa;
+use super::shape::Shape;
+use super::variant::Variant;
+use crate::gen_ir::{BinaryOp, BlockId, Conversion, FuncId, Function, Inst, Op, Terminator, Type, UnaryOp, Value};
+
+const TRIPS: f32 = 24.0;
+const SCALAR: f32 = 0.3;
+/// One lane of a gather or scatter.
+const LANE: f32 = 1.2;
+/// About how many instructions the CPU looks ahead. Shorter code overlaps with its next round.
+const WINDOW: f32 = 160.0;
+
+#[derive(Clone, Copy, Default)]
+pub struct Estimate {
+    pub cycles: f32,
+    /// Whether any work is done lane by lane.
+    pub scattered: bool,
+    pub loops: bool,
+}
+
+/// `functions` has each after those that it calls.
+pub fn estimate(functions: &[Prepared], variant: &Variant, isa: &Isa) -> Estimate {
+    let mut known = FxHashMap::default();
+    let mut last = Estimate::default();
+    for Prepared { id, function, analysis } in functions {
+        last = Model { function, analysis, width: variant.width, isa, callees: &known }.function();
+        known.insert(*id, last);
+    }
+    last
+}
+
+/// What has been added up for one loop, without the loops inside it.
+#[derive(Clone, Default)]
+struct Level {
+    busy: f32,
+    instructions: f32,
+    longest_chain: f32,
+    /// The longest chain from one round to the next.
+    recurrence: f32,
+    /// The time of the loops inside.
+    inner: f32,
+    /// Changes in the number of live registers, by the instruction's number.
+    pressure: Vec<(u32, f32)>,
+}
+
+/// When a value is ready, counted from the start of its loop's round; and counted from the loop's parameters.
+#[derive(Clone, Copy, Default)]
+struct Ready {
+    time: f32,
+    carried: Option<f32>,
+}
+
+struct Model<'a> {
+    function: &'a Function,
+    analysis: &'a Analysis,
+    width: u32,
+    isa: &'a Isa,
+    callees: &'a FxHashMap<FuncId, Estimate>,
+}
+
+impl Model<'_> {
+    fn shape(&self, value: Value) -> Shape {
+        self.analysis.uniformity[value]
+    }
+
+    /// 0 for the code outside all loops.
+    fn level_of(&self, block: BlockId) -> usize {
+        self.analysis.flow.loops.of(block).map_or(0, |id| id.index() + 1)
+    }
+
+    fn function(&self) -> Estimate {
+        let Analysis { flow, order, uniformity, .. } = self.analysis;
+        let mut result = Estimate { loops: !flow.loops.all.is_empty(), ..Estimate::default() };
+        let mut levels = vec![Level::default(); flow.loops.all.len() + 1];
+        let mut ready = vec![Ready::default(); self.function.value_count()];
+        let mut chances = vec![1.0; self.function.blocks.len()];
+        for &block in &order.blocks {
+            let heads_loop = flow.loops.headed_by(block).is_some();
+            let chance = if heads_loop { 1.0 } else { chances[order.scope(block).index()] * self.chance(block) };
+            chances[block.index()] = chance;
+            if heads_loop {
+                self.function[block]
+                    .params
+                    .iter()
+                    .for_each(|param| ready[param.index()] = Ready { time: 0.0, carried: Some(0.0) });
+            }
+            self.block(block, chance, &mut levels[self.level_of(block)], &mut ready, &mut result);
+        }
+        self.count_registers(&mut levels);
+        for (index, found) in flow.loops.all.iter().enumerate().rev() {
+            let preheader = order.scope(found.header);
+            // A divergent loop runs until its slowest lane is done, and that is later the more lanes there are.
+            let stragglers =
+                if uniformity.schedule.divergent_loops[index] { 1.0 + 0.12 * self.width.ilog2() as f32 } else { 1.0 };
+            let time = self.time(&mut levels[index + 1]) * TRIPS * stragglers * chances[preheader.index()];
+            levels[self.level_of(preheader)].inner += time;
+        }
+        Estimate { cycles: self.time(&mut levels[0]) + 1.0, ..result }
+    }
+
+    /// How likely a block is to run when its scope does.
+    fn chance(&self, block: BlockId) -> f32 {
+        let flow = &self.analysis.flow;
+        let &[from] = flow.cfg.predecessors(block) else { return 1.0 };
+        let Terminator::Branch(condition, edges) = &self.function[from].terminator else { return 1.0 };
+        match () {
+            _ if self.function[block].rare => 0.01,
+            _ if edges.iter().any(|edge| flow.loops.left(from, edge.to).next().is_some()) => 1.0,
+            _ if self.shape(*condition).is_uniform() => 0.6,
+            _ => 0.9,
+        }
+    }
+
+    fn block(&self, block: BlockId, chance: f32, level: &mut Level, ready: &mut [Ready], result: &mut Estimate) {
+        let home = |value: Value| self.analysis.definitions.block(value).map(|block| self.level_of(block));
+        let is_own = |value: &&Value| home(**value) == Some(self.level_of(block));
+        for inst in &self.function[block].insts {
+            let (busy, latency, scattered) = self.instruction(inst);
+            result.scattered |= scattered && chance > 0.05;
+            level.busy += busy * chance;
+            level.instructions += chance;
+            let inputs = inst.args.iter().filter(is_own).map(|arg| ready[arg.index()]).fold(Ready::default(), later);
+            let done = Ready {
+                time: inputs.time + latency * chance,
+                carried: inputs.carried.map(|time| time + latency * chance),
+            };
+            level.longest_chain = level.longest_chain.max(done.time);
+            inst.results.iter().for_each(|value| ready[value.index()] = done);
+        }
+        let terminator = &self.function[block].terminator;
+        if let Terminator::Branch(condition, _) = terminator {
+            level.busy +=
+                chance * if self.shape(*condition).is_uniform() { 1.0 } else { 1.0 + self.registers(Type::I32) };
+        }
+        for edge in terminator.edges() {
+            for (param, arg) in self.function[edge.to].params.iter().zip(&edge.args).filter(|(_, arg)| is_own(arg)) {
+                if self.analysis.flow.ended_by(block).is_some() {
+                    level.recurrence = level.recurrence.max(ready[arg.index()].carried.unwrap_or(0.0));
+                } else if self.level_of(edge.to) == self.level_of(block) {
+                    ready[param.index()] = later(ready[param.index()], ready[arg.index()]);
+                }
+            }
+        }
+    }
+
+    /// Notes each vector's life within its own loop. Those from outside a loop can be read from memory for free.
+    fn count_registers(&self, levels: &mut [Level]) {
+        let mut lives: Vec<Option<(usize, u32, u32)>> = vec![None; self.function.value_count()];
+        let mut now = 0;
+        for &block in &self.analysis.order.blocks {
+            let (data, level) = (&self.function[block], self.level_of(block));
+            let mut visit = |uses: &mut dyn Iterator<Item = Value>, results: &[Value]| {
+                now += 1;
+                for used in uses {
+                    lives[used.index()].iter_mut().filter(|life| life.0 == level).for_each(|life| life.2 = now);
+                }
+                results.iter().for_each(|result| lives[result.index()] = Some((level, now, now)));
+            };
+            visit(&mut std::iter::empty(), &data.params);
+            data.insts.iter().for_each(|inst| visit(&mut inst.args.iter().copied(), &inst.results));
+            visit(&mut data.terminator.uses(), &[]);
+        }
+        for (value, life) in (0..).map(Value).zip(lives).filter(|(value, _)| !self.shape(*value).is_affine()) {
+            if let Some((level, start, end)) = life {
+                let registers = self.registers(self.function.ty(value));
+                levels[level].pressure.extend([(2 * start + 1, registers), (2 * end, -registers)]);
+            }
+        }
+    }
+
+    fn time(&self, level: &mut Level) -> f32 {
+        level.pressure.sort_unstable_by_key(|&(when, _)| when);
+        let live = level.pressure.iter().scan(0.0, |live, (_, change)| {
+            *live += change;
+            Some(*live)
+        });
+        let (peak, room) = (live.fold(1.0, f32::max), self.isa.vector_registers() as f32 - 2.0);
+        let spilling = 1.0 + 1.5 * (peak - room).max(0.0) / peak;
+        let exposed = (level.instructions * self.registers(Type::I32) / WINDOW).min(1.0);
+        let recurrence = if self.width == 1 { 0.75 * level.recurrence } else { level.recurrence };
+        (level.busy * spilling).max(recurrence).max(0.8 * exposed * level.longest_chain) + level.inner
+    }
+
+    fn registers(&self, ty: Type) -> f32 {
+        let bytes = if ty == Type::Bool { if self.isa.has_avx512() { 1 } else { 4 } } else { ty.bytes() };
+        (self.width * bytes).div_ceil(self.isa.vector_bytes()) as f32
+    }
+
+    /// The time that it occupies the CPU for, its latency, and whether it works lane by lane.
+    fn instruction(&self, inst: &Inst) -> (f32, f32, bool) {
+        use BinaryOp::*;
+        let types = || inst.results.iter().chain(&inst.args).map(|&value| self.function.ty(value));
+        let widest = types().max_by_key(|ty| ty.bits()).unwrap_or(Type::I32);
+        let by_constant = inst.args.get(1).is_some_and(|&arg| self.function.bits(arg).is_some());
+        let (work, latency) = match inst.op {
+            Op::Load(_) | Op::Store(_) => return self.access(inst),
+            Op::Atomic(..) if self.shape(inst.args[0]).is_uniform() => return (12.0, 12.0, false),
+            Op::Atomic(..) | Op::Printf { .. } => return (2.0 * self.width as f32, 20.0, self.width > 1),
+            Op::Call(callee) => return (self.callees[&callee].cycles + 10.0, 10.0, self.callees[&callee].scattered),
+            Op::Special(_) | Op::Arg { .. } | Op::Base(_) | Op::Slot(_) | Op::Offset { .. } => {
+                return (0.1, 0.0, false);
+            }
+            Op::Barrier => return (3.0, 0.0, false),
+            Op::Convert(Conversion::Bits | Conversion::Space) => return (0.0, 0.0, false),
+            Op::Binary(SDiv | UDiv | SRem | URem) if by_constant => (6.0, 10.0),
+            Op::Binary(SDiv | UDiv | SRem | URem) => (18.0, 20.0),
+            Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) => (10.0, 14.0),
+            Op::Unary(UnaryOp::Rsqrt) => (7.0, 18.0),
+            Op::SubGroup(_) => (6.0, 12.0),
+            Op::Binary(Mul) | Op::Compare(_) => (1.0, 3.0),
+            Op::Select | Op::Unary(UnaryOp::FNeg | UnaryOp::FAbs) => (1.0, 1.0),
+            _ if types().any(Type::is_float) => (1.0, 4.0),
+            _ => (1.0, 1.0),
+        };
+        if inst.results.iter().all(|&result| self.shape(result).is_affine()) {
+            return (work * if widest.is_float() { 0.4 } else { SCALAR }, latency, false);
+        }
+        (work * self.vector_op() * self.registers(widest), latency, false)
+    }
+
+    /// Some CPUs run a 512-bit instruction as two halves, and the others have fewer ports for it.
+    fn vector_op(&self) -> f32 {
+        if self.isa.has_avx512() && self.width > 8 { 0.7 } else { 0.4 }
+    }
+
+    fn access(&self, inst: &Inst) -> (f32, f32, bool) {
+        let message = Message::of(self.function, inst, self.analysis.origins[inst.args[0].index()]);
+        let shape = self.analysis.address(self.function, inst.args[0]).shape(&self.analysis.uniformity.shapes);
+        let (count, registers) =
+            (message.count as f32, (self.width * message.element).div_ceil(self.isa.vector_bytes()) as f32);
+        let test = if let Shape::Likely(_) = shape { 3.0 * self.registers(Type::I32) } else { 0.0 };
+        let shuffles = |fields: f32| fields * fields.log2().ceil() * registers * self.vector_op();
+        match message.method(shape) {
+            Method::Scalar => (0.5 * count + test, 5.0, false),
+            Method::Block { fields } => {
+                (fields.abs() as f32 * registers + shuffles(fields.abs() as f32) + test, 7.0, false)
+            }
+            Method::Exchange => (4.0 * registers * registers, 12.0, false),
+            Method::Scattered => (LANE * self.width as f32 + shuffles(count) + 3.0, 25.0, true),
+        }
+    }
+}
+
+fn later(a: Ready, b: Ready) -> Ready {
+    Ready { time: a.time.max(b.time), carried: a.carried.into_iter().chain(b.carried).reduce(f32::max) }
+}

@@ -1,0 +1,144 @@
+//! A launch cut into tasks, each a work-group or a tile, and the loop that runs a range of them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::class::Launch;
+use super::dispatch::{self, Dispatch, PADDING};
+use super::executable::Code;
+use super::variant::Lanes;
+use crate::printf::Sink;
+
+/// The alignment of a thread's scratch memory.
+pub const SCRATCH_ALIGN: usize = 4096;
+const TILE_ROWS: u64 = 16;
+const CYCLES_PER_NANOSECOND: f32 = 3.0;
+
+/// Its tasks may run in any order and on any threads. It keeps its code and data alive.
+#[derive(Clone)]
+pub struct Plan {
+    code: Arc<Code>,
+    range: dispatch::Range,
+    /// A task's size, and how many there are, in each dimension.
+    size: [u64; 3],
+    counts: [u64; 3],
+    local_bytes: u64,
+    private_bytes: u64,
+    context_bytes: u64,
+}
+
+impl Plan {
+    pub(super) fn new(code: Arc<Code>, launch: &Launch) -> Plan {
+        let (layout, width) = (&code.layout, u64::from(code.layout.variant.width));
+        let size = match layout.variant.lanes {
+            Lanes::Across(axis) => tile(launch.global, axis.into(), width, layout.likes_tiles),
+            _ => launch.local,
+        };
+        let items: u64 = size.iter().product();
+        let threads = match layout.variant.lanes.axis() {
+            _ if !layout.has_barriers => 1,
+            Some(axis) => size[axis].div_ceil(width) * (items / size[axis]),
+            None => items.div_ceil(width),
+        };
+        let cover =
+            |size: [u64; 3]| std::array::from_fn(|dimension| launch.global[dimension].div_ceil(size[dimension]));
+        let Launch { global, offset, local, .. } = *launch;
+        Plan {
+            range: dispatch::Range {
+                global,
+                offset,
+                enqueued: local,
+                groups: cover(local),
+                dimensions: launch.dimensions.into(),
+            },
+            size,
+            counts: cover(size),
+            local_bytes: launch.local_bytes.next_multiple_of(128),
+            private_bytes: threads * layout.frame_bytes,
+            context_bytes: threads * layout.context_bytes,
+            code,
+        }
+    }
+
+    pub fn tasks(&self) -> u64 {
+        self.counts.iter().fold(1, |tasks, &count| tasks.saturating_mul(count))
+    }
+
+    pub fn items_per_task(&self) -> u64 {
+        self.size.iter().product()
+    }
+
+    /// A rough guess at one task's time, from the code alone.
+    pub fn task_nanoseconds(&self) -> f32 {
+        self.code.layout.cycles_per_item * self.items_per_task() as f32 / CYCLES_PER_NANOSECOND
+    }
+
+    /// Whether the kernel can call `printf`. If so, a task is a work-group, in linear order.
+    pub fn prints(&self) -> bool {
+        self.code.layout.prints
+    }
+
+    /// Private memory, local memory and the contexts, with padding before each.
+    pub fn scratch_bytes(&self) -> usize {
+        (3 * PADDING + self.private_bytes + self.local_bytes + self.context_bytes) as usize
+    }
+
+    /// # Safety
+    /// `args` holds the launch's pushed constants, aligned to 128 bytes, and the memory that they name is alive.
+    /// `scratch` has `scratch_bytes()` bytes, aligned to `SCRATCH_ALIGN`, that nothing else uses.
+    pub unsafe fn run(&self, mut tasks: Range<u64>, args: *const u8, scratch: *mut u8, mut sink: &mut dyn Sink) {
+        let private = scratch.wrapping_add(PADDING as usize);
+        let local = private.wrapping_add((self.private_bytes + PADDING) as usize);
+        let mut dispatch = Dispatch {
+            range: self.range,
+            group: [0; 3],
+            origin: [0; 3],
+            extent: [0; 3],
+            count: 0,
+            data: self.code.data.address(),
+            local,
+            local_bytes: self.local_bytes,
+            private,
+            private_bytes: self.private_bytes,
+            contexts: local.wrapping_add((self.local_bytes + PADDING) as usize),
+            sink: &raw mut sink,
+            reserve: dispatch::reserve,
+            commit: dispatch::commit,
+            end_phase: dispatch::end_phase,
+        };
+        while !tasks.is_empty() {
+            self.aim(&mut dispatch, &tasks);
+            // SAFETY: the code was compiled for this launch's class, and the caller vouches for the memory.
+            unsafe { (self.code.loaded.entry)(&dispatch, args) };
+            tasks.start += dispatch.count;
+        }
+    }
+
+    /// Points the dispatch at as many of the first tasks as lie in one row and have one size.
+    fn aim(&self, dispatch: &mut Dispatch, tasks: &Range<u64>) {
+        let axis = self.code.layout.variant.lanes.run_axis();
+        let mut rest = tasks.start;
+        for dimension in [[0, 1, 2], [1, 0, 2], [2, 0, 1]][axis] {
+            let count = self.counts[dimension];
+            let index = rest % count;
+            rest /= count;
+            let start = index * self.size[dimension];
+            dispatch.group[dimension] = index;
+            dispatch.origin[dimension] = self.range.offset[dimension].wrapping_add(start);
+            dispatch.extent[dimension] = self.size[dimension].min(self.range.global[dimension] - start);
+        }
+        let whole_ones_left = (self.range.global[axis] / self.size[axis]).saturating_sub(dispatch.group[axis]);
+        dispatch.count = whole_ones_left.clamp(1, tasks.end - tasks.start);
+    }
+}
+
+/// A tile is one SIMD thread wide. It has several rows where they share data or are short, and the range is large.
+fn tile(global: [u64; 3], axis: usize, width: u64, likes_tiles: bool) -> [u64; 3] {
+    let mut size = [1; 3];
+    size[axis] = width;
+    let (across, row) = (usize::from(axis == 0), global[axis].div_ceil(width));
+    if likes_tiles || row <= 8 {
+        size[across] = (row.saturating_mul(global[across]) / 256).clamp(1, TILE_ROWS.min(global[across]));
+    }
+    size
+}

@@ -1,0 +1,75 @@
+//! The host CPU as a target: its instruction set, its code generators and the JIT that holds its code.
+
+use std::sync::{Arc, OnceLock};
+
+use cruller_llvm::Codegen;
+use inkwell::OptimizationLevel;
+use parking_lot::Mutex;
+
+use super::isa::Isa;
+use super::jit::Jit;
+use crate::Dump;
+use crate::unit::Kernel;
+
+const TRIPLE: &str = "x86_64-unknown-linux-gnu";
+
+pub struct Target {
+    pub(super) isa: Isa,
+    pub(super) forced_width: Option<u32>,
+    pub(super) dump: Dump,
+    /// Code generators that no thread is using.
+    idle: Mutex<Vec<Codegen>>,
+    jit: OnceLock<Result<Arc<Jit>, String>>,
+}
+
+impl Target {
+    /// Reads `CRULLER_CPU`, `CRULLER_SIMD_WIDTH` and `CRULLER_DUMP`.
+    pub fn from_env() -> Result<Target, String> {
+        let setting = |name| std::env::var(name).ok().filter(|text| !text.is_empty());
+        let width = |text: String| {
+            let width = text.parse().ok().filter(|width| [1, 4, 8, 16, 32].contains(width));
+            width.ok_or_else(|| format!("CRULLER_SIMD_WIDTH is '{text}', but it must be 1, 4, 8, 16 or 32"))
+        };
+        Ok(Target {
+            isa: Isa::detect(setting("CRULLER_CPU").as_deref())?,
+            forced_width: setting("CRULLER_SIMD_WIDTH").map(width).transpose()?,
+            dump: Dump::from_env(),
+            idle: Mutex::default(),
+            jit: OnceLock::new(),
+        })
+    }
+
+    /// The width of a vector register.
+    pub fn vector_bytes(&self) -> u32 {
+        self.isa.vector_bytes()
+    }
+
+    /// Whether `fma` is one instruction.
+    pub fn has_fma(&self) -> bool {
+        self.isa.has_avx2()
+    }
+
+    /// The name of the instruction set in use.
+    pub fn isa_name(&self) -> &'static str {
+        self.isa.name()
+    }
+
+    /// The sub-group size of a kernel, and the preferred multiple of its group size.
+    pub fn sub_group_width(&self, kernel: &Kernel) -> u32 {
+        kernel.required_sub_group_size.or(self.forced_width).unwrap_or(self.isa.native_width().max(8))
+    }
+
+    /// Lends the calling thread a code generator. One whose work failed is not lent again.
+    pub(super) fn with_codegen<T>(&self, work: impl FnOnce(&mut Codegen) -> Result<T, String>) -> Result<T, String> {
+        let idle = self.idle.lock().pop();
+        let create = || Codegen::new(TRIPLE, self.isa.llvm_cpu(), &self.isa.features, OptimizationLevel::Less);
+        let mut generator = idle.map_or_else(create, Ok)?;
+        let result = work(&mut generator)?;
+        self.idle.lock().push(generator);
+        Ok(result)
+    }
+
+    pub(super) fn jit(&self) -> Result<&Arc<Jit>, String> {
+        self.jit.get_or_init(|| Jit::new().map(Arc::new)).as_ref().map_err(Clone::clone)
+    }
+}

@@ -1,0 +1,92 @@
+//! A variant: all that one compilation of a kernel assumes about its launches.
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::gen_ir::Type;
+
+/// Which work-items share a SIMD thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Lanes {
+    /// Neighbours in one dimension of a work-group.
+    Along(u8),
+    /// Neighbours in one dimension of the whole range, for a kernel whose work-groups do not matter. The code runs
+    /// tiles one SIMD thread wide in their place.
+    Across(u8),
+    /// Consecutive linear local ids.
+    Linear,
+}
+
+impl Lanes {
+    pub fn axis(self) -> Option<usize> {
+        match self {
+            Lanes::Along(axis) | Lanes::Across(axis) => Some(axis.into()),
+            Lanes::Linear => None,
+        }
+    }
+
+    /// The dimension in which one call of the code runs several groups or tiles.
+    pub fn run_axis(self) -> usize {
+        if let Lanes::Across(axis) = self { axis.into() } else { 0 }
+    }
+}
+
+/// What holds for a launch, however its work-items are laid out in lanes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Assumptions {
+    /// The size of every work-group.
+    pub group_size: Option<[u32; 3]>,
+    /// The dimensions in which the global size is 1.
+    pub unit: [bool; 3],
+    pub zero_offset: bool,
+    /// Every address is within 2 GiB of the pointer that it derives from.
+    pub narrow: bool,
+    /// No two buffer arguments overlap.
+    pub disjoint: bool,
+    /// The offsets and values of 32-bit pushed constants that are compiled in.
+    pub pinned: SmallVec<[(u32, u32); 8]>,
+}
+
+impl Assumptions {
+    pub fn pinned_arg(&self, offset: u32, ty: Type) -> Option<u64> {
+        let word = |offset| self.pinned.iter().find(|(at, _)| *at == offset).map(|&(_, value)| u64::from(value));
+        match ty {
+            Type::I32 => word(offset),
+            Type::I64 => Some(word(offset)? | word(offset + 4)? << 32),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variant {
+    pub width: u32,
+    pub lanes: Lanes,
+    /// Whether a SIMD thread may start with inactive lanes.
+    pub ragged: bool,
+    /// Whether lane 0's global id along the lanes' axis is a multiple of the width.
+    pub aligned: bool,
+    pub assumed: Assumptions,
+}
+
+impl Variant {
+    /// The number of items in one dimension of each group or tile, where it is known.
+    pub fn extent(&self, dimension: usize) -> Option<u64> {
+        match self.lanes {
+            _ if self.assumed.unit[dimension] => Some(1),
+            Lanes::Across(axis) => (usize::from(axis) == dimension && !self.ragged).then_some(self.width.into()),
+            _ => self.assumed.group_size.map(|size| size[dimension].into()),
+        }
+    }
+}
+
+impl std::fmt::Display for Variant {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "width {}, ", self.width)?;
+        match self.lanes {
+            Lanes::Along(axis) => write!(f, "lanes along dimension {axis} of a work-group"),
+            Lanes::Across(axis) => write!(f, "lanes along dimension {axis} of the range"),
+            Lanes::Linear => write!(f, "lanes by linear local id"),
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! What the targets share to write LLVM IR: a builder, and the translation of Gen IR's arithmetic.
+
+mod arithmetic;
+mod builder;
+mod instructions;
+
+pub use builder::{Builder, Label, Ty, V};
