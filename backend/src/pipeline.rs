@@ -3,7 +3,7 @@
 use inkwell::module::Module;
 
 use crate::diagnostics::{Error, Log};
-use crate::passes::{aliasing, barriers, check, division, inline, internalize, kernels, optimise};
+use crate::passes::{aliasing, barriers, check, inline, internalize, kernels, opaque, optimise};
 use crate::unit::{OptLevel, Unit};
 use crate::{Dump, library, lower};
 
@@ -24,7 +24,7 @@ pub fn make_unit(module: &Module, level: OptLevel, dump: Dump, log: &mut Log) ->
 /// Leaves the kernels and what they call, with the builtins linked in and in the form that lowering takes.
 pub fn make_ready_to_lower(module: &Module, level: OptLevel) -> Result<(), Error> {
     internalize::all_but_kernels(module);
-    division::guard(module);
+    opaque::hide_divisors(module);
     optimise::each_function(module)?;
 
     library::link(module)?;
@@ -32,10 +32,11 @@ pub fn make_ready_to_lower(module: &Module, level: OptLevel) -> Result<(), Error
     let calls = check::call_graph(module)?;
     barriers::pin(module, &calls);
     inline::within_budget(module, &calls)?;
+    opaque::hide_busy_arrays(module);
     optimise::after_inlining(module)?;
 
     if level == OptLevel::Full {
-        division::release(module);
+        opaque::reveal(module);
         aliasing::separate_spaces(module);
         optimise::fully(module)?;
     }

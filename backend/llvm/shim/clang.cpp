@@ -9,6 +9,7 @@
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "clang/Lex/Preprocessor.h"
+#include "clang/Sema/Lookup.h"
 #include "llvm/IR/Module.h"
 
 using namespace clang;
@@ -100,15 +101,56 @@ TokenClass classify(const Token &token) {
     }
 }
 
+// clang declares all overloads of a builtin anew each time that it is named, at up to 100 kB a call. This declares
+// them once, and keeps them in scope inside function bodies. Elsewhere a program may declare the name for itself.
+class BuiltinCache {
+    llvm::DenseMap<IdentifierInfo *, llvm::SmallVector<NamedDecl *, 0>> overloads;
+    llvm::SmallVector<NamedDecl *, 0> inScope;
+    unsigned braces = 0;
+
+public:
+    void see(Sema &sema, const Token &token) {
+        if (token.is(tok::l_brace)) {
+            braces++;
+        } else if (token.is(tok::r_brace) && braces > 0 && --braces == 0) {
+            while (!inScope.empty())
+                sema.IdResolver.RemoveDecl(inScope.pop_back_val());
+        } else if (token.is(tok::identifier) && braces > 0 && sema.getCurFunctionDecl()) {
+            bringIntoScope(sema, token.getIdentifierInfo(), token.getLocation());
+        }
+    }
+
+private:
+    void bringIntoScope(Sema &sema, IdentifierInfo *name, SourceLocation where) {
+        if (name->getFETokenInfo() || name->getBuiltinID())
+            return;
+        auto [entry, isNew] = overloads.try_emplace(name);
+        if (isNew) {
+            LookupResult found(sema, name, where, Sema::LookupOrdinaryName);
+            found.suppressDiagnostics();
+            sema.LookupBuiltin(found);
+            entry->second.assign(found.begin(), found.end());
+        }
+        for (NamedDecl *overload : entry->second) {
+            sema.IdResolver.AddDecl(overload);
+            inScope.push_back(overload);
+        }
+    }
+};
+
 // Unlike clang's own actions, this one sets up no LLVM pass.
 class EmitModule : public ASTFrontendAction {
     const Request &request;
     llvm::LLVMContext &context;
     CodeGenerator *generator = nullptr;
+    BuiltinCache builtins;
     bool stopped = false;
 
-    void watch(DiagnosticsEngine &diagnostics, const Token &token) {
+    void watch(CompilerInstance &clang, const Token &token) {
+        DiagnosticsEngine &diagnostics = clang.getDiagnostics();
         if (!stopped) {
+            if (clang.hasSema())
+                builtins.see(clang.getSema(), token);
             Span message = request.watch(request.host, classify(token));
             stopped = message.size != 0;
             if (stopped)
@@ -121,7 +163,7 @@ class EmitModule : public ASTFrontendAction {
     }
 
     std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &clang, StringRef name) override {
-        clang.getPreprocessor().setTokenWatcher([&](const Token &token) { watch(clang.getDiagnostics(), token); });
+        clang.getPreprocessor().setTokenWatcher([&](const Token &token) { watch(clang, token); });
         std::unique_ptr<CodeGenerator> consumer(
             CreateLLVMCodeGen(clang.getDiagnostics(), name, clang.getVirtualFileSystemPtr(),
                               clang.getHeaderSearchOpts(), clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context));

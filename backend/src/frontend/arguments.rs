@@ -20,6 +20,7 @@ const FIXED: &[&str] = &[
     "-fdebug-compilation-dir=.",
     // No pass runs here. At level 0 clang would forbid inlining, and drop the bodies of plain `inline` functions.
     "-O1",
+    "-funroll-loops",
     // Their clean-ups would route each `break` and `continue` through a switch.
     "-disable-lifetime-markers",
     // Kernels written for GPUs pun types and pass uninitialised values freely.

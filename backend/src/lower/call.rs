@@ -7,7 +7,7 @@ use super::body::Body;
 use super::{Result, parts};
 use crate::diagnostics::source_name;
 use crate::gen_ir::{BinaryOp, Op, Scope, Space, Special, SubGroupOp, Type, UnaryOp, Values, signature};
-use crate::passes::division::DIVISOR;
+use crate::passes::opaque::OPAQUE;
 
 /// 8 bytes for each item of the largest work-group.
 const GROUP_SCRATCH_BYTES: u64 = 8 * 1024;
@@ -33,7 +33,7 @@ impl<'m> Body<'_, 'm, '_> {
         match name {
             "__gen_printf" => self.printf(inst),
             "__translate_sampler_initializer" | "__gen_sampler" | "__gen_image" => self.get(inst.operand(0)),
-            _ if name.starts_with(DIVISOR) => self.get(inst.operand(0)),
+            _ if name.starts_with(OPAQUE) => self.get(inst.operand(0)),
             "__gen_group_scratch" => Ok(smallvec![self.local(callee, GROUP_SCRATCH_BYTES, 8)?]),
             "__gen_is_private" => self.in_space(inst, Space::Private),
             "__gen_is_local" => self.in_space(inst, Space::Local),

@@ -1,5 +1,7 @@
 //! Finds the kernels, reads their signatures and lays out their pushed constants.
 //!
+//! Nothing calls a kernel: clang gives its callers a function of their own.
+//!
 //! A by-value struct becomes a private copy of its pushed bytes. LLVM removes the copy where nothing writes to it.
 
 use std::ffi::CStr;
@@ -22,15 +24,12 @@ const ARGS_ALIGN: u32 = 128;
 pub fn find(module: &Module) -> Result<Vec<Kernel>, Error> {
     let layout = Layout::of(module);
     let pushed = ir::declare_bytes(module, ARGS, ARGUMENT_BYTES, ARGS_ALIGN, spaces::CONSTANT);
-    let functions: Vec<_> = ir::defined_functions(module).filter(|function| function.is_kernel()).collect();
     let mut kernels = Vec::new();
-    for function in functions {
+    for function in ir::defined_functions(module).filter(|function| function.is_kernel()) {
         let kernel = signature(function, layout)
             .map_err(|cause| Error::at(function, format!("kernel '{}' {cause}", function.name())))?;
-        // clang gives a kernel's callers a function of their own, but other tools do not.
-        let entry = if function.users().next().is_some() { function.wrap_kernel() } else { function };
-        let builder = Builder::before(entry.instructions().next().expect("a defined function has an instruction"));
-        for (index, (parameter, arg)) in entry.parameters().zip(&kernel.args).enumerate() {
+        let builder = Builder::before(function.instructions().next().expect("a defined function has an instruction"));
+        for (index, (parameter, arg)) in function.parameters().zip(&kernel.args).enumerate() {
             if let Some(ty) = function.by_value_type(index) {
                 if spaces::declared(parameter.ty()) != Some(Space::Private) {
                     return Err(Error::at(function, "a by-value argument must be in the private address space"));

@@ -3,9 +3,9 @@
 pub mod aliasing;
 pub mod barriers;
 pub mod check;
-pub mod division;
 pub mod inline;
 pub mod internalize;
 pub mod kernels;
+pub mod opaque;
 pub mod optimise;
 pub mod spaces;

@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString};
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use inkwell::llvm_sys::prelude::*;
-use inkwell::llvm_sys::{LLVMCallConv, LLVMLinkage, LLVMVisibility};
+use inkwell::llvm_sys::{LLVMLinkage, LLVMVisibility};
 use inkwell::module::Module;
 
 use super::value::attribute_kind;
@@ -70,37 +70,18 @@ impl<'m> Value<'m> {
         let (byte, mut index) = (llvm!(LLVMInt8TypeInContext(self.context())), long(self.context(), bytes));
         Value::new(llvm!(LLVMConstInBoundsGEP2(byte, self.0, &mut index, 1)))
     }
-
-    /// Makes a kernel an ordinary function, and gives a new kernel of its name that only calls it.
-    pub fn wrap_kernel(self) -> Value<'m> {
-        let (name, convention) = (self.name().into_owned(), LLVMCallConv::LLVMSPIRFUNCCallConv as u32);
-        self.rename(&format!("{name}.body"));
-        let kernel = add_function(llvm!(LLVMGetGlobalParent(self.0)), &name, self.content_type().0);
-        llvm!(LLVMSetFunctionCallConv(kernel.0, LLVMGetFunctionCallConv(self.0)));
-        llvm!(LLVMSetFunctionCallConv(self.0, convention));
-        let builder = Builder(llvm!(LLVMCreateBuilderInContext(self.context())));
-        llvm!(LLVMPositionBuilderAtEnd(builder.0, LLVMAppendBasicBlockInContext(self.context(), kernel.0, UNNAMED)));
-        builder.call(self, &kernel.parameters().collect::<Vec<_>>());
-        llvm!(LLVMBuildRetVoid(builder.0));
-        for call in self.users().filter(|user| user.is(super::Opcode::LLVMCall)) {
-            llvm!(LLVMSetInstructionCallConv(call.0, convention));
-        }
-        kernel
-    }
 }
 
 fn long(context: LLVMContextRef, value: u64) -> LLVMValueRef {
     llvm!(LLVMConstInt(LLVMInt64TypeInContext(context), value, 0))
 }
 
-fn add_function<'m>(module: LLVMModuleRef, name: &str, ty: LLVMTypeRef) -> Value<'m> {
-    Value::new(llvm!(LLVMAddFunction(module, CString::new(name).unwrap_or_default().as_ptr(), ty)))
-}
-
 /// The function of this name from `ty` to `ty`, which is declared if it is new.
 pub fn declare_unary<'m>(module: &'m Module, name: &str, ty: Type) -> Value<'m> {
-    let signature = || llvm!(LLVMFunctionType(ty.0, [ty.0].as_mut_ptr(), 1, 0));
-    find_function(module, name).unwrap_or_else(|| add_function(module.as_mut_ptr(), name, signature()))
+    find_function(module, name).unwrap_or_else(|| {
+        let (name, mut parameter) = (CString::new(name).unwrap_or_default(), ty.0);
+        Value::new(llvm!(LLVMAddFunction(module.as_mut_ptr(), name.as_ptr(), LLVMFunctionType(ty.0, &mut parameter, 1, 0))))
+    })
 }
 
 /// Declares read-only bytes whose contents are unknown.

@@ -1,0 +1,110 @@
+//! What the optimiser must do, and must not.
+
+use cruller_backend::gen_ir::{BinaryOp, Conversion, Slot, TernaryOp, Type};
+
+use crate::*;
+
+fn loads(unit: &Unit) -> usize {
+    count(unit, |op| matches!(op, Op::Load(_)))
+}
+
+fn slots(unit: &Unit) -> Vec<Slot> {
+    unit.functions.iter().flat_map(|function| function.slots.clone()).collect()
+}
+
+#[test]
+fn a_vector_access_is_one_message_and_unused_lanes_go() {
+    let unit = clean(build("kernel void run(global float *out, global float8 *in) { *out = (in[1] * 3).s5; }", ""));
+    assert_eq!((loads(&unit), count(&unit, |op| op == Op::Binary(BinaryOp::FMul))), (1, 1));
+}
+
+#[test]
+fn private_arrays_are_promoted_or_keep_their_type() {
+    let fill = "float a[8]; for (int i = 0; i < 8; i++) a[i] = p[i];";
+    assert_eq!(slots(&clean(build(kernel(&format!("{fill} *p = a[2] * a[7];")), ""))), []);
+    let indexed = clean(build(kernel(&format!("{fill} *p = a[n];")), ""));
+    assert_eq!(slots(&indexed), [Slot { element: Type::F32, count: 8, align: 4 }]);
+}
+
+#[test]
+fn a_large_loop_is_unrolled_on_request() {
+    let source = kernel(
+        "int w[64]; for (int i = 0; i < 16; i++) w[i] = p[i];
+         #pragma unroll
+         for (int i = 16; i < 64; i++) w[i] = (w[i - 16] ^ rotate(w[i - 15], 7)) + w[i - 7] * (w[i - 2] >> 3);
+         *p = w[63];",
+    );
+    assert_eq!(slots(&clean(build(source, ""))), []);
+}
+
+#[test]
+fn a_struct_argument_is_copied_only_when_written() {
+    let source = |body| format!("typedef struct {{ int a[40]; }} S; kernel void run(global int *p, S s) {{ {body} }}");
+    assert_eq!(slots(&clean(build(source("*p = s.a[*p];"), ""))), []);
+    assert_eq!(loads(&clean(build(source("*p = s.a[3];"), ""))), 0);
+    assert_eq!(slots(&clean(build(source("s.a[*p]++; *p = s.a[p[1]];"), ""))).len(), 1);
+}
+
+#[test]
+fn generic_pointers_regain_their_spaces() {
+    let source = format!(
+        "int sum(int *from, int n) {{ int s = 0; while (n--) s += *from++; return to_local(from) ? 0 : s; }} {}",
+        kernel("int own[9] = { n }; *p = sum(p, n) + sum(own, n);")
+    );
+    let unit = clean(build(source, "-cl-std=CL3.0"));
+    assert_eq!(count(&unit, |op| matches!(op, Op::Convert(Conversion::Space) | Op::InSpace(_))), 0, "{unit}");
+}
+
+#[test]
+fn a_store_to_one_space_does_not_reload_another() {
+    let source = "kernel void run(global int *p, local int *l) { int a = *p; *l = a; p[1] = a + *p; }";
+    assert_eq!(loads(&clean(build(source, ""))), 1);
+}
+
+#[test]
+fn restrict_does_not_carry_a_value_across_a_barrier() {
+    let source = "kernel void run(global int *p, local int *restrict l) { *l = 1; barrier(1); *p = *l; }";
+    assert_eq!(loads(&clean(build(source, ""))), 1);
+}
+
+#[test]
+fn barriers_are_neither_copied_nor_merged() {
+    let source = kernel("for (int i = 0; i < 2; i++) barrier(1); if (n) barrier(1); else barrier(1);");
+    assert_eq!(count(&clean(build(source, "")), |op| op == Op::Barrier), 3);
+}
+
+#[test]
+fn division_by_zero_keeps_the_code_around_it() {
+    let unit = clean(build(kernel("int zero = 0; p[0] = n / zero; if (n % zero) p[1] = 2;"), ""));
+    assert_eq!(count(&unit, |op| matches!(op, Op::Store(_))), 2);
+}
+
+#[test]
+fn division_by_a_power_of_two_becomes_a_shift() {
+    let source = format!("uint part(uint x, uint by) {{ return x / by; }} {}", kernel("*p = part(*p, 1u << n);"));
+    assert_eq!(count(&clean(build(source, "")), |op| op == Op::Binary(BinaryOp::UDiv)), 0);
+}
+
+#[test]
+fn products_fuse_only_where_the_source_allows() {
+    let source = "kernel void run(global float *p) { float product = p[0] * p[1]; *p = p[2] - product; }";
+    for (option, fused) in [("", 0), ("-cl-fast-relaxed-math", 1)] {
+        assert_eq!(count(&clean(build(source, option)), |op| op == Op::Ternary(TernaryOp::Mad)), fused);
+    }
+}
+
+#[test]
+fn inlining_stops_at_its_budget() {
+    let chain: String = (1..30).map(|i| format!("int f{i}(int x) {{ return f{0}(f{0}(x) ^ {i}); }}", i - 1)).collect();
+    let source = |last| format!("int f0(int x) {{ return x * x; }} {chain} {}", kernel(&format!("*p = f{last}(n);")));
+    assert_eq!(clean(build(source(5), "")).functions.len(), 1);
+    let unit = clean(build(source(29), ""));
+    assert!(unit.functions.len() > 1 && count(&unit, |_| true) < 20_000);
+}
+
+#[test]
+fn instructions_keep_their_lines() {
+    let unit = clean(build("int f(int x) {\nreturn x * x; }\nkernel void run(global int *p) {\n*p = f(*p); }", ""));
+    let product = unit.functions[0].insts().find(|inst| inst.op == Op::Binary(BinaryOp::Mul)).unwrap();
+    assert_eq!((&*unit.files[product.loc.file as usize], product.loc.line), ("program.cl", 2));
+}
