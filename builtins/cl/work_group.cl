@@ -4,7 +4,7 @@
 #include "collective.h"
 
 #define SLOT(T, sub_group) (*(local T *)((local ulong *)__gen_group_scratch() + (sub_group)))
-#define EACH_SUB_GROUP(i) for (int i = 0; i < (int)get_num_sub_groups(); i++)
+#define EACH_SUB_GROUP(i) for (int i = 0, count = get_num_sub_groups(); i < count; i++)
 
 // Publishes `value` from the lane `writer`, runs the remaining arguments as statements in one item, and yields what
 // they left in this sub-group's slot.
