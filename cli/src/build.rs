@@ -79,7 +79,9 @@ pub fn program(session: &Session, file: &Path, options: &[String]) -> Result<Pro
 /// The options as one string, with the file's folder on the include path, as a C compiler has it.
 fn option_text(file: &Path, options: &[String]) -> Result<String> {
     let folder = file.parent().filter(|folder| *folder != "").unwrap_or(Path::new(".")).to_string_lossy();
-    let text = shlex::try_join(["-I", &folder].into_iter().chain(options.iter().map(String::as_str)))?;
+    // `run` reads its arguments by the parameters' names and types.
+    let text =
+        shlex::try_join(["-cl-kernel-arg-info", "-I", &folder].into_iter().chain(options.iter().map(String::as_str)))?;
     Options::parse(&text, Stage::Build).map_err(|cause| anyhow!("bad build options: {cause}"))?;
     Ok(text)
 }
