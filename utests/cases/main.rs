@@ -24,6 +24,7 @@ mod printf;
 mod printf_output;
 mod random;
 mod ranges;
+mod variants;
 mod vectors;
 
 fn main() -> std::process::ExitCode {

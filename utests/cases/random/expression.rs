@@ -100,18 +100,30 @@ impl Scope<'_> {
         let other = self.any_spread().min(spread);
         let (a, b) = (self.small(spread, depth - 1), self.small(other, depth - 1));
         let (x, y) = (&a.text, &b.text);
+        let shift = self.rng.u32(1..7);
+        let power = 1 << shift;
         let hull = |ends: [i64; 4]| (ends.into_iter().min().unwrap(), ends.into_iter().max().unwrap());
-        let (text, (low, high)) = match self.rng.u32(..16) {
+        let (text, (low, high)) = match self.rng.u32(..21) {
             0..4 => (format!("({x} + {y})"), (a.low + b.low, a.high + b.high)),
             4 => (format!("({x} - {y})"), (a.low - b.high, a.high - b.low)),
             5 => (format!("({y} - {x})"), (b.low - a.high, b.high - a.low)),
             6 | 7 => (format!("({x} * {constant})"), (a.low * constant, a.high * constant)),
             8 => (format!("({x} * {y})"), hull([a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high])),
-            9 => (format!("({x} >> 1)"), (a.low >> 1, a.high >> 1)),
+            9 => (format!("({x} >> {shift})"), (a.low >> shift, a.high >> shift)),
             10 => (format!("{}({x}, {y})", self.pick(&["min", "max"])), hull([a.low, a.high, b.low, b.high])),
             11 => (format!("(int)(uchar)({x} + {})", 249 + constant), (0, 255)),
             12 => (format!("(int)(char)({x} + {})", 121 + constant), (-128, 127)),
-            13 if a.low >= 0 => (format!("({x} {} {constant})", self.pick(&["^", "|"])), (0, a.high | 7)),
+            13 | 15 if a.low >= 0 && b.low >= 0 => {
+                let all_bits = (2 << (a.high | b.high | 1).ilog2()) - 1;
+                (format!("({x} {} {y})", self.pick(&["^", "|"])), (0, all_bits))
+            }
+            16 => (format!("({x} & {})", power - 1), (0, power - 1)),
+            17 => (format!("({x} & -{power})"), (a.low & -power, a.high & -power)),
+            18 => (
+                format!("({x} / {power} * {power} + {y} % {power})"),
+                (a.low.min(0) - 2 * power, a.high.max(0) + power),
+            ),
+            19 => (format!("({x} * {power} + {y})"), (a.low * power + b.low, a.high * power + b.high)),
             14 => (format!("({} ? {x} : {y})", self.condition(spread, 0)), hull([a.low, a.high, b.low, b.high])),
             _ => (format!("({x} + {constant})"), (a.low + constant, a.high + constant)),
         };
@@ -124,7 +136,13 @@ impl Scope<'_> {
         match self.rng.u32(if depth == 0 { 0..2 } else { 0..8 }) {
             0 | 2 => {
                 let value = self.small(spread, depth.min(2));
-                format!("({} {comparison} {})", value.text, self.rng.i64(value.low..=value.high))
+                // A bound at the edge of a SIMD thread can make the comparison uniform.
+                let bound = self.rng.i64(value.low..=value.high);
+                format!(
+                    "({} {comparison} {})",
+                    value.text,
+                    self.pick(&[bound, bound, bound & -8, bound | 15, bound & -32])
+                )
             }
             1 => format!("({} % {} {comparison} 1)", self.small(spread, 0).text, self.rng.u32(2..6)),
             3 | 4 => format!("(({} & {}) == 0)", self.any_integer(spread, depth - 1), self.pick(&[1, 2, 3, 16])),

@@ -47,8 +47,14 @@ pub fn generate(seed: u64) -> String {
 fn launch(rng: &mut Rng) -> Range {
     let local = rng.choice(GROUPS).unwrap().to_vec();
     let most_groups = if local == [1] { 40 } else { 5 - local.len() };
+    // The widest code is used only for large launches.
+    let most_groups = if local.len() == 1 && rng.u32(..3) == 0 { 8 * most_groups } else { most_groups };
     let global = local.iter().map(|size| size * rng.usize(1..=most_groups)).collect();
-    let offset = if rng.u32(..4) == 0 { local.iter().map(|_| rng.usize(..40)).collect() } else { Vec::new() };
+    let offset = if rng.u32(..4) == 0 {
+        local.iter().map(|_| rng.usize(..5) * rng.choice([1, 7, 16, 64]).unwrap()).collect()
+    } else {
+        Vec::new()
+    };
     Range { global, local: if rng.u32(..5) == 0 { Vec::new() } else { local }, offset }
 }
 
@@ -100,12 +106,12 @@ impl<'a> Scope<'a> {
         let changes_argument = self.one_in(4);
         let spread = if changes_argument { Spread::Varying } else { Spread::Uniform };
         self.add_place("argument.words[#]", &[4], spread, changes_argument);
-        let slot = self.add_output();
+        let result = self.add_output();
         if self.features.barriers {
             self.add_local_memory();
         }
         self.budget = self.rng.usize(4..30);
-        let finish = format!("{} = trace;", slot.replace('#', "0"));
+        let finish = format!("{result} = trace;");
         let exit_spread = if self.features.barriers { Spread::Group } else { Spread::Varying };
         let body = self.body(&Context::function(&format!("{{ {finish} return; }}"), exit_spread));
         let parameters = "global uint *out, global const uint *in, int n, uint u, ulong w, Argument argument";
@@ -122,7 +128,7 @@ impl<'a> Scope<'a> {
         if self.features.floats {
             self.lines.push("    trace += (uint)(int)x0 * 3 + (int)x1;".to_owned());
         }
-        let variables = self.places.iter().filter(|place| place.writable && !place.path.starts_with("out"));
+        let variables = self.places.iter().filter(|place| place.writable && !place.path.starts_with("slots"));
         let declarations = self.declarations.iter().map(|line| format!("    {line}\n"));
         declarations.chain(self.lines.iter().map(|line| format!("{line}\n"))).chain(variables.map(fold)).collect()
     }
@@ -157,16 +163,19 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Gives the path of a work-item's own words of `out`.
+    /// Gives the path of a work-item's result.
     fn add_output(&mut self) -> String {
         let items: usize = self.range.global.iter().product();
         let item = self.linear("(get_global_id(#) - get_global_offset(#))", "get_global_size(#)");
-        let ty = self.pick(&["int", "uint", "size_t"]);
-        self.declarations.push(format!("{ty} item = {item};"));
-        self.declarations.push(format!("global uint *counters = out + {};", items * SLOTS));
-        let slot = self.pick(&[format!("out[(#) * {items} + item]"), format!("out[item * {SLOTS} + (#)]")]);
-        self.add_place(&slot, &[SLOTS as i64], Spread::Varying, true);
-        slot
+        let (item_type, ty) = (self.pick(&["int", "uint", "size_t"]), self.pick(&INTEGERS));
+        self.declarations.push(format!("{item_type} item = {item};"));
+        self.declarations.push(format!("global uint *counters = out + {};", items * (SLOTS + 1)));
+        self.declarations.push(format!("global {0} *slots = (global {0} *)out;", ty.name));
+        let count = self.rng.usize(1..=SLOTS * 32 / ty.bits.max(32) as usize);
+        let (apart, together) = (format!("slots[(#) * {items} + item]"), format!("slots[item * {count} + (#)]"));
+        let slot = if self.one_in(3) { apart } else { together };
+        self.add_place(slot, &[count as i64], Spread::Varying, true);
+        format!("out[{} + item]", items * SLOTS)
     }
 
     fn linear(&self, id: &str, size: &str) -> String {

@@ -7,9 +7,9 @@ use cruller_utests::*;
 
 pub const PRELUDE: &str = include_str!("prelude.h");
 
-/// Words of `out` that belong to each work-item.
+/// Words of `out` that each work-item has to work in. One more for each, its result, follows them all.
 pub const SLOTS: usize = 8;
-/// Words of `out`, after the slots, that all work-items change with atomics.
+/// Words at the end of `out` that all work-items change with atomics.
 pub const COUNTERS: usize = 12;
 pub const INPUT_WORDS: usize = 1024;
 
@@ -43,7 +43,7 @@ impl Sample {
     }
 
     pub fn output_words(&self) -> usize {
-        self.range.global.iter().product::<usize>() * SLOTS + COUNTERS
+        self.range.global.iter().product::<usize>() * (SLOTS + 1) + COUNTERS
     }
 
     /// The output on the device, or the log if the build fails.

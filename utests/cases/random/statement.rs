@@ -64,6 +64,7 @@ impl Scope<'_> {
             12..16 if at.depth > 1 => self.conditional_jump(at),
             16..20 if together => self.synchronise(at),
             20..25 => self.optional_feature(at),
+            25 | 26 => self.neighbouring_accesses(at),
             _ => self.assign(at),
         }
     }
@@ -225,6 +226,26 @@ impl Scope<'_> {
             _ => format!("{target} = {value};"),
         };
         self.line(at, text);
+    }
+
+    /// Loads and stores of the fields of one record, or of overlapping records, which the compiler may merge.
+    fn neighbouring_accesses(&mut self, at: &Context) {
+        let place = self.place(|place| matches!(place.extents[..], [extent] if extent > 1));
+        let place = place.expect("the input is an array");
+        let fields = self.rng.i64(2..=place.extents[0].min(9));
+        let record = self.index(place.extents[0] / fields, Spread::Varying);
+        // A local, since the stores may change what the index is made of.
+        self.line(at, format!("{{ int base = ({record}) * {fields};"));
+        let inside = at.nested(Spread::Uniform);
+        for _ in 0..self.rng.i64(2..=fields + 1) {
+            let field = place.path.replace('#', &format!("base + {}", self.rng.i64(0..fields)));
+            let stores = place.writable && place.spread == Spread::Varying && self.rng.bool();
+            self.line(
+                &inside,
+                if stores { format!("{field} = trace++;") } else { format!("trace = trace * 5 + (uint){field};") },
+            );
+        }
+        self.line(at, "}");
     }
 
     fn optional_feature(&mut self, at: &Context) {
