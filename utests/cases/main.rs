@@ -18,6 +18,7 @@ mod image_functions;
 mod integer_functions;
 mod intel_sub_groups;
 mod legalisation;
+mod llvm_input;
 mod math_functions;
 mod overloads;
 mod printf;

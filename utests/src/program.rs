@@ -2,9 +2,11 @@
 
 use crate::client::{self, Range};
 use crate::{Buffer, CL_BUILD_PROGRAM_FAILURE, assert_same, build_options, cl_kernel, cl_mem, cl_program, ok, session};
+use crate::{cl_context, cl_device_id, context, device, platform, scratch_dir};
 use bytemuck::Pod;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
+use std::ffi::{CString, c_char, c_void};
 use std::fmt::Debug;
 use std::path::Path;
 
@@ -66,6 +68,26 @@ impl Program {
     #[track_caller]
     pub fn from_binary(binary: &[u8]) -> Self {
         Self::built(ok(session().program_from_binary(binary)), "")
+    }
+
+    /// From LLVM's text form, through `clCreateProgramWithLLVMIntel`.
+    #[track_caller]
+    pub fn from_llvm(text: &str) -> Self {
+        type Create = unsafe extern "C" fn(cl_context, u32, &cl_device_id, *const c_char, &mut i32) -> cl_program;
+        let (folder, name) = (scratch_dir(), c"clCreateProgramWithLLVMIntel");
+        let path = folder.path().join("program.ll");
+        std::fs::write(&path, text).unwrap();
+        let path = CString::new(path.into_os_string().into_encoded_bytes()).unwrap();
+        let address = crate::raw!(clGetExtensionFunctionAddressForPlatform(platform().raw(), name.as_ptr()));
+        // SAFETY: the address is null or that of a function of this type, which gives a program that the caller owns.
+        let program = unsafe {
+            let create = std::mem::transmute::<*mut c_void, Option<Create>>(address).expect("the entry point exists");
+            let mut status = 0;
+            let handle = create(context(), 1, &device(), path.as_ptr(), &mut status);
+            assert_eq!(status, 0, "the LLVM input was refused");
+            client::Program::from_raw(handle, session().device)
+        };
+        Self::built(program, "")
     }
 
     #[track_caller]

@@ -166,7 +166,7 @@ impl<'a> Parser<'a> {
         let mut open = None;
         loop {
             let mut line = lines.next().ok_or_else(|| header.error("the function has no closing '}'"))?;
-            let is_label = line.rest.ends_with(':');
+            let is_label = line.rest.trim_end_matches(" rare").ends_with(':');
             match open {
                 Some(_) if is_label || line.rest == "}" => return Err(line.expected("a jump, branch or return")),
                 Some(block) => {
@@ -215,6 +215,7 @@ impl<'a> Parser<'a> {
         }
         self.function[block].params = line.parenthesised(|line| self.definition(line))?;
         line.expect(":")?;
+        self.function[block].rare = line.eat("rare");
         line.end().map(|()| block)
     }
 

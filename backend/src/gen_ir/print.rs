@@ -68,7 +68,8 @@ impl Display for Function {
             writeln!(f, "    private[{index}] {} x {}, align {}", slot.count, slot.element, slot.align)?;
         }
         for (index, block) in self.blocks.iter().enumerate() {
-            writeln!(f, "b{index}{}:", affixed("(", printer.definitions(&block.params), ")"))?;
+            let rare = if block.rare { " rare" } else { "" };
+            writeln!(f, "b{index}{}:{rare}", affixed("(", printer.definitions(&block.params), ")"))?;
             for inst in &block.insts {
                 writeln!(f, "    {}{}", printer.inst(inst), location(inst.loc))?;
             }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use super::address::Locals;
-use super::{Result, Shared, parts};
+use super::{Result, Shared, parts, rare};
 use crate::diagnostics::{Error, place_of, source_name};
 use crate::gen_ir::{BlockId, Cursor, Edge, Function, Loc, Op, Region, Space, Terminator, Type, Value, Values};
 use crate::passes::spaces::{self, Spaces};
@@ -22,6 +22,7 @@ pub struct Body<'a, 'm, 'log> {
     blocks: FxHashMap<ir::Block<'m>, BlockId>,
     /// What each edge passes to its target's phis.
     passed: FxHashMap<(ir::Block<'m>, ir::Block<'m>), Vec<ir::Value<'m>>>,
+    unlikely: rare::Edges,
 }
 
 pub fn lower<'m>(
@@ -39,6 +40,7 @@ pub fn lower<'m>(
         values: FxHashMap::default(),
         blocks: FxHashMap::default(),
         passed: FxHashMap::default(),
+        unlikely: rare::Edges::default(),
     };
     let order = reverse_post_order(source);
     body.declare(source, kernel.as_deref(), &order).map_err(|message| Error::at(source, message))?;
@@ -53,6 +55,7 @@ pub fn lower<'m>(
     if let (Some(kernel), Some(locals)) = (kernel, &body.locals) {
         (kernel.function, kernel.local_size) = (body.shared.functions[&source], locals.size);
     }
+    rare::mark(body.at.function, &body.unlikely);
     Ok(function)
 }
 
@@ -85,7 +88,7 @@ impl<'m> Body<'_, 'm, '_> {
         self.values.get(&value).cloned().map_or_else(|| self.constant(value), Ok)
     }
 
-    /// The first part, which for a pointer or a legal scalar is the only one.
+    /// The only part of a pointer or a legal scalar.
     pub fn scalar(&mut self, value: ir::Value<'m>) -> Result<Value> {
         match self.held(value)?[..] {
             [only] => Ok(only),
@@ -192,11 +195,13 @@ impl<'m> Body<'_, 'm, '_> {
     fn terminator(&mut self, inst: ir::Value<'m>) -> Result<()> {
         let terminator = if inst.is(LLVMBr) {
             let edges: Result<Vec<_>> = inst.block().successors().map(|to| self.edge(inst.block(), to)).collect();
-            let mut edges = edges?.into_iter();
-            let mut next = || edges.next().expect("a branch has an edge for each outcome");
+            let mut edges = edges?;
             match inst.condition() {
-                Some(condition) => Terminator::Branch(self.scalar(condition)?, [next(), next()]),
-                None => Terminator::Jump(next()),
+                Some(condition) => {
+                    self.unlikely.extend(rare::unlikely_edge(inst).map(|edge| (self.at.block, edges[edge].to)));
+                    Terminator::Branch(self.scalar(condition)?, edges.try_into().expect("a branch has two edges"))
+                }
+                None => Terminator::Jump(edges.remove(0)),
             }
         } else if let Some(value) = inst.operands().next() {
             Terminator::Return(self.get(value)?)

@@ -19,6 +19,7 @@ mod intrinsic;
 mod memory;
 mod parts;
 mod printf;
+mod rare;
 mod vector;
 
 use cruller_llvm::ir::{self, Layout};

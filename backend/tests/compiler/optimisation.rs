@@ -108,3 +108,11 @@ fn instructions_keep_their_lines() {
     let product = unit.functions[0].insts().find(|inst| inst.op == Op::Binary(BinaryOp::Mul)).unwrap();
     assert_eq!((&*unit.files[product.loc.file as usize], product.loc.line), ("program.cl", 2));
 }
+
+#[test]
+fn an_unexpected_arm_is_rare_but_a_loops_exit_is_not() {
+    let rare_blocks =
+        |body| clean(build(kernel(body), "")).functions[0].blocks.iter().filter(|block| block.rare).count();
+    assert_eq!(rare_blocks("if (__builtin_expect(n, 0)) *p = 1; p[n] = 2;"), 1);
+    assert_eq!(rare_blocks("while (__builtin_expect(p[n], 1)) n++; *p = n;"), 0);
+}

@@ -14,10 +14,6 @@ use super::{Holder, Type, Value, find_function};
 const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
 
 impl<'m> Value<'m> {
-    fn context(self) -> LLVMContextRef {
-        llvm!(LLVMGetTypeContext(self.ty().0))
-    }
-
     pub fn rename(self, name: &str) {
         llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
     }
@@ -61,8 +57,7 @@ impl<'m> Value<'m> {
 
     /// Attaches a node to an instruction.
     pub fn set_metadata(self, name: &str, node: Metadata) {
-        let kind = llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as u32));
-        llvm!(LLVMSetMetadata(self.0, kind, LLVMMetadataAsValue(self.context(), node.0)));
+        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(name), LLVMMetadataAsValue(self.context(), node.0)));
     }
 
     /// The constant address that lies `bytes` past this one.
@@ -80,7 +75,11 @@ fn long(context: LLVMContextRef, value: u64) -> LLVMValueRef {
 pub fn declare_unary<'m>(module: &'m Module, name: &str, ty: Type) -> Value<'m> {
     find_function(module, name).unwrap_or_else(|| {
         let (name, mut parameter) = (CString::new(name).unwrap_or_default(), ty.0);
-        Value::new(llvm!(LLVMAddFunction(module.as_mut_ptr(), name.as_ptr(), LLVMFunctionType(ty.0, &mut parameter, 1, 0))))
+        Value::new(llvm!(LLVMAddFunction(
+            module.as_mut_ptr(),
+            name.as_ptr(),
+            LLVMFunctionType(ty.0, &mut parameter, 1, 0)
+        )))
     })
 }
 

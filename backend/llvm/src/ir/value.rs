@@ -72,6 +72,10 @@ impl<'m> Value<'m> {
         (!raw.is_null()).then(|| Value::new(raw))
     }
 
+    pub(super) fn context(self) -> LLVMContextRef {
+        llvm!(LLVMGetTypeContext(self.ty().0))
+    }
+
     pub fn ty(self) -> Type<'m> {
         Type::new(llvm!(LLVMTypeOf(self.0)))
     }
@@ -138,7 +142,7 @@ impl<'m> Value<'m> {
     /// The bits of an integer or floating-point scalar, 64 at a time from the lowest.
     pub fn words(self) -> Vec<u64> {
         let (super::TypeKind::Int(bits) | super::TypeKind::Float(bits)) = self.ty().kind() else { return Vec::new() };
-        let context = llvm!(LLVMGetTypeContext(self.ty().0));
+        let context = self.context();
         if bits <= 64 {
             return vec![llvm!(LLVMConstIntGetZExtValue(LLVMConstBitCast(
                 self.0,
@@ -240,17 +244,21 @@ impl<'m> Value<'m> {
         u32::try_from(llvm!(LLVMGetEnumAttributeValue(attribute))).ok()
     }
 
-    /// The operands of a function's metadata node, up to the first null one.
+    /// The operands of a function's or an instruction's metadata node, up to the first null one.
     pub fn metadata(self, name: &str) -> Vec<Value<'m>> {
-        let context = llvm!(LLVMGetTypeContext(self.ty().0));
-        let kind = llvm!(LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32));
-        let mut count = 0;
-        let entries = llvm!(LLVMGlobalCopyAllMetadata(self.0, &mut count));
+        let (context, kind, mut count) = (self.context(), self.metadata_kind(name), 0);
+        let copy =
+            if self.is_function() { LLVMGlobalCopyAllMetadata } else { LLVMInstructionGetAllMetadataOtherThanDebugLoc };
+        let entries = llvm!(copy(self.0, &mut count));
         let index = (0..count as u32).find(|&index| llvm!(LLVMValueMetadataEntriesGetKind(entries, index)) == kind);
         let node = index.map(|i| llvm!(LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, i))));
         llvm!(LLVMDisposeValueMetadataEntries(entries));
         let operands = |node| (0..llvm!(LLVMGetNumOperands(node))).map(move |i| llvm!(LLVMGetOperand(node, i as u32)));
         node.into_iter().flat_map(operands).map_while(Value::maybe).collect()
+    }
+
+    pub(super) fn metadata_kind(self, name: &str) -> u32 {
+        llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as u32))
     }
 
     /// A metadata string's text; empty for any other value.
