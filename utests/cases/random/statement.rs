@@ -266,7 +266,7 @@ impl Scope<'_> {
             5 | 6 if !self.callees.is_empty() && at.loop_depth < MAX_LOOP_DEPTH - 1 => {
                 let (callee, address) = (self.pick(self.callees), self.address());
                 let (a, b) = (self.any_integer(spread, 1), self.any_integer(Spread::Varying, 1));
-                format!("{{ uint result = {callee}(in, n, {a}, {b}, {address}); trace += result; }}")
+                format!("{{ uint returned = {callee}(in, n, {a}, {b}, {address}); trace += returned; }}")
             }
             _ => return self.assign(at),
         };
