@@ -150,7 +150,7 @@ fn check(real: Real, options: &str, functions: &[Function], arguments: &[[f64; 3
     let (program, input) = (build_with(source, &format!("-DT={} {options}", real.name)), Buffer::new(arguments));
     for (index, &(expression, limit, exact)) in functions.iter().enumerate() {
         let limit = match real {
-            // No limit for half is lower than this, unless the function is exact.
+            // Half is computed in float, so it meets the lowest of its limits.
             Real::HALF => limit.min(1.0),
             // The reference is itself rounded.
             Real::DOUBLE if limit > 0.0 => limit + 1.0,
