@@ -154,7 +154,6 @@ impl Session {
                 found,
                 (&raw mut result).cast(),
             );
-            LLVMOrcReleaseSymbolStringPoolEntry(symbol.Name);
         }
         result
     }
