@@ -13,6 +13,7 @@ cases![
     sub_group_ids_in_non_uniform_groups,
     ballots_see_only_active_lanes,
     sub_group_shuffles_and_votes,
+    sub_groups_wait_for_later_ones,
 ];
 
 fn sub_group_width() -> usize {
@@ -114,4 +115,11 @@ fn sub_group_shuffles_and_votes() {
         [last - lane, id ^ (width - 1).min(1), id - lane / 2, last, last, -last, any.into(), (start != 0).into()]
     });
     assert_same(kernel(FILE, "shuffles").map::<[i32; 8]>((64, 64), &[]), expected);
+}
+
+fn sub_groups_wait_for_later_ones() {
+    let width = sub_group_width() as i32;
+    let count = (100 + width - 1) / width;
+    let expected = (0..300).map(|item| item % 100 / width).map(|id| [count - 1 - id, id - count]);
+    assert_same(kernel(FILE, "take_turns").map::<[i32; 2]>((300, 100), &[]), expected);
 }

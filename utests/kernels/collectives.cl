@@ -53,3 +53,19 @@ kernel void shuffles(global int8 *out) {
                      sub_group_shuffle_up((char)id, lane / 2), sub_group_shuffle_down((long)id, last - lane),
                      sub_group_broadcast((int2)(id, -id), last), sub_group_any(id == 35) != 0, sub_group_all(id) != 0);
 }
+
+// Sub-groups take turns from the last to the first and then back, each waiting in one of two loops.
+kernel void take_turns(global int2 *out) {
+    local atomic_int turn;
+    int id = get_sub_group_id(), count = get_num_sub_groups(), first = 0, second = 0;
+    if (get_local_id(0) == 0) atomic_init(&turn, 0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_sub_group_local_id() == 0) {
+        while (atomic_load(&turn) != count - 1 - id) {}
+        first = atomic_fetch_add(&turn, 1);
+        while (atomic_fetch_or(&turn, 0) != count + id) {}
+        second = atomic_fetch_add(&turn, 1);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[ITEM] = (int2)(sub_group_broadcast(first, 0), sub_group_broadcast(second, 0) - atomic_load(&turn));
+}

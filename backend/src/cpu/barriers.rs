@@ -1,7 +1,8 @@
 //! Splits masked code into *regions* at its barriers, and decides where values wait between regions.
 //!
 //! A region is all that can be reached from the entry, or from one barrier, without passing another. The group runs
-//! a region for each of its SIMD threads in turn, and then the region that they arrived at.
+//! a region for each of its SIMD threads in turn, and then the region that they arrived at. Regions that start after a
+//! yield come first: they take turns until no thread is left at any of them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -33,6 +34,8 @@ pub struct Regions {
     pub all: Vec<Region>,
     /// The region that starts at a node.
     pub starting_at: FxHashMap<NodeId, usize>,
+    /// The regions that start after a yield, in increasing order.
+    pub resumptions: Vec<usize>,
     pub homes: FxHashMap<Value, Home>,
     /// Instructions taken out of the nodes, which a region runs at its start if it needs them.
     pub recomputed: FxHashMap<Value, Inst>,
@@ -48,6 +51,7 @@ pub fn split(code: &mut Masked, group_uniform: Option<&[bool]>, bytes: impl Fn(&
         |node: &NodeId| if let Exit::Barrier(next) = code.nodes[node.index()].exit { Some(next) } else { None };
     let starts: Vec<NodeId> = [code.order[0]].into_iter().chain(code.order.iter().filter_map(resumes)).collect();
     let starting_at: FxHashMap<NodeId, usize> = starts.iter().copied().zip(0..).collect();
+    let resumptions = code.after_yields.iter().map(|node| starting_at[node]).collect();
     let mut live = if starts.len() > 1 { live_at_starts(code, &starting_at) } else { vec![Vec::new()] };
     let recomputed = take_recomputed(code, live.iter().flatten().copied().collect());
     live.iter_mut().for_each(|live| live.retain(|value| !recomputed.contains_key(value)));
@@ -70,7 +74,7 @@ pub fn split(code: &mut Masked, group_uniform: Option<&[bool]>, bytes: impl Fn(&
         }
     }
     let all = starts.into_iter().zip(live).map(|(start, live)| region(code, start, live)).collect();
-    Regions { all, starting_at, homes, recomputed, context_bytes: context_bytes.next_multiple_of(64), lockstep }
+    Regions { all, starting_at, resumptions, homes, recomputed, context_bytes: context_bytes.next_multiple_of(64), lockstep }
 }
 
 fn region(code: &Masked, start: NodeId, live: Vec<Value>) -> Region {

@@ -148,7 +148,9 @@ fn mask_and_split(subject: Subject, variant: &Variant, prepared: Prepared, frame
     let slot_offsets = function.slots.iter().map(place).collect();
     let group_uniform = group_uniform_values(&function, &analysis, variant);
     let ragged = if id == subject.kernel.function { variant.ragged } else { variant.width > 1 };
-    let mut code = masks::insert_masks(function, &analysis, ragged);
+    let yields = id == subject.kernel.function && subject.traits.spins && subject.traits.sees_sub_groups;
+    let mut code = masks::insert_masks(function, &analysis, ragged, yields);
+    let group_uniform = group_uniform.filter(|_| code.after_yields.is_empty());
     let bytes = |code: &masks::Masked, value| codegen::saved_bytes(code, value, &subject.target.isa, variant.width);
     let regions = barriers::split(&mut code, group_uniform.as_deref(), bytes);
     Part { id, code, regions, slot_offsets }

@@ -7,6 +7,7 @@ use super::addresses::{Address, is_access};
 use super::analysis::Analysis;
 use super::origin::Origin;
 use super::shape::Shape;
+use super::traits::polls;
 use crate::gen_ir::{
     BinaryOp, BlockId, Edge, Function, Inst, Loc, Op, SubGroupOp, Terminator, Type, Value, Values, index_type,
 };
@@ -99,9 +100,12 @@ pub struct Masked {
     pub order: Vec<NodeId>,
     /// The lanes that are active at the start. Whoever runs the code defines it.
     pub entry_mask: Mask,
+    /// The nodes that follow a *yield*: a barrier that only gives the group's other SIMD threads a turn.
+    pub after_yields: Vec<NodeId>,
 }
 
-pub fn insert_masks(function: Function, analysis: &Analysis, ragged: bool) -> Masked {
+/// With `yields`, a loop yields each time that it polls memory, as another sub-group may be what it waits for.
+pub fn insert_masks(function: Function, analysis: &Analysis, ragged: bool, yields: bool) -> Masked {
     let pointers = function.insts().filter(|inst| is_access(inst.op)).map(|inst| inst.args[0]);
     let addresses = pointers.map(|pointer| (pointer, analysis.address(&function, pointer))).collect();
     let mut children = vec![Vec::new(); function.blocks.len()];
@@ -109,6 +113,7 @@ pub fn insert_masks(function: Function, analysis: &Analysis, ragged: bool) -> Ma
     let mut masker = Masker {
         analysis,
         addresses,
+        yields,
         children,
         masks: vec![None; function.blocks.len()],
         occupied: vec![true; function.blocks.len()],
@@ -120,6 +125,7 @@ pub fn insert_masks(function: Function, analysis: &Analysis, ragged: bool) -> Ma
             nodes: Vec::new(),
             order: Vec::new(),
             entry_mask: None,
+            after_yields: Vec::new(),
             function,
         },
     };
@@ -141,6 +147,7 @@ fn first_node(block: BlockId) -> NodeId {
 struct Masker<'a> {
     analysis: &'a Analysis,
     addresses: rustc_hash::FxHashMap<Value, Address>,
+    yields: bool,
     /// The blocks that each block is the scope of.
     children: Vec<Vec<BlockId>>,
     masks: Vec<Mask>,
@@ -223,6 +230,10 @@ impl Masker<'_> {
         }
         self.code.nodes[self.current.index()].rare = self.code.function[block].rare;
         for inst in std::mem::take(&mut self.code.function[block].insts) {
+            if self.yields && flow.loops.of(block).is_some() && polls(&self.code.function, &inst) {
+                self.barrier();
+                self.code.after_yields.push(self.current);
+            }
             self.instruction(inst, self.masks[block.index()]);
         }
         std::mem::take(&mut self.children[block.index()]).into_iter().for_each(|child| self.prepare(child));
@@ -243,11 +254,15 @@ impl Masker<'_> {
             || data.insts.iter().filter(is_vector).count() > UNGUARDED_COST
     }
 
+    fn barrier(&mut self) {
+        let next = self.new_node();
+        self.finish(Exit::Barrier(next));
+        self.start(next);
+    }
+
     fn instruction(&mut self, inst: Inst, mask: Mask) {
         if inst.op == Op::Barrier {
-            let next = self.new_node();
-            self.finish(Exit::Barrier(next));
-            self.start(next);
+            self.barrier();
         } else if is_access(inst.op) {
             let (address, origin) = (self.addresses[&inst.args[0]], self.analysis.origins[inst.args[0].index()]);
             self.step(Step::Access { inst, address, origin, mask });

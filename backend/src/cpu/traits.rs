@@ -64,7 +64,7 @@ impl Traits {
 }
 
 /// Whether the instruction can see another item's change to memory without making progress itself.
-fn polls(function: &Function, inst: &Inst) -> bool {
+pub fn polls(function: &Function, inst: &Inst) -> bool {
     match inst.op {
         Op::Load(flags) => flags.volatile && function.ty(inst.args[0]).space() != Some(Space::Private),
         Op::Atomic(AtomicOp::Add | AtomicOp::Sub, _) => function.bits(inst.args[1]) == Some(0),

@@ -139,6 +139,7 @@ fn language(_: &Device, name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => Info::of(0u32),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Info::flag(true),
         CL_DEVICE_SUB_GROUP_SIZES_INTEL => Info::list(&SUB_GROUP_SIZES.map(|size| size as usize)),
         _ => return None,
@@ -166,7 +167,6 @@ fn images(_: &Device, name: cl_device_info) -> Option<Info> {
 fn absent_features(_: &Device, name: cl_device_info) -> Option<Info> {
     Some(match name {
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
         | CL_DEVICE_PARTITION_MAX_SUB_DEVICES
         | CL_DEVICE_PIPE_SUPPORT
         | CL_DEVICE_MAX_PIPE_ARGS

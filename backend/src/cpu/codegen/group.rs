@@ -22,6 +22,8 @@ struct Group {
     origin: [V; 3],
     /// Holds the region that the group runs next.
     next_region: V,
+    /// Holds the number of threads that have yielded and not yet resumed.
+    yielded: V,
     /// The stack slots of values that the group shares: as the region found them, and as it leaves them. One slot
     /// would let the first thread overwrite what the second has yet to read.
     shared: FxHashMap<Value, [V; 2]>,
@@ -40,7 +42,9 @@ impl Writer<'_> {
             let shared = self.part.regions.homes.iter().filter(|(_, home)| **home == Home::Group);
             let shared =
                 shared.map(|(&value, _)| (value, [(); 2].map(|()| self.stack_slot(self.type_of(value))))).collect();
-            self.group(&Group { id, origin, next_region: self.stack_slot(b.int_type(32)), shared });
+            let [next_region, yielded] = [(); 2].map(|()| self.stack_slot(b.int_type(32)));
+            b.store(yielded, b.i32(0));
+            self.group(&Group { id, origin, next_region, yielded, shared });
         });
         b.ret(None);
     }
@@ -61,6 +65,16 @@ impl Writer<'_> {
             for value in region.written.iter().filter(|value| group.shared.contains_key(value)) {
                 let [before, after] = group.shared[value];
                 b.store(before, b.load(self.type_of(*value), after));
+            }
+            if let Some(&next) = regions.resumptions.iter().find(|&&next| next > number).or(regions.resumptions.first())
+            {
+                let settled = b.new_label();
+                b.branch(
+                    b.compare_with(Predicate::Eq, b.load(b.int_type(32), group.yielded), 0),
+                    settled,
+                    labels[next],
+                );
+                b.move_to(settled);
             }
             self.end_printf_phase();
             let arrivals = region.nodes.iter().filter_map(|node| match self.code.nodes[node.index()].exit {
@@ -149,6 +163,7 @@ impl Writer<'_> {
             b.branch(waits_here, start, after);
             b.move_to(start);
         }
+        self.count_yield(group, number, -1);
         let home = |value: Value, copy: usize| match regions.homes[&value] {
             Home::Group => group.shared[&value][copy],
             Home::Context(offset) => self.context(offset),
@@ -163,6 +178,7 @@ impl Writer<'_> {
                 for &value in regions.all[arrival].live.iter().filter(|value| region.written.contains(value)) {
                     self.in_context(b.store(home(value, 1), self.held(value)));
                 }
+                self.count_yield(group, arrival, 1);
                 next = arrival as i64;
             }
             if !regions.lockstep {
@@ -174,6 +190,14 @@ impl Writer<'_> {
             b.jump(after);
         });
         b.move_to(after);
+    }
+
+    /// Counts a thread that comes to, or leaves, the start of a region, if that follows a yield.
+    fn count_yield(&self, group: &Group, region: usize, change: i64) {
+        let b = self.b;
+        if self.part.regions.resumptions.contains(&region) {
+            b.store(group.yielded, b.add(b.load(b.int_type(32), group.yielded), b.i32(change)));
+        }
     }
 
     fn in_context(&self, access: V) -> V {
