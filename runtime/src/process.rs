@@ -1,7 +1,8 @@
-//! Living in someone else's process: forks, signals and the clock.
+//! Living in someone else's process: forks, signals, the floating-point mode and the clock.
 //!
 //! Nothing is torn down at exit, so workers and the application's exit handlers may use the runtime to the end.
 
+use std::arch::asm;
 use std::io;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -78,6 +79,43 @@ pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()>
     // SAFETY: the call above initialised `before`.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), null_mut()) };
     thread.map(drop)
+}
+
+/// While this lives, the thread rounds to nearest, keeps denormals and traps on nothing. Then its own mode comes back,
+/// with the exception flags as they were.
+pub struct DefaultFloatMode {
+    outer: u32,
+}
+
+impl DefaultFloatMode {
+    pub fn enter() -> Self {
+        const DEFAULT: u32 = 0x1F80;
+        const FLAGS: u32 = 0x3F;
+        let outer = read_mxcsr();
+        change_mxcsr(outer, DEFAULT | outer & FLAGS);
+        Self { outer }
+    }
+}
+
+impl Drop for DefaultFloatMode {
+    fn drop(&mut self) {
+        change_mxcsr(read_mxcsr(), self.outer);
+    }
+}
+
+fn read_mxcsr() -> u32 {
+    let mut value = 0u32;
+    // SAFETY: this only writes `value`.
+    unsafe { asm!("stmxcsr [{}]", in(reg) &mut value, options(nostack)) };
+    value
+}
+
+/// Loading the register is slow, and seldom needed.
+fn change_mxcsr(current: u32, wanted: u32) {
+    if current != wanted {
+        // SAFETY: the value is the default mode, which Rust code assumes, or the one that the caller came with.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &wanted, options(nostack)) };
+    }
 }
 
 /// Nanoseconds on the clock of profiling and of `clGetHostTimer`.

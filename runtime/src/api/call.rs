@@ -1,4 +1,5 @@
 //! The frame around every entry point: it catches panics, turns errors into codes, and tells the application why.
+//! It also shields the application's floating-point mode.
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use crate::core::queue::Queue;
 use crate::core::sampler::Sampler;
 use crate::error::{Error, Result, contain, ensure};
 use crate::handle::{Handle, Object};
+use crate::process::DefaultFloatMode;
 
 /// Where an entry point that returns an object puts its error code.
 pub type Code<'a> = Out<'a, cl_int>;
@@ -44,7 +46,7 @@ impl Call {
 
 /// Runs an entry point that returns a code.
 pub fn status(name: &str, body: impl FnOnce(&mut Call) -> Result) -> cl_int {
-    let mut call = Call::default();
+    let (mut call, _mode) = (Call::default(), DefaultFloatMode::enter());
     contain(|| body(&mut call)).map_or_else(|error| call.fail(name, &error), |()| CL_SUCCESS)
 }
 

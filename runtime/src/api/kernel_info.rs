@@ -38,7 +38,13 @@ pub unsafe extern "C" fn clGetKernelArgInfo(
 ) -> cl_int {
     // SAFETY: the API's contract.
     let reply = unsafe { Reply::new(capacity, place, size) };
-    reply.answer("clGetKernelArgInfo", |call| query_arg(call.get(kernel)?.arg(index)?, name))
+    reply.answer("clGetKernelArgInfo", |call| {
+        let kernel = call.get(kernel)?;
+        let answer = query_arg(kernel.arg(index)?, name)?;
+        let is_available = kernel.program().describes_arguments();
+        ensure!(is_available, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the source was built without -cl-kernel-arg-info");
+        Ok(answer)
+    })
 }
 
 fn query_arg(arg: &Arg, name: cl_kernel_arg_info) -> Result<Info> {
@@ -63,7 +69,8 @@ fn query_arg(arg: &Arg, name: cl_kernel_arg_info) -> Result<Info> {
                 (arg.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
                 (arg.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
             ];
-            Info::of(qualifiers.iter().filter(|row| row.0).fold(CL_KERNEL_ARG_TYPE_NONE, |all, row| all | row.1))
+            // The headers make this a bit field, which is wider than the constants' type here.
+            Info::of(qualifiers.iter().filter(|row| row.0).map(|row| cl_bitfield::from(row.1)).sum::<cl_bitfield>())
         }
         _ => return Err(unknown(name)),
     })

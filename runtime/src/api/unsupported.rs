@@ -55,7 +55,7 @@ refuse_with_status! {
 }
 
 refuse_with_null! {
-    "a pipe": clCreatePipe(cl_mem_flags, cl_uint, cl_uint, Pointer);
+    "creating a pipe": clCreatePipe(cl_mem_flags, cl_uint, cl_uint, Pointer);
     "SPIR-V": clCreateProgramWithIL(Pointer, usize);
     "sharing with OpenGL": clCreateFromGLBuffer(cl_mem_flags, cl_uint), clCreateFromGLRenderbuffer(cl_mem_flags, cl_uint),
         clCreateFromGLTexture(cl_mem_flags, cl_uint, cl_int, cl_uint),

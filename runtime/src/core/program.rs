@@ -78,6 +78,12 @@ impl Program {
         programs.iter().map(|program| program.as_ref().map(backend::Program::to_binary).unwrap_or_default()).collect()
     }
 
+    /// Every executable knows its arguments, but the specification lets a build from source tell only if it was asked.
+    pub fn describes_arguments(&self) -> bool {
+        let asked = |build: &Build| build.options.contains("-cl-kernel-arg-info");
+        self.source().is_none() || self.state.lock().builds.iter().any(asked)
+    }
+
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let executables = self.state.lock().executables()?;
         Ok(executables[0].unit.kernels.iter().map(|kernel| kernel.name.clone()).collect())

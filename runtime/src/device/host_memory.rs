@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 
+use super::machine::memory_size;
 use crate::error::{Result, error};
 
 /// The alignment of `long16`, the largest type.
@@ -16,6 +17,29 @@ pub struct HostMemory {
     address: usize,
     size: usize,
     owner: Owner,
+    _claim: Claim,
+}
+
+/// A share of the machine's memory. Linux grants more than it has, and later kills the process that touches it, so the
+/// runtime keeps its own count.
+struct Claim(usize);
+
+static CLAIMED: AtomicUsize = AtomicUsize::new(0);
+
+impl Claim {
+    fn new(size: usize) -> Result<Self> {
+        let total = memory_size() as usize;
+        let add = |claimed: usize| claimed.checked_add(size).filter(|&sum| sum <= total);
+        CLAIMED.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).map(|_| Self(size)).map_err(|claimed| {
+            error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{size} bytes are needed, but {claimed} of {total} are in use")
+        })
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        CLAIMED.fetch_sub(self.0, Ordering::Relaxed);
+    }
 }
 
 enum Owner {
@@ -27,6 +51,7 @@ enum Owner {
 impl HostMemory {
     /// Zeroed memory. Large blocks take no room until they are touched.
     pub fn new(size: usize, alignment: usize) -> Result<Self> {
+        let claim = Claim::new(size)?;
         let alignment = alignment.max(ALIGNMENT);
         let skew = skew(size).next_multiple_of(alignment);
         let boundary = if size >= HUGE_PAGE { alignment.max(HUGE_PAGE) } else { alignment };
@@ -40,7 +65,7 @@ impl HostMemory {
                     // SAFETY: the range lies in the mapping, and the advice does not change its contents.
                     unsafe { libc::madvise(start as *mut _, skew + size, libc::MADV_HUGEPAGE) };
                 }
-                Ok(Self { address: start + skew, size, owner })
+                Ok(Self { address: start + skew, size, owner, _claim: claim })
             }
             _ => Err(error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the system refused {size} bytes of memory")),
         }
@@ -49,7 +74,7 @@ impl HostMemory {
     /// # Safety
     /// The bytes must stay valid for as long as the result lives.
     pub unsafe fn borrowed(address: usize, size: usize) -> Self {
-        Self { address, size, owner: Owner::Application }
+        Self { address, size, owner: Owner::Application, _claim: Claim(0) }
     }
 
     pub fn address(&self) -> usize {

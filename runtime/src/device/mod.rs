@@ -3,6 +3,7 @@
 pub mod cpu;
 pub mod features;
 pub mod host_memory;
+mod machine;
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};

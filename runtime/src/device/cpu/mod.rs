@@ -1,7 +1,6 @@
 //! The CPU device. It works in host memory, on the threads of the pool.
 
 mod launch;
-mod machine;
 mod transfer;
 mod workspace;
 
@@ -13,7 +12,7 @@ use opencl_sys::*;
 
 use self::launch::CpuModule;
 pub use self::transfer::copy;
-use super::{Description, DeviceMemory, Driver, Limits, Module};
+use super::{Description, DeviceMemory, Driver, Limits, Module, machine};
 use crate::core::region::{Extent, Window};
 use crate::error::{Result, error};
 use crate::schedule::pool::thread_count;

@@ -10,14 +10,13 @@ use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
 
 use crate::device::host_memory::{HostMemory, PAGE};
 use crate::error::{Result, contain, ensure, error};
+use crate::process::DefaultFloatMode;
 
 /// Address space only, until it is touched. Large private arrays live in scratch memory instead.
 const STACK_SIZE: usize = 64 << 20;
 const GUARD_SIZE: usize = 256 * PAGE;
 /// A thread keeps this much scratch memory between launches.
 const KEPT_SCRATCH: usize = 32 << 20;
-/// Round to nearest, keep denormals, trap on nothing.
-const DEFAULT_MXCSR: u32 = 0x1F80;
 
 thread_local!(static WORKSPACE: Cell<Option<Workspace>> = const { Cell::new(None) });
 
@@ -39,7 +38,7 @@ pub fn enter(scratch_bytes: usize, mut work: impl FnMut(*mut u8) -> Result) -> R
             error!(CL_OUT_OF_RESOURCES, "no room for the {scratch_bytes} bytes of a group's private and local memory")
         })?,
     };
-    let mut result = Ok(());
+    let (mut result, _mode) = (Ok(()), DefaultFloatMode::enter());
     workspace.stack.run(&mut || result = contain(|| work(scratch.address() as *mut u8)));
     workspace.scratch = Some(scratch).filter(|scratch| scratch.size() <= KEPT_SCRATCH);
     let _ = WORKSPACE.try_with(|kept| kept.set(Some(workspace)));
@@ -61,24 +60,19 @@ impl Stack {
         Ok(Self(base))
     }
 
-    /// Runs `work`, which must not unwind, on this stack and in the default floating-point mode.
+    /// Runs `work`, which must not unwind, on this stack.
     fn run(&mut self, mut work: &mut dyn FnMut()) {
         extern "C" fn call(work: &mut &mut dyn FnMut()) {
             work();
         }
-        // SAFETY: the stack is aligned and not in use. The stack pointer and MXCSR, flags included, are put back.
+        // SAFETY: the stack is aligned and not in use. The stack pointer is put back.
         unsafe {
             asm!(
                 "mov r12, rsp",
-                "lea rsp, [{top} - 16]",
-                "stmxcsr [rsp]",
-                "mov dword ptr [rsp + 4], {mode}",
-                "ldmxcsr [rsp + 4]",
+                "mov rsp, {top}",
                 "call {call}",
-                "ldmxcsr [rsp]",
                 "mov rsp, r12",
                 top = in(reg) self.0.byte_add(STACK_SIZE),
-                mode = const DEFAULT_MXCSR,
                 call = sym call,
                 in("rdi") &raw mut work,
                 out("r12") _,

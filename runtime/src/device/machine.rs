@@ -3,6 +3,7 @@
 use std::fs::{File, read_to_string};
 use std::io::{BufRead, BufReader};
 use std::path::Path;
+use std::sync::LazyLock;
 
 fn sysconf(name: i32) -> u64 {
     // SAFETY: `sysconf` has no precondition.
@@ -11,9 +12,12 @@ fn sysconf(name: i32) -> u64 {
 
 /// Physical memory, or the cgroup's limit if that is lower.
 pub fn memory_size() -> u64 {
-    let physical = sysconf(libc::_SC_PHYS_PAGES) * sysconf(libc::_SC_PAGESIZE);
-    let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
-    groups.lines().filter_map(cgroup_limit).fold(physical, u64::min)
+    static SIZE: LazyLock<u64> = LazyLock::new(|| {
+        let physical = sysconf(libc::_SC_PHYS_PAGES) * sysconf(libc::_SC_PAGESIZE);
+        let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
+        groups.lines().filter_map(cgroup_limit).fold(physical, u64::min)
+    });
+    *SIZE
 }
 
 /// The lowest memory limit from a line of `/proc/self/cgroup` up to its root.
