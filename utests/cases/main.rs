@@ -14,6 +14,7 @@ mod control_flow;
 mod conversions;
 mod data_movement;
 mod disk_cache;
+mod host;
 mod image_functions;
 mod integer_functions;
 mod intel_sub_groups;

@@ -40,6 +40,10 @@ impl Image {
         Self { raw, size, bytes: size_of_val(data) }
     }
 
+    pub fn raw(&self) -> cl_mem {
+        self.raw
+    }
+
     #[track_caller]
     pub fn read<T: Pod>(&self) -> Vec<T> {
         let mut data = vec![T::zeroed(); self.bytes / size_of::<T>()];
