@@ -19,8 +19,9 @@ fn main() {
     println!("cargo:rerun-if-env-changed=LLVM_SYS_221_PREFIX");
 
     let mut shim = cc::Build::new();
-    // The shim only forwards calls, and optimising it would double its compile time.
-    shim.cpp(true).cpp_link_stdlib(None).opt_level(0).debug(false).warnings(false).files(SHIM);
+    // Only its work on each token gains from optimising, and higher levels would double its compile time.
+    let level = u32::from(env::var("OPT_LEVEL").is_ok_and(|level| level != "0"));
+    shim.cpp(true).cpp_link_stdlib(None).opt_level(level).debug(false).warnings(false).files(SHIM);
     shim.flag("-fvisibility=hidden").flag("-fno-stack-clash-protection").define("NDEBUG", None);
     shim.flags(llvm_config(&["--cxxflags"]).split_whitespace()).compile("cruller_shim");
 

@@ -75,7 +75,7 @@ fn from_source(
     let key = Key::builder("source").value(&settings).bytes(source);
     let key = headers.iter().fold(key, |key, header| key.bytes(header.name).bytes(header.source)).finish();
     run(environment, key, headers, options, |context, files, log| {
-        let module = frontend::compile(context, environment, source, files, options, log)?;
+        let module = frontend::compile(context, environment, source, files, options, kind, log)?;
         finish(environment, &module, kind, options.level, log)
     })
 }

@@ -7,6 +7,7 @@
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
+#include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/Lookup.h"
@@ -30,6 +31,7 @@ struct Request {
     const char *const *arguments;
     size_t argumentCount;
     Span name, source;
+    bool wholeProgram;
     void *host;
     Entry (*find)(void *host, Span path);
     // Returns a message to stop the compilation with, or an empty span.
@@ -138,6 +140,56 @@ private:
     }
 };
 
+// Passes on only the functions that kernels can reach. Programs often include far more than they use.
+class ReachedFunctions : public MultiplexConsumer {
+    std::vector<FunctionDecl *> definitions;
+    llvm::DenseSet<const FunctionDecl *> reached;
+    std::vector<const Stmt *> unvisited;
+
+    void reach(const FunctionDecl *function) {
+        if (function && reached.insert(function->getCanonicalDecl()).second)
+            unvisited.push_back(function->getBody());
+    }
+
+    void visit(const Stmt *node) {
+        if (auto *name = dyn_cast<DeclRefExpr>(node))
+            reach(dyn_cast<FunctionDecl>(name->getDecl()));
+        if (auto *group = dyn_cast<DeclStmt>(node))
+            for (const Decl *variable : group->decls())
+                if (auto *cleanup = variable->getAttr<CleanupAttr>())
+                    reach(cleanup->getFunctionDecl());
+        for (const Stmt *child : node->children())
+            unvisited.push_back(child);
+    }
+
+public:
+    using MultiplexConsumer::MultiplexConsumer;
+
+    bool HandleTopLevelDecl(DeclGroupRef group) override {
+        auto *function = group.isSingleDecl() ? dyn_cast<FunctionDecl>(group.getSingleDecl()) : nullptr;
+        if (!function || !function->doesThisDeclarationHaveABody())
+            return MultiplexConsumer::HandleTopLevelDecl(group);
+        definitions.push_back(function);
+        return true;
+    }
+
+    void HandleTranslationUnit(ASTContext &context) override {
+        for (FunctionDecl *function : definitions)
+            if (function->hasAttr<DeviceKernelAttr>())
+                reach(function);
+        while (!unvisited.empty()) {
+            const Stmt *node = unvisited.back();
+            unvisited.pop_back();
+            if (node)
+                visit(node);
+        }
+        for (FunctionDecl *function : definitions)
+            if (reached.contains(function->getCanonicalDecl()))
+                MultiplexConsumer::HandleTopLevelDecl(DeclGroupRef(function));
+        MultiplexConsumer::HandleTranslationUnit(context);
+    }
+};
+
 // Unlike clang's own actions, this one sets up no LLVM pass.
 class EmitModule : public ASTFrontendAction {
     const Request &request;
@@ -168,6 +220,8 @@ class EmitModule : public ASTFrontendAction {
             CreateLLVMCodeGen(clang.getDiagnostics(), name, clang.getVirtualFileSystemPtr(),
                               clang.getHeaderSearchOpts(), clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context));
         generator = consumer.get();
+        if (request.wholeProgram)
+            return std::make_unique<ReachedFunctions>(std::move(consumer));
         return consumer;
     }
 

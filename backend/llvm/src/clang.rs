@@ -12,6 +12,15 @@ use crate::ffi::{Sink, Span};
 /// The types and macros of OpenCL C, from the clang that is linked in.
 pub const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
 
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// What diagnostics call it.
+    pub name: &'a str,
+    pub text: &'a [u8],
+    /// Whether nothing will be linked with it, so that only the functions that its kernels reach need code.
+    pub whole_program: bool,
+}
+
 /// What a path names. Two paths with one identity name the same thing.
 pub enum Entry<'a> {
     Missing,
@@ -51,8 +60,7 @@ pub trait Host {
 pub fn compile<'ctx, H: Host>(
     context: &'ctx Context,
     arguments: &[String],
-    name: &str,
-    source: &[u8],
+    source: Source,
     host: &mut H,
 ) -> Result<(Option<Module<'ctx>>, String), String> {
     let arguments: Result<Vec<_>, _> = arguments.iter().map(|argument| CString::new(argument.as_str())).collect();
@@ -61,8 +69,9 @@ pub fn compile<'ctx, H: Host>(
     let request = Request {
         arguments: pointers.as_ptr(),
         argument_count: pointers.len(),
-        name: Span::new(name.as_bytes()),
-        source: Span::new(source),
+        name: Span::new(source.name.as_bytes()),
+        source: Span::new(source.text),
+        whole_program: source.whole_program,
         host: std::ptr::from_mut(host).cast(),
         find: find::<H>,
         watch: watch::<H>,
@@ -81,6 +90,7 @@ struct Request {
     argument_count: usize,
     name: Span,
     source: Span,
+    whole_program: bool,
     host: *mut c_void,
     find: unsafe extern "C" fn(*mut c_void, Span) -> RawEntry,
     watch: unsafe extern "C" fn(*mut c_void, Token) -> Span,

@@ -74,7 +74,15 @@ pub fn split(code: &mut Masked, group_uniform: Option<&[bool]>, bytes: impl Fn(&
         }
     }
     let all = starts.into_iter().zip(live).map(|(start, live)| region(code, start, live)).collect();
-    Regions { all, starting_at, resumptions, homes, recomputed, context_bytes: context_bytes.next_multiple_of(64), lockstep }
+    Regions {
+        all,
+        starting_at,
+        resumptions,
+        homes,
+        recomputed,
+        context_bytes: context_bytes.next_multiple_of(64),
+        lockstep,
+    }
 }
 
 fn region(code: &Masked, start: NodeId, live: Vec<Value>) -> Region {

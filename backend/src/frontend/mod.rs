@@ -6,12 +6,12 @@ mod files;
 mod modules;
 mod source;
 
-use cruller_llvm::clang::{self, Entry, Token};
+use cruller_llvm::clang::{self, Entry, Source, Token};
 use inkwell::context::Context;
 use inkwell::module::Module;
 
 use crate::diagnostics::{Error, Log};
-use crate::{Environment, Options};
+use crate::{Environment, Options, ProgramKind};
 use depth::Depth;
 pub use files::{Files, Header, Inputs};
 pub use modules::{link, read_foreign};
@@ -26,16 +26,17 @@ pub fn compile<'ctx>(
     source: &[u8],
     files: &mut Files,
     options: &Options,
+    kind: ProgramKind,
     log: &mut Log,
 ) -> Result<Module<'ctx>, Error> {
     let source = source::clean(source).map_err(|cause| format!("the source {cause}"))?;
     let mut arguments = arguments::for_clang(environment, options);
     files.note_text(&source);
     options.clang.iter().for_each(|option| files.note_text(option.as_bytes()));
+    let source = Source { name: SOURCE_NAME, text: &source, whole_program: kind == ProgramKind::Executable };
 
-    let mut run_clang = |arguments: &[String]| {
-        clang::compile(context, arguments, SOURCE_NAME, &source, &mut Host { files, depth: Depth::default() })
-    };
+    let mut run_clang =
+        |arguments: &[String]| clang::compile(context, arguments, source, &mut Host { files, depth: Depth::default() });
     let (mut module, mut diagnostics) = run_clang(&arguments)?;
     // Reading these declarations would slow every build, and a name may be pasted together or sit in any header.
     if module.is_none() && diagnostics.contains("'intel_sub_group_") {
