@@ -35,7 +35,6 @@ const CLANG_FLAGS: &[&str] = &[
 
 /// Options that permit what Cruller does not do, or ask for what it always does.
 const IDLE_FLAGS: &[&str] = &[
-    "-cl-denorms-are-zero",
     "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-kernel-arg-info",
     "-cl-no-subgroup-ifp",
@@ -82,6 +81,7 @@ impl Options {
                     let value = words.next().filter(|value| !value.is_empty());
                     options.clang.push(format!("{word}{}", value.ok_or_else(|| format!("{word} needs a value"))?));
                 }
+                "-cl-denorms-are-zero" => options.clang.push("-fdenormal-fp-math-f32=preserve-sign,ieee".into()),
                 "-cl-opt-disable" | "-O0" => options.level = OptLevel::Light,
                 flag if CLANG_FLAGS.contains(&flag) || begins(flag, &["-D", "-U", "-I"]) || is_warning(flag) => {
                     options.clang.push(word);

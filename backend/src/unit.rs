@@ -77,6 +77,8 @@ pub struct Kernel {
     pub required_sub_group_size: Option<u32>,
     /// Whether the group size must divide the global size.
     pub uniform_groups: bool,
+    /// Whether results that would be denormal may become zero.
+    pub flushes_denormals: bool,
     /// The text of `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
 }

@@ -93,6 +93,7 @@ fn unit_of(functions: Vec<Function>) -> Unit {
         required_group_size: None,
         required_sub_group_size: None,
         uniform_groups: true,
+        flushes_denormals: false,
         attributes: String::new(),
     };
     Unit { functions, kernels: vec![kernel], ..Unit::default() }

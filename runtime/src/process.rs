@@ -95,6 +95,14 @@ impl DefaultFloatMode {
         change_mxcsr(outer, DEFAULT | outer & FLAGS);
         Self { outer }
     }
+
+    /// The same, except that results which would be denormal become zero.
+    pub fn flushing() -> Self {
+        const FLUSH_TO_ZERO: u32 = 0x8000;
+        let (mode, current) = (Self::enter(), read_mxcsr());
+        change_mxcsr(current, current | FLUSH_TO_ZERO);
+        mode
+    }
 }
 
 impl Drop for DefaultFloatMode {
@@ -113,7 +121,8 @@ fn read_mxcsr() -> u32 {
 /// Loading the register is slow, and seldom needed.
 fn change_mxcsr(current: u32, wanted: u32) {
     if current != wanted {
-        // SAFETY: the value is the default mode, which Rust code assumes, or the one that the caller came with.
+        // SAFETY: the value is the default mode, which Rust code assumes, the one that the caller came with, or one
+        // under which only kernels compute.
         unsafe { asm!("ldmxcsr [{}]", in(reg) &wanted, options(nostack)) };
     }
 }

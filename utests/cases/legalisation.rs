@@ -20,6 +20,7 @@ cases![
     division_by_uniform_and_constant_zero,
     division_by_uniform,
 ];
+cases![once: denormal_results_flush_on_request];
 
 fn three_bytes() {
     let pixels = Buffer::from_fn(MOST_ITEMS, |i| [i as u8, 77, !(i as u8)]);
@@ -113,4 +114,11 @@ fn division_by_uniform() {
             (x / divisor) ^ (x % divisor) ^ (x as u32 / divisor as u32) as i32 ^ (x / 7) ^ (x % -16)
         });
     }
+}
+
+fn denormal_results_flush_on_request() {
+    let source = "kernel void run(global float *out, float x) { *out = x * x; }";
+    let square = |options| build_with(source, options).kernel("run").map::<f32>(1, &[&1e-20_f32])[0];
+    assert_eq!(square("-cl-denorms-are-zero"), if on_cpu() { 0.0 } else { square("") });
+    assert_eq!(square(""), 1e-20_f32 * 1e-20);
 }

@@ -34,6 +34,8 @@ struct Request {
     bool wholeProgram;
     void *host;
     Entry (*find)(void *host, Span path);
+    // Returns text to read in place of the predefined macros, or an empty span.
+    Span (*prelude)(void *host, Span predefined);
     // Returns a message to stop the compilation with, or an empty span.
     Span (*watch)(void *host, TokenClass);
 };
@@ -223,6 +225,14 @@ class EmitModule : public ASTFrontendAction {
         if (request.wholeProgram)
             return std::make_unique<ReachedFunctions>(std::move(consumer));
         return consumer;
+    }
+
+    void ExecuteAction() override {
+        Preprocessor &preprocessor = getCompilerInstance().getPreprocessor();
+        const std::string &predefined = preprocessor.getPredefines();
+        if (Span text = request.prelude(request.host, {predefined.data(), predefined.size()}); text.size)
+            preprocessor.setPredefines(text.str().str());
+        ASTFrontendAction::ExecuteAction();
     }
 
     void EndSourceFileAction() override {

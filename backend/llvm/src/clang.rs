@@ -47,10 +47,13 @@ pub enum Token {
     Else,
 }
 
-/// What clang asks of its caller. Neither method may panic.
+/// What clang asks of its caller. No method may panic.
 pub trait Host {
     /// The contents must stay where they are until the compilation ends.
     fn find(&mut self, path: &[u8]) -> Entry<'_>;
+
+    /// Text to read in place of the predefined macros, which hold the `-D` and `-include` options too.
+    fn prelude(&mut self, predefined: &[u8]) -> Option<&[u8]>;
 
     /// Sees each token before the parser does. An error stops the compilation, with that message.
     fn watch(&mut self, token: Token) -> Result<(), &str>;
@@ -74,6 +77,7 @@ pub fn compile<'ctx, H: Host>(
         whole_program: source.whole_program,
         host: std::ptr::from_mut(host).cast(),
         find: find::<H>,
+        prelude: prelude::<H>,
         watch: watch::<H>,
     };
     let mut log = Vec::new();
@@ -93,6 +97,7 @@ struct Request {
     whole_program: bool,
     host: *mut c_void,
     find: unsafe extern "C" fn(*mut c_void, Span) -> RawEntry,
+    prelude: unsafe extern "C" fn(*mut c_void, Span) -> Span,
     watch: unsafe extern "C" fn(*mut c_void, Token) -> Span,
 }
 
@@ -115,6 +120,11 @@ unsafe extern "C" fn find<H: Host>(host: *mut c_void, path: Span) -> RawEntry {
         Entry::File { identity, contents } => (2, identity, contents),
     };
     RawEntry { kind, identity, contents: Span::new(contents) }
+}
+
+unsafe extern "C" fn prelude<H: Host>(host: *mut c_void, predefined: Span) -> Span {
+    // SAFETY: the shim passes back the request's host, with text that lives for the call.
+    Span::new(unsafe { (*host.cast::<H>()).prelude(predefined.bytes()) }.unwrap_or_default())
 }
 
 unsafe extern "C" fn watch<H: Host>(host: *mut c_void, token: Token) -> Span {

@@ -35,7 +35,6 @@ const FIXED: &[&str] = &[
     // Attributes and pragmas meant for other vendors, and slips that other compilers let pass.
     "-Wno-unknown-attributes",
     "-Wno-unknown-warning-option",
-    "-Wno-ignored-pragmas",
     "-Wno-invalid-source-encoding",
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
@@ -63,6 +62,10 @@ pub fn for_clang(environment: &Environment, options: &Options) -> Vec<String> {
     ]);
     // clang defines only the extensions that it knows, and some of them only from OpenCL C 2.0 on.
     arguments.extend(enabled().chain(&environment.macros).map(|name| format!("-D{name}")));
+    // Programs enable other vendors' extensions just in case. Only one that asks for strictness hears of it.
+    if !options.clang.iter().any(|option| option == "-Werror") {
+        arguments.push("-Wno-ignored-pragmas".into());
+    }
     arguments.extend(options.clang.iter().cloned());
     arguments.push("-I.".into());
     arguments

@@ -4,6 +4,7 @@ mod arguments;
 mod depth;
 mod files;
 mod modules;
+mod prelude;
 mod source;
 
 use cruller_llvm::clang::{self, Entry, Source, Token};
@@ -35,8 +36,14 @@ pub fn compile<'ctx>(
     options.clang.iter().for_each(|option| files.note_text(option.as_bytes()));
     let source = Source { name: SOURCE_NAME, text: &source, whole_program: kind == ProgramKind::Executable };
 
-    let mut run_clang =
-        |arguments: &[String]| clang::compile(context, arguments, source, &mut Host { files, depth: Depth::default() });
+    let mut run_clang = |arguments: &[String]| {
+        clang::compile(
+            context,
+            arguments,
+            source,
+            &mut Host { source: source.text, prelude: None, files, depth: Depth::default() },
+        )
+    };
     let (mut module, mut diagnostics) = run_clang(&arguments)?;
     // Reading these declarations would slow every build, and a name may be pasted together or sit in any header.
     if module.is_none() && diagnostics.contains("'intel_sub_group_") {
@@ -51,6 +58,8 @@ pub fn compile<'ctx>(
 }
 
 struct Host<'a, 'h> {
+    source: &'a [u8],
+    prelude: Option<Vec<u8>>,
     files: &'a mut Files<'h>,
     depth: Depth,
 }
@@ -58,6 +67,11 @@ struct Host<'a, 'h> {
 impl clang::Host for Host<'_, '_> {
     fn find(&mut self, path: &[u8]) -> Entry<'_> {
         self.files.find(path)
+    }
+
+    fn prelude(&mut self, predefined: &[u8]) -> Option<&[u8]> {
+        self.prelude = prelude::shortened(predefined, self.source);
+        self.prelude.as_deref()
     }
 
     fn watch(&mut self, token: Token) -> Result<(), &str> {

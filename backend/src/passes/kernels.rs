@@ -88,6 +88,9 @@ fn signature(function: Value, layout: Layout) -> Result<Kernel, String> {
         required_group_size: numbers(function, "reqd_work_group_size").try_into().ok(),
         required_sub_group_size,
         uniform_groups: function.string_attribute("uniform-work-group-size").is_some_and(|value| value == "true"),
+        flushes_denormals: function
+            .string_attribute("denormal-fp-math-f32")
+            .is_some_and(|mode| mode.starts_with("preserve-sign")),
         attributes: attributes(function),
     })
 }

@@ -44,6 +44,7 @@ fn other_vendors_attributes_and_pragmas_pass_quietly() {
     let source = "#pragma OPENCL EXTENSION cl_amd_printf : enable\n\
         __attribute__((num_simd_work_items(4))) kernel void run(global int *p) { *p = 3; }";
     assert_eq!(stored(&clean(build(source, "-cl-nv-verbose"))), 3);
+    assert_fails(build(source, "-Werror"), "cl_amd_printf");
 }
 
 #[test]
@@ -91,4 +92,17 @@ fn only_regular_files_are_included() {
     let path = folder.path().join("socket.h");
     let _listener = std::os::unix::net::UnixListener::bind(&path).unwrap();
     assert_fails(build(format!("#include \"{}\"", path.display()), ""), "socket.h' is not a regular file");
+}
+
+#[test]
+fn predefined_names_are_found_however_they_are_spelled() {
+    for (source, option) in [
+        (kernel("*p = CHAR_BIT * sizeof(as_uchar4(n));"), ""),
+        (format!("#define JOIN(a, b) a##b\n{}", kernel("*p = JOIN(CHAR, _BIT) * sizeof(JOIN(uchar, 4));")), ""),
+        (kernel("*p = JOIN(CHAR, _BIT) * 4;"), "-DJOIN(a,b)=a##b"),
+        (kernel("*p = CHAR\\\n_BIT * 4;"), ""),
+        (kernel("*p = A;"), "-D A=B*4 -D B=__CHAR_BIT__"),
+    ] {
+        assert_eq!(stored(&clean(build(source, option))), 32);
+    }
 }

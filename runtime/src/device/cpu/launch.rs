@@ -15,7 +15,7 @@ use crate::core::context::Context;
 use crate::device::{Invocation, KernelLimits, Module};
 use crate::error::{Result, error};
 use crate::printf::Output;
-use crate::process::now;
+use crate::process::{DefaultFloatMode, now};
 use crate::schedule::Urgency;
 use crate::schedule::chunks::Chunks;
 use crate::schedule::pool::{pool, thread_count};
@@ -117,10 +117,13 @@ impl Module for CpuModule {
         // SAFETY: the caller keeps the arguments' memory alive.
         let memory = unsafe { self.string_memory(formats, invocation) };
         let output = Output::new(Decoder { formats, memory: &memory }, context.settings.on_print.as_ref());
+        // A kernel that prints calls back into the host, which expects the default mode.
+        let flushes = self.unit.kernels[invocation.kernel].flushes_denormals && !plan.prints();
         let result = pool().share(threads, urgency, &|| {
             workspace::enter(plan.scratch_bytes(), |scratch| {
                 let (start, mut tasks_done) = (now(), 0);
                 while let Some(chunk) = chunks.take() {
+                    let _mode = flushes.then(DefaultFloatMode::flushing);
                     tasks_done += chunk.end - chunk.start;
                     // SAFETY: the caller vouches for the arguments, and the scratch memory is this thread's.
                     unsafe { plan.run(chunk.clone(), args.as_ptr(), scratch, &mut output.chunk(chunk)) };
