@@ -11,6 +11,9 @@ use crate::unit::OptLevel;
 const MARGIN: f32 = 0.87;
 /// Past this many instructions, code is not made wider than a register.
 const WIDE_LIMIT: usize = 2000;
+/// By how much the cost model may be wrong about which of two variants is the faster.
+const MODEL_ERROR: f32 = 3.0;
+const RUNNERS_UP: usize = 3;
 
 pub struct Choice {
     pub variant: Variant,
@@ -20,41 +23,106 @@ pub struct Choice {
     pub cycles: f32,
 }
 
-pub fn choose(subject: Subject, class: &Class) -> Choice {
-    let Subject { target, traits, kernel, unit } = subject;
-    let fixed = match () {
-        _ if traits.sees_sub_groups => Some(target.sub_group_width(kernel)),
-        _ if traits.spins => Some(1),
-        _ => target.forced_width,
-    };
-    let native = target.isa.native_width();
-    let try_out = |lanes, width| evaluate(subject, class, lanes, width);
-    let better = |best: Choice, other: Choice| if other.cycles < MARGIN * best.cycles { other } else { best };
-    if fixed == Some(1) || fixed.is_none() && class.assumed.unit == [true; 3] {
-        return try_out(if traits.needs_groups || traits.sees_groups { Lanes::Along(0) } else { Lanes::Across(0) }, 1);
+/// The width, where there is no choice, and the reason.
+pub fn fixed_width(subject: Subject) -> Option<(u32, &'static str)> {
+    let Subject { target, traits, kernel, .. } = subject;
+    match () {
+        _ if traits.sees_sub_groups => Some((target.sub_group_width(kernel), "a sub-group is a SIMD thread")),
+        _ if traits.spins => Some((1, "a work-item may wait in a loop for another")),
+        _ => target.forced_width.map(|width| (width, "CRULLER_SIMD_WIDTH says so")),
     }
-    let first_width = |lanes| fixed.unwrap_or(native.min(extent(class, lanes).next_power_of_two()).max(4));
-    let tried =
-        layouts(subject, class, fixed.unwrap_or(native)).into_iter().map(|lanes| try_out(lanes, first_width(lanes)));
-    let mut best = tried.reduce(better).expect("every class has a layout");
-    if fixed.is_some() || unit.level == OptLevel::Light {
+}
+
+/// A quick, greedy search.
+pub fn choose(subject: Subject, class: &Class) -> Choice {
+    let (fixed, native) = (fixed_width(subject).map(|(width, _)| width), subject.target.isa.native_width());
+    let better = |best: Choice, variant| {
+        let other = assess(subject, class, variant);
+        if other.cycles < MARGIN * best.cycles { other } else { best }
+    };
+    if fixed == Some(1) || fixed.is_none() && class.assumed.unit == [true; 3] {
+        return assess(subject, class, scalar(class));
+    }
+    let first = |lanes| variant(class, lanes, fixed.unwrap_or(filled_width(class, lanes, native)));
+    let mut firsts = layouts(subject, class, fixed.unwrap_or(native)).into_iter().map(first);
+    let usual = assess(subject, class, firsts.next().expect("every class has a layout"));
+    let mut best = firsts.fold(usual, better);
+    if subject.unit.level == OptLevel::Light {
         return best;
     }
-    let (lanes, items) = (best.variant.lanes, class.global.iter().map(|&size| u64::from(size)).product::<u64>());
-    let fits = |width: &u32| *width <= MAX_WIDTH.min(extent(class, lanes)) && items >= 16 * u64::from(*width);
-    for width in [2 * native, 4 * native].into_iter().filter(|_| traits.instructions <= WIDE_LIMIT).filter(fits) {
-        best = better(best, try_out(lanes, width));
+    if best.estimate.scattered && best.estimate.loops {
+        let walking = Variant { unrolls_walks: true, ..best.variant.clone() };
+        best = better(best, walking);
+    }
+    if fixed.is_some() {
+        return best;
+    }
+    for wider in wider(subject, class, &best.variant.clone()) {
+        let width = wider.width;
+        best = better(best, wider);
         if best.variant.width != width {
             break;
         }
     }
-    if best.estimate.scattered || best.variant.ragged {
-        best = better(
-            best,
-            try_out(if traits.needs_groups || traits.sees_groups { Lanes::Along(0) } else { Lanes::Across(0) }, 1),
-        );
+    if best.estimate.scattered || best.variant.ragged { better(best, scalar(class)) } else { best }
+}
+
+/// The other variants that could serve, with their cycles for each item; the quickest first.
+pub fn rivals(subject: Subject, class: &Class, chosen: &Variant) -> Vec<(Variant, f32)> {
+    let native = subject.target.isa.native_width();
+    let usual = Variant {
+        unrolls_walks: chosen.unrolls_walks,
+        ..variant(class, chosen.lanes, filled_width(class, chosen.lanes, native))
+    };
+    let other_layouts = layouts(subject, class, native).into_iter().filter(|&lanes| lanes != chosen.lanes);
+    let mut variants: Vec<Variant> =
+        other_layouts.map(|lanes| variant(class, lanes, filled_width(class, lanes, native))).collect();
+    variants.extend(wider(subject, class, &usual));
+    variants.extend([scalar(class), usual.clone(), Variant { unrolls_walks: !usual.unrolls_walks, ..usual }]);
+    let mut rated: Vec<(Variant, f32)> = Vec::new();
+    for variant in [chosen.clone()].into_iter().chain(variants) {
+        let cycles = assess(subject, class, variant.clone()).cycles;
+        // A kernel with no walk is the same whether walks are unrolled or not.
+        if !rated
+            .iter()
+            .any(|(known, same)| (known.lanes, known.width, *same) == (variant.lanes, variant.width, cycles))
+        {
+            rated.push((variant, cycles));
+        }
     }
-    best
+    rated.remove(0);
+    rated.sort_by(|a, b| a.1.total_cmp(&b.1));
+    rated
+}
+
+/// The rivals that are worth measuring, the most promising last.
+pub fn runners_up(subject: Subject, class: &Class, chosen: &Variant) -> Vec<Variant> {
+    if fixed_width(subject).is_some() || subject.traits.prints || subject.unit.level == OptLevel::Light {
+        return Vec::new();
+    }
+    let limit = MODEL_ERROR * assess(subject, class, chosen.clone()).cycles;
+    let near = rivals(subject, class, chosen).into_iter().filter(|&(_, cycles)| cycles < limit);
+    near.map(|(variant, _)| variant).take(RUNNERS_UP).collect::<Vec<_>>().into_iter().rev().collect()
+}
+
+fn scalar(class: &Class) -> Variant {
+    variant(class, if class.local.is_some() { Lanes::Along(0) } else { Lanes::Across(0) }, 1)
+}
+
+/// The native width, or less where the items cannot fill it.
+fn filled_width(class: &Class, lanes: Lanes, native: u32) -> u32 {
+    native.min(extent(class, lanes).next_power_of_two()).max(4)
+}
+
+/// Variants of two and four registers, where they leave enough SIMD threads to share out.
+fn wider(subject: Subject, class: &Class, like: &Variant) -> Vec<Variant> {
+    let (native, items) =
+        (subject.target.isa.native_width(), class.global.iter().map(|&size| u64::from(size)).product::<u64>());
+    let fits = |&width: &u32| width <= MAX_WIDTH.min(extent(class, like.lanes)) && items >= 16 * u64::from(width);
+    let widths = [2 * native, 4 * native]
+        .into_iter()
+        .filter(|_| subject.traits.instructions <= WIDE_LIMIT && !like.unrolls_walks);
+    widths.filter(fits).map(|width| variant(class, like.lanes, width)).collect()
 }
 
 /// The layouts worth trying, the most usual first.
@@ -88,16 +156,19 @@ fn extent(class: &Class, lanes: Lanes) -> u32 {
     }
 }
 
-fn evaluate(subject: Subject, class: &Class, lanes: Lanes, width: u32) -> Choice {
-    let (axis, extent) = (lanes.axis().unwrap_or(0), extent(class, lanes));
+fn variant(class: &Class, lanes: Lanes, width: u32) -> Variant {
+    let (axis, divides) = (lanes.axis().unwrap_or(0), extent(class, lanes) % width == 0);
     let (whole, starts_aligned) = match lanes {
         Lanes::Across(_) => (class.global_multiple[axis] >= width, true),
-        _ => (class.uniform_groups && extent % width == 0, extent % width == 0),
+        _ => (class.uniform_groups && divides, divides),
     };
     let aligned = starts_aligned && class.offset_multiple[axis] >= width;
-    let variant = Variant { width, lanes, ragged: !whole && width > 1, aligned, assumed: class.assumed.clone() };
+    Variant { width, lanes, ragged: !whole && width > 1, aligned, unrolls_walks: false, assumed: class.assumed.clone() }
+}
+
+pub fn assess(subject: Subject, class: &Class, variant: Variant) -> Choice {
     let functions = prepare(subject, &variant);
-    let estimate = estimate(&functions, &variant, &subject.target.isa);
-    let cycles = estimate.cycles * extent.div_ceil(width) as f32 / extent as f32;
+    let (estimate, extent) = (estimate(&functions, &variant, &subject.target.isa), extent(class, variant.lanes));
+    let cycles = estimate.cycles * extent.div_ceil(variant.width) as f32 / extent as f32;
     Choice { variant, functions, estimate, cycles }
 }

@@ -9,11 +9,12 @@ use super::analysis::{Analysis, Premises};
 use super::choose::Choice;
 use super::codegen::{self, Part, Whole};
 use super::shape::Shape;
+use super::tallies::{Tally, find_tallies};
 use super::target::Target;
 use super::traits::Traits;
 use super::uniformity::{Among, Uniformity};
 use super::variant::Variant;
-use super::{addresses, barriers, masks, neighbours, private, specialise};
+use super::{addresses, barriers, masks, neighbours, private, specialise, walks};
 use crate::gen_ir::{FuncId, Function, Op, debug_verify, simplify};
 use crate::unit::{ArgKind, Kernel, OptLevel, Unit};
 
@@ -45,6 +46,7 @@ pub struct Layout {
     /// Whether rows that run close together in time may share what they read.
     pub likes_tiles: bool,
     pub prints: bool,
+    pub tallies: Vec<Tally>,
 }
 
 /// The stages that the choice of a variant depends on. Callees come before their callers.
@@ -77,6 +79,9 @@ pub fn transform(function: &mut Function, premises: Premises, has_fma: bool) -> 
     specialise::specialise(function, variant, has_fma);
     private::lay_out_slots(function, variant.width);
     let mut analysis = Analysis::new(function, premises);
+    if variant.unrolls_walks && walks::unroll_walks(function, &analysis) {
+        analysis = Analysis::new(function, premises);
+    }
     if variant.width > 1 {
         addresses::narrow_addresses(function, &analysis.flow, &analysis.uniformity, variant.assumed.narrow);
         simplify(function, &|_, _| None);
@@ -99,6 +104,8 @@ pub fn finish<T>(
     let callees = functions.iter().filter(|prepared| prepared.id != kernel.function);
     let callees_read_position =
         callees.flat_map(|callee| callee.function.insts()).any(|inst| matches!(inst.op, Op::Special(_) | Op::Slot(_)));
+    let tallies = find_tallies(&functions);
+    let mask_lanes = codegen::mask_lanes(&functions, &target.isa, variant.width);
     let mut frame_bytes = 0;
     let parts: Vec<Part> =
         functions.into_iter().map(|prepared| mask_and_split(subject, &variant, prepared, &mut frame_bytes)).collect();
@@ -112,6 +119,8 @@ pub fn finish<T>(
         args_bytes: kernel.args_size,
         callees_read_position,
         prints: traits.prints,
+        tallies: &tallies,
+        mask_lanes,
     };
     let context = Context::create();
     let module = context.create_module("");
@@ -133,6 +142,7 @@ pub fn finish<T>(
         cycles_per_item: cycles,
         likes_tiles,
         prints: traits.prints,
+        tallies,
     };
     Ok((layout, output))
 }

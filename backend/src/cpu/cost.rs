@@ -11,12 +11,14 @@ use super::compile::Prepared;
 use super::isa::Isa;
 use super::shape::Shape;
 use super::variant::Variant;
+use super::walks::plus_constant;
+use crate::gen_ir::cfg::LoopId;
 use crate::gen_ir::{BinaryOp, BlockId, Conversion, FuncId, Function, Inst, Op, Terminator, Type, UnaryOp, Value};
 
 const TRIPS: f32 = 24.0;
 const SCALAR: f32 = 0.3;
 /// One lane of a gather or scatter.
-const LANE: f32 = 1.2;
+const LANE: f32 = 1.6;
 /// About how many instructions the CPU looks ahead. Shorter code overlaps with its next round.
 const WINDOW: f32 = 160.0;
 
@@ -102,10 +104,26 @@ impl Model<'_> {
             // A divergent loop runs until its slowest lane is done, and that is later the more lanes there are.
             let stragglers =
                 if uniformity.schedule.divergent_loops[index] { 1.0 + 0.12 * self.width.ilog2() as f32 } else { 1.0 };
-            let time = self.time(&mut levels[index + 1]) * TRIPS * stragglers * chances[preheader.index()];
+            let time = self.time(&mut levels[index + 1])
+                * self.trips(LoopId::new(index))
+                * stragglers
+                * chances[preheader.index()];
             levels[self.level_of(preheader)].inner += time;
         }
         Estimate { cycles: self.time(&mut levels[0]) + 1.0, ..result }
+    }
+
+    /// A loop that counts in steps of a few has been unrolled, and makes that many times fewer rounds.
+    fn trips(&self, id: LoopId) -> f32 {
+        let (flow, function) = (&self.analysis.flow, self.function);
+        let latch = &function[flow.cfg.predecessors(flow.end(id))[0]];
+        let next = latch.terminator.edges().iter().filter(|edge| edge.to == flow.end(id)).flat_map(|edge| &edge.args);
+        let step = |(&param, &next)| {
+            plus_constant(function, self.analysis, next)
+                .filter(|&(from, _)| from == param && function.ty(param).is_int())
+        };
+        let steps = function[flow.loops[id].header].params.iter().zip(next).filter_map(step).map(|(_, step)| step);
+        TRIPS / steps.min().filter(|step| (1..=16).contains(step)).unwrap_or(1) as f32
     }
 
     /// How likely a block is to run when its scope does.

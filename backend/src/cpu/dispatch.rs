@@ -26,6 +26,7 @@ pub struct Dispatch<'a> {
     pub private_bytes: u64,
     /// What each SIMD thread saves at barriers.
     pub contexts: *mut u8,
+    pub tallies: *mut u8,
 
     pub sink: *mut &'a mut dyn Sink,
     pub reserve: unsafe extern "C" fn(*mut &mut dyn Sink, u64) -> *mut u8,

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::class::Launch;
 use super::dispatch::{self, Dispatch, PADDING};
-use super::executable::Code;
+use super::selection::Selection;
+use super::store::Code;
+use super::tallies::TALLY_BYTES;
 use super::variant::Lanes;
 use crate::printf::Sink;
 
@@ -17,7 +19,8 @@ const CYCLES_PER_NANOSECOND: f32 = 3.0;
 /// Its tasks may run in any order and on any threads. It keeps its code and data alive.
 #[derive(Clone)]
 pub struct Plan {
-    code: Arc<Code>,
+    pub(super) selection: Arc<Selection>,
+    pub(super) code: Arc<Code>,
     range: dispatch::Range,
     /// A task's size, and how many there are, in each dimension.
     size: [u64; 3],
@@ -28,7 +31,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(code: Arc<Code>, launch: &Launch) -> Plan {
+    pub(super) fn new(selection: Arc<Selection>, launch: &Launch) -> Plan {
+        let code = selection.code();
         let (layout, width) = (&code.layout, u64::from(code.layout.variant.width));
         let size = match layout.variant.lanes {
             Lanes::Across(axis) => tile(launch.global, axis.into(), width, layout.likes_tiles),
@@ -56,12 +60,17 @@ impl Plan {
             local_bytes: launch.local_bytes.next_multiple_of(128),
             private_bytes: threads * layout.frame_bytes,
             context_bytes: threads * layout.context_bytes,
+            selection,
             code,
         }
     }
 
     pub fn tasks(&self) -> u64 {
         self.counts.iter().fold(1, |tasks, &count| tasks.saturating_mul(count))
+    }
+
+    pub(super) fn items(&self) -> f32 {
+        self.range.global.iter().map(|&size| size as f32).product()
     }
 
     pub fn items_per_task(&self) -> u64 {
@@ -78,16 +87,22 @@ impl Plan {
         self.code.layout.prints
     }
 
-    /// Private memory, local memory and the contexts, with padding before each.
+    /// Tallies; then private memory, local memory and the contexts, with padding before each.
     pub fn scratch_bytes(&self) -> usize {
-        (3 * PADDING + self.private_bytes + self.local_bytes + self.context_bytes) as usize
+        self.tally_bytes() + (3 * PADDING + self.private_bytes + self.local_bytes + self.context_bytes) as usize
+    }
+
+    fn tally_bytes(&self) -> usize {
+        self.code.layout.tallies.len() * TALLY_BYTES
     }
 
     /// # Safety
     /// `args` holds the launch's pushed constants, aligned to 128 bytes, and the memory that they name is alive.
     /// `scratch` has `scratch_bytes()` bytes, aligned to `SCRATCH_ALIGN`, that nothing else uses.
     pub unsafe fn run(&self, mut tasks: Range<u64>, args: *const u8, scratch: *mut u8, mut sink: &mut dyn Sink) {
-        let private = scratch.wrapping_add(PADDING as usize);
+        // SAFETY: the scratch memory starts with the tallies.
+        unsafe { scratch.write_bytes(0, self.tally_bytes()) };
+        let private = scratch.wrapping_add(self.tally_bytes() + PADDING as usize);
         let local = private.wrapping_add((self.private_bytes + PADDING) as usize);
         let mut dispatch = Dispatch {
             range: self.range,
@@ -101,6 +116,7 @@ impl Plan {
             private,
             private_bytes: self.private_bytes,
             contexts: local.wrapping_add((self.local_bytes + PADDING) as usize),
+            tallies: scratch,
             sink: &raw mut sink,
             reserve: dispatch::reserve,
             commit: dispatch::commit,
@@ -111,6 +127,10 @@ impl Plan {
             // SAFETY: the code was compiled for this launch's class, and the caller vouches for the memory.
             unsafe { (self.code.loaded.entry)(&dispatch, args) };
             tasks.start += dispatch.count;
+        }
+        for (index, tally) in self.code.layout.tallies.iter().enumerate() {
+            // SAFETY: the copy was zeroed above, and only this launch's code has counted in it.
+            unsafe { tally.add_in(std::slice::from_raw_parts(scratch.add(index * TALLY_BYTES), TALLY_BYTES), args) };
         }
     }
 

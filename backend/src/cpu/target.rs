@@ -16,6 +16,8 @@ const TRIPLE: &str = "x86_64-unknown-linux-gnu";
 pub struct Target {
     pub(super) isa: Isa,
     pub(super) forced_width: Option<u32>,
+    /// Whether to try other variants of kernels that run for long.
+    pub(super) tunes: bool,
     pub(super) dump: Dump,
     /// Code generators that no thread is using.
     idle: Mutex<Vec<Codegen>>,
@@ -23,7 +25,7 @@ pub struct Target {
 }
 
 impl Target {
-    /// Reads `CRULLER_CPU`, `CRULLER_SIMD_WIDTH` and `CRULLER_DUMP`.
+    /// Reads `CRULLER_CPU`, `CRULLER_SIMD_WIDTH`, `CRULLER_TUNE` and `CRULLER_DUMP`.
     pub fn from_env() -> Result<Target, String> {
         let setting = |name| std::env::var(name).ok().filter(|text| !text.is_empty());
         let width = |text: String| {
@@ -33,6 +35,7 @@ impl Target {
         Ok(Target {
             isa: Isa::detect(setting("CRULLER_CPU").as_deref())?,
             forced_width: setting("CRULLER_SIMD_WIDTH").map(width).transpose()?,
+            tunes: setting("CRULLER_TUNE").as_deref() != Some("off"),
             dump: Dump::from_env(),
             idle: Mutex::default(),
             jit: OnceLock::new(),

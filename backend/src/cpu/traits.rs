@@ -13,6 +13,8 @@ pub struct Traits {
     /// Whether it reads local ids, group ids or the group size.
     pub sees_groups: bool,
     pub sees_sub_groups: bool,
+    /// The dimensions in which it reads an id.
+    pub sees_dimension: [bool; 3],
     pub prints: bool,
     /// Whether an item may wait in a loop for another, which in the same SIMD thread would never get to run.
     pub spins: bool,
@@ -33,6 +35,9 @@ impl Traits {
         for function in functions {
             for inst in function.insts() {
                 traits.instructions += 1;
+                if let Op::Special(GlobalId(dimension) | LocalId(dimension) | GroupId(dimension)) = inst.op {
+                    traits.sees_dimension[usize::from(dimension)] = true;
+                }
                 match inst.op {
                     Op::Barrier | Op::Base(Region::Local) => traits.needs_groups = true,
                     Op::SubGroup(_) | Op::Special(SubGroupWidth | SubGroupId | Lane) => traits.sees_sub_groups = true,

@@ -66,6 +66,7 @@ pub struct Variant {
     pub ragged: bool,
     /// Whether lane 0's global id along the lanes' axis is a multiple of the width.
     pub aligned: bool,
+    pub unrolls_walks: bool,
     pub assumed: Assumptions,
 }
 
@@ -87,6 +88,7 @@ impl std::fmt::Display for Variant {
             Lanes::Along(axis) => write!(f, "lanes along dimension {axis} of a work-group"),
             Lanes::Across(axis) => write!(f, "lanes along dimension {axis} of the range"),
             Lanes::Linear => write!(f, "lanes by linear local id"),
-        }
+        }?;
+        if self.unrolls_walks { write!(f, ", several steps along each item's row at once") } else { Ok(()) }
     }
 }

@@ -46,6 +46,12 @@ impl Ty {
         llvm!(if LLVMGetTypeKind(self.0) == LLVMTypeKind::LLVMVectorTypeKind { LLVMGetVectorSize(self.0) } else { 0 })
     }
 
+    /// 0 for anything but a struct.
+    pub fn fields(self) -> usize {
+        let is_struct = llvm!(LLVMGetTypeKind(self.0)) == LLVMTypeKind::LLVMStructTypeKind;
+        if is_struct { llvm!(LLVMCountStructElementTypes(self.0)) as usize } else { 0 }
+    }
+
     pub fn element(self) -> Ty {
         if self.lanes() == 0 { self } else { Ty(llvm!(LLVMGetElementType(self.0))) }
     }

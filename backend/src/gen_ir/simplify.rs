@@ -149,12 +149,14 @@ impl Simplifier<'_> {
         Some(self.function.constant(ty, constant))
     }
 
-    fn fold_select(&self, inst: &Inst, ty: Type) -> Option<Value> {
+    fn fold_select(&self, inst: &mut Inst, ty: Type) -> Option<Value> {
         let &[condition, yes, no] = inst.args.as_slice() else { return None };
         match [condition, yes, no].map(|value| self.function.bits(value)) {
             [Some(0), ..] => Some(no),
             [Some(_), ..] => Some(yes),
             [_, Some(1), Some(0)] if ty == Type::Bool => Some(condition),
+            [_, Some(1), _] if ty == Type::Bool => become_logic(inst, BinaryOp::Or, [condition, no]),
+            [_, _, Some(0)] if ty == Type::Bool => become_logic(inst, BinaryOp::And, [condition, yes]),
             _ => (yes == no).then_some(yes),
         }
     }
@@ -204,6 +206,11 @@ impl Simplifier<'_> {
         inst.args[0] = source;
         None
     }
+}
+
+fn become_logic(inst: &mut Inst, op: BinaryOp, args: [Value; 2]) -> Option<Value> {
+    (inst.op, inst.args) = (Op::Binary(op), args[..].into());
+    None
 }
 
 fn replaced(replacements: &[Option<Value>], value: Value) -> Value {

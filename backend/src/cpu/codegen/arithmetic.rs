@@ -19,13 +19,14 @@ impl Writer<'_> {
                 _ if affine => self.scalar(arg),
                 _ if stays_scalar => self.scalar(arg),
                 Op::Binary(_) => self.held_vector(arg),
-                Op::Select if index > 0 => self.held_vector(arg),
+                Op::Select if index > 0 && self.shape(inst.args[0]).is_uniform() => self.held_vector(arg),
                 _ => self.vector(arg),
             }
         };
         let args: SmallVec<[V; 3]> = (0..inst.args.len()).map(operand).collect();
         match inst.op {
             Op::Special(_) | Op::Arg { .. } | Op::Base(_) | Op::Slot(_) => self.register(inst.op, ty),
+            Op::Binary(op) if ty == Type::Bool => self.logic(op, args[0], args[1]),
             Op::InSpace(space) => self.in_space(space, args[0]),
             Op::Binary(op @ (SDiv | UDiv | SRem | URem)) if !affine && !args[1].is_constant() => {
                 let uniform_divisor = self.shape(inst.args[1]).is_uniform().then(|| self.scalar(inst.args[1]));

@@ -2,11 +2,16 @@
 //!
 //! One thread runs a whole work-group, so an operation on local memory needs no lock.
 
+use std::mem::offset_of;
+
 use super::Writer;
 use super::gather::ADDRESSES;
 use super::memory::Place;
+use crate::cpu::dispatch::Dispatch;
+use crate::cpu::origin::Origin;
+use crate::cpu::tallies::TALLY_BYTES;
 use crate::emit::{Ty, V};
-use crate::gen_ir::{AtomicOp, BinaryOp, Inst, Ordering, Predicate};
+use crate::gen_ir::{AtomicOp, BinaryOp, Inst, Op, Ordering, Predicate, Type};
 
 fn update_of(op: AtomicOp) -> Option<BinaryOp> {
     Some(match op {
@@ -24,13 +29,25 @@ fn update_of(op: AtomicOp) -> Option<BinaryOp> {
 }
 
 impl Writer<'_> {
-    pub(super) fn atomic(&self, op: AtomicOp, ordering: Ordering, place: Place, inst: &Inst) -> Option<V> {
+    pub(super) fn atomic(
+        &self,
+        op: AtomicOp,
+        ordering: Ordering,
+        place: Place,
+        origin: Origin,
+        inst: &Inst,
+    ) -> Option<V> {
         let b = self.b;
         let element = b.ty(self.gen_type(*inst.results.first().unwrap_or_else(|| &inst.args[1])));
         let int = b.int_type(element.bits());
-        let once = |pointer, operands: &[V]| match place.owned {
-            true => self.unlocked(op, place, int, pointer, operands),
-            false => b.atomic(op, ordering, int, pointer, operands),
+        let tally = self.whole.tallies.iter().position(|tally| Origin::Buffer(tally.arg) == origin);
+        let once = |pointer, operands: &[V]| {
+            let locked = || b.atomic(op, ordering, int, pointer, operands);
+            let unlocked = |pointer| self.unlocked(op, place, int, pointer, operands);
+            let Some(tally) = tally else { return if place.owned { unlocked(pointer) } else { locked() } };
+            let (is_copied, copy) = self.in_tally(tally, pointer);
+            self.either_effect(Some(is_copied), || _ = unlocked(copy), || _ = locked());
+            None
         };
         let old = match update_of(op) {
             _ if self.width == 1 || op == AtomicOp::Load && place.shape.is_uniform() => once(
@@ -67,6 +84,15 @@ impl Writer<'_> {
             }
         };
         Some(b.reinterpret(old, element))
+    }
+
+    /// Whether the thread's copy of a tally reaches as far as `pointer`, and the address in that copy.
+    fn in_tally(&self, index: usize, pointer: V) -> (V, V) {
+        let b = self.b;
+        let buffer = self.register(Op::Arg { offset: self.whole.tallies[index].arg }, Type::I64);
+        let offset = b.sub(b.as_int(pointer), buffer);
+        let copy = b.offset_by(self.dispatch_pointer(offset_of!(Dispatch, tallies)), (index * TALLY_BYTES) as i64);
+        (b.compare_with(Predicate::ULt, offset, TALLY_BYTES as i64), b.offset(copy, offset, 1))
     }
 
     fn unlocked(&self, op: AtomicOp, place: Place, ty: Ty, pointer: V, operands: &[V]) -> Option<V> {

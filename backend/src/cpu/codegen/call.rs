@@ -4,7 +4,6 @@
 //! parameters, in the shapes that all its calls agree on. Its results are vectors, in one struct.
 
 use super::registers::{ARGS, DISPATCH, Position};
-use super::values::{held_type, vector_type};
 use super::{Part, Whole, Writer};
 use crate::cpu::dispatch::{Dispatch, ENTRY_NAME};
 use crate::cpu::masks::{Exit, Mask};
@@ -23,9 +22,9 @@ pub fn declare(b: &Builder, whole: &Whole, part: &Part, is_kernel: bool) -> V {
     let function = if is_kernel {
         b.add_function(&ENTRY_NAME.to_string_lossy(), &[pointer; 2], b.void_type())
     } else {
-        let own = parameters(part).map(|param| held_type(b, code, param, whole.isa, width));
+        let own = parameters(part).map(|param| whole.held_type(b, code, param));
         let params: Vec<_> = [pointer; 3].into_iter().chain(own).collect();
-        let result = |&ty| if width == 1 { b.ty(ty) } else { vector_type(b, ty, whole.isa, width) };
+        let result = |&ty| if width == 1 { b.ty(ty) } else { whole.vector_type(b, ty) };
         let results: Vec<_> = code.function.returns.iter().map(result).collect();
         b.add_function(&format!("call.{}", code.function.name), &params, b.struct_type(&results)).internal()
     };
@@ -59,7 +58,7 @@ impl Writer<'_> {
         let (b, (function, part)) = (self.b, self.callees[&callee]);
         let mut args = vec![self.function.param(DISPATCH), self.function.param(ARGS), self.position_for_call()];
         if part.code.entry_mask.is_some() {
-            args.push(self.active(mask).unwrap_or_else(|| self.held_bool(b.int_type(1).vector(self.width).int(-1))));
+            args.push(self.held_bool(self.active(mask).unwrap_or(b.int_type(1).vector(self.width).int(-1))));
         }
         for (&arg, param) in inst.args.iter().zip(&part.code.function[Function::ENTRY].params) {
             args.push(if part.code.shapes[param.index()].is_affine() {

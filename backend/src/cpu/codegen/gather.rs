@@ -82,11 +82,12 @@ impl Writer<'_> {
     fn gather_pieces(&self, place: Place, element: Ty, count: usize) -> Vec<V> {
         let address = self.safe_addresses(place);
         let load = |lane| self.marked(place, self.b.load(element.vector(count as u32), address(lane)));
-        let all = self.concatenate(&(0..self.width).map(load).collect::<Vec<_>>());
-        self.columns(
-            &(0..count as u32).map(|row| self.slice(all, row * self.width, self.width)).collect::<Vec<_>>(),
-            count,
-        )
+        let pieces: Vec<V> = (0..self.width).map(load).collect();
+        let joined = pieces.chunks((self.width as usize / count).max(1)).map(|pieces| self.concatenate(pieces));
+        let rows = joined.flat_map(|all| {
+            (0..all.lanes()).step_by(self.width as usize).map(move |start| self.slice(all, start, self.width))
+        });
+        self.columns(&rows.collect::<Vec<_>>(), count)
     }
 
     /// An element of 1 or 2 bytes comes from the aligned word that holds it, which cannot cross a page.

@@ -5,7 +5,7 @@ use crate::cpu::masks::Mask;
 use crate::emit::{Ty, V};
 use crate::gen_ir::{Predicate, UnaryOp, Value};
 
-/// The active lanes as they are held, or `None` for all.
+/// The active lanes as one vector, or `None` for all.
 pub type Active = Option<V>;
 
 /// A value of which one lane at a time can be read.
@@ -17,7 +17,7 @@ pub enum Spilled {
 
 impl Writer<'_> {
     pub(super) fn active(&self, mask: Mask) -> Active {
-        mask.map(|mask| self.held_vector(mask))
+        mask.map(|mask| self.joined(self.held_vector(mask)))
     }
 
     /// An integer with a bit for each lane.
@@ -36,8 +36,9 @@ impl Writer<'_> {
     }
 
     /// Combines the registers of a wide mask, which is cheaper than joining them.
-    fn fold_registers(&self, mut lanes: V, combine: impl Fn(V, V) -> V) -> V {
-        while lanes.lanes() > self.isa.native_width() {
+    fn fold_registers(&self, lanes: V, combine: impl Fn(V, V) -> V) -> V {
+        let mut lanes = self.pieces(lanes).into_iter().reduce(&combine).unwrap_or(lanes);
+        while lanes.lanes() > self.whole.mask_lanes {
             let half = lanes.lanes() / 2;
             lanes = combine(self.slice(lanes, 0, half), self.slice(lanes, half, half));
         }

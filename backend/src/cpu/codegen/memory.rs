@@ -48,7 +48,7 @@ impl Writer<'_> {
         };
         match inst.op {
             Op::Load(_) => self.load(place, self.b.ty(self.gen_type(inst.results[0])), inst.results.len()),
-            Op::Atomic(op, ordering) => self.atomic(op, ordering, place, inst).into_iter().collect(),
+            Op::Atomic(op, ordering) => self.atomic(op, ordering, place, origin, inst).into_iter().collect(),
             _ => {
                 let all_uniform =
                     place.shape.is_uniform() && inst.args[1..].iter().all(|&value| self.shape(value).is_uniform());

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod atomic;
+mod booleans;
 mod call;
 mod division;
 mod gather;
@@ -25,9 +26,11 @@ use rustc_hash::FxHashMap;
 use super::barriers::{Region, Regions};
 use super::isa::Isa;
 use super::masks::{Exit, Mask, Masked, NodeId, Step};
+use super::tallies::Tally;
 use super::variant::Variant;
 use crate::emit::{Builder, Label, V};
 use crate::gen_ir::{FuncId, Inst, Op, Scope, Value};
+pub use booleans::mask_lanes;
 pub use values::saved_bytes;
 
 /// One function, ready to be written.
@@ -49,6 +52,9 @@ pub struct Whole<'a> {
     pub args_bytes: u32,
     pub callees_read_position: bool,
     pub prints: bool,
+    pub tallies: &'a [Tally],
+    /// The lanes in each of the mask registers that a `Bool` is held in.
+    pub mask_lanes: u32,
 }
 
 /// `parts` has each function after those that it calls.

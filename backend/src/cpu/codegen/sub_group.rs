@@ -10,7 +10,7 @@ impl Writer<'_> {
     pub(super) fn sub_group(&self, op: SubGroupOp, args: &[Value], mask: Mask) -> Option<V> {
         let (b, &value) = (self.b, args.first()?);
         let active = self.active(mask);
-        let active_and = |lanes| active.map_or(lanes, |active| b.and(active, lanes));
+        let active_and = |lanes| active.map_or(lanes, |active| b.and(active, self.joined(lanes)));
         Some(match op {
             SubGroupOp::Ballot if self.width == 1 => b.zext(self.scalar(value), b.int_type(32)),
             _ if self.width == 1 => self.scalar(value),

@@ -1,18 +1,15 @@
 //! Where the writer keeps each value, and in what form.
-//!
-//! Without AVX-512's mask registers, a vector of `Bool` is held as 32-bit lanes of all ones or all zeros: LLVM would
-//! otherwise repack it at every block boundary.
 
 use rustc_hash::FxHashMap;
 
-use super::Writer;
 use super::registers::Position;
+use super::{Whole, Writer};
 use crate::cpu::isa::Isa;
 use crate::cpu::masks::Masked;
 use crate::cpu::origin::Origin;
 use crate::cpu::shape::Shape;
 use crate::emit::{Builder, Label, Ty, V};
-use crate::gen_ir::{Predicate, Type, Value};
+use crate::gen_ir::{Type, Value};
 
 pub struct State {
     /// Values of the current region. Those of cells hold only within a node.
@@ -54,15 +51,17 @@ pub fn saved_bytes(code: &Masked, value: Value, isa: &Isa, width: u32) -> u64 {
     bytes.into()
 }
 
-pub fn held_type(b: &Builder, code: &Masked, value: Value, isa: &Isa, width: u32) -> Ty {
-    match code.function.ty(value) {
-        ty if code.shapes[value.index()].is_affine() => b.ty(ty),
-        ty => vector_type(b, ty, isa, width),
+impl Whole<'_> {
+    pub(super) fn held_type(&self, b: &Builder, code: &Masked, value: Value) -> Ty {
+        match code.function.ty(value) {
+            ty if code.shapes[value.index()].is_affine() => b.ty(ty),
+            ty => self.vector_type(b, ty),
+        }
     }
-}
 
-pub fn vector_type(b: &Builder, ty: Type, isa: &Isa, width: u32) -> Ty {
-    b.ty(if ty == Type::Bool && !isa.has_avx512() { Type::I32 } else { ty }).vector(width)
+    pub(super) fn vector_type(&self, b: &Builder, ty: Type) -> Ty {
+        if ty == Type::Bool { self.mask_type(b) } else { b.ty(ty).vector(self.variant.width) }
+    }
 }
 
 impl Writer<'_> {
@@ -75,7 +74,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn type_of(&self, value: Value) -> Ty {
-        held_type(self.b, self.code, value, self.isa, self.width)
+        self.whole.held_type(self.b, self.code, value)
     }
 
     /// Recomputed values go to the end of `prologue` when they are first needed.
@@ -100,7 +99,7 @@ impl Writer<'_> {
 
     /// A scalar serves for a varying value, and `i1` lanes for a `Bool`.
     pub(super) fn define(&self, value: Value, mut result: V) {
-        if !self.shape(value).is_affine() && result.lanes() == 0 {
+        if !self.shape(value).is_affine() && result.lanes() == 0 && result.ty().fields() == 0 {
             result = self.b.splat(result, self.width);
         }
         if self.gen_type(value) == Type::Bool {
@@ -178,14 +177,5 @@ impl Writer<'_> {
             _ if first.ty().is_pointer() => self.b.offset(first, steps(self.b.int_type(64)), 1),
             _ => self.b.add(self.b.splat(first, self.width), steps(first.ty())),
         }
-    }
-
-    pub(super) fn held_bool(&self, lanes: V) -> V {
-        let packed = self.isa.has_avx512() || lanes.lanes() == 0;
-        if packed { lanes } else { self.b.resize(lanes, self.b.int_type(32), true) }
-    }
-
-    pub(super) fn plain_bool(&self, held: V) -> V {
-        if held.ty().bits() == 1 { held } else { self.b.compare_with(Predicate::SLt, held, 0) }
     }
 }

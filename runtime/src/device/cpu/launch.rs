@@ -94,8 +94,8 @@ impl Module for CpuModule {
         }
     }
 
-    fn choose_local_size(&self, kernel: usize, global: [u64; 3]) -> [u64; 3] {
-        self.executable.choose_local_size(kernel, global)
+    fn choose_local_size(&self, _kernel: usize, global: [u64; 3]) -> [u64; 3] {
+        cruller_backend::cpu::choose_local_size(global)
     }
 
     fn prepare(&self, invocation: &Invocation) -> Result<Urgency> {
@@ -119,6 +119,7 @@ impl Module for CpuModule {
         let output = Output::new(Decoder { formats, memory: &memory }, context.settings.on_print.as_ref());
         // A kernel that prints calls back into the host, which expects the default mode.
         let flushes = self.unit.kernels[invocation.kernel].flushes_denormals && !plan.prints();
+        let launched = now();
         let result = pool().share(threads, urgency, &|| {
             workspace::enter(plan.scratch_bytes(), |scratch| {
                 let (start, mut tasks_done) = (now(), 0);
@@ -135,6 +136,7 @@ impl Module for CpuModule {
                 Ok(())
             })
         });
+        self.executable.record(invocation.kernel, &plan, now() - launched);
         output.finish();
         result
     }

@@ -1,0 +1,93 @@
+//! One kernel's compiled variants: those that are loaded, and those in the disk cache.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::choose::Choice;
+use super::compile::{Layout, Subject, finish};
+use super::data::Data;
+use super::jit::Loaded;
+use super::variant::Variant;
+use crate::Dump;
+use crate::cache::{Cache, Key};
+
+/// One variant of a kernel, loaded.
+pub struct Code {
+    pub layout: Layout,
+    pub compile_nanoseconds: f32,
+    pub loaded: Loaded,
+    pub data: Arc<Data>,
+}
+
+/// The lock on its list is held while a variant is compiled, so that each is compiled once.
+pub type LoadedVariants = Mutex<Vec<Arc<Code>>>;
+
+#[derive(Clone, Copy)]
+pub struct Store<'a> {
+    pub subject: Subject<'a>,
+    pub loaded: &'a LoadedVariants,
+    /// The disk cache, and the Unit's name in it.
+    pub cache: Option<&'a (Arc<Cache>, Key)>,
+    pub data: &'a Arc<Data>,
+}
+
+impl Store<'_> {
+    /// A variant's code. If it must be compiled, `choice` is called.
+    pub fn code(&self, variant: &Variant, choice: impl FnOnce() -> Choice) -> Result<Arc<Code>, String> {
+        let mut loaded = self.loaded.lock();
+        if let Some(code) = loaded.iter().find(|code| code.layout.variant == *variant) {
+            return Ok(Arc::clone(code));
+        }
+        let (layout, compile_nanoseconds, object) = match self.read("cpu code", variant) {
+            Some(saved) => saved,
+            None => {
+                let compiled = self.compile(choice())?;
+                self.write("cpu code", variant, &compiled);
+                compiled
+            }
+        };
+        let code = Code {
+            layout,
+            compile_nanoseconds,
+            loaded: self.subject.target.jit()?.load(&object)?,
+            data: Arc::clone(self.data),
+        };
+        Ok(Arc::clone(loaded.push_mut(Arc::new(code))))
+    }
+
+    fn compile(&self, choice: Choice) -> Result<(Layout, f32, Vec<u8>), String> {
+        let (title, start) = (format!("{}, {}", self.subject.kernel.name, choice.variant), Instant::now());
+        let (layout, object) = finish(self.subject, choice, |generator, module| {
+            if self.subject.target.dump.asm {
+                Dump::show(&title, generator.emit_assembly(&module.clone())?);
+            }
+            generator.emit_object(module)
+        })?;
+        Ok((layout, start.elapsed().as_nanos() as f32, object))
+    }
+
+    fn entry(&self, purpose: &str, name: &impl Serialize) -> Option<(&Cache, Key)> {
+        let ((cache, unit), Subject { target, kernel, .. }) = (self.cache?, self.subject);
+        Some((
+            cache,
+            Key::builder(purpose).value(&(unit, &kernel.name, &target.isa, target.forced_width, name)).finish(),
+        ))
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, purpose: &str, name: &impl Serialize) -> Option<T> {
+        let (cache, key) = self.entry(purpose, name)?;
+        postcard::from_bytes(&cache.get(&key)?).ok()
+    }
+
+    pub fn write(&self, purpose: &str, name: &impl Serialize, value: &impl Serialize) {
+        if let Some((cache, key)) = self.entry(purpose, name)
+            && let Ok(bytes) = postcard::to_allocvec(value)
+        {
+            cache.put(&key, &bytes);
+        }
+    }
+}
