@@ -37,13 +37,14 @@ pub struct Defaults {
 impl Parameter {
     pub fn all_of(kernel: &Kernel) -> Result<Vec<Self>> {
         let describe = |index| {
-            let qualifiers: cl_kernel_arg_type_qualifier =
+            // opencl-sys declares this bit field too narrow.
+            let qualifiers: cl_bitfield =
                 kernel.argument_value(index, CL_KERNEL_ARG_TYPE_QUALIFIER)?;
             Ok(Self {
                 name: kernel.argument_text(index, CL_KERNEL_ARG_NAME)?,
                 type_name: kernel.argument_text(index, CL_KERNEL_ARG_TYPE_NAME)?,
                 space: kernel.argument_value(index, CL_KERNEL_ARG_ADDRESS_QUALIFIER)?,
-                is_const: qualifiers & CL_KERNEL_ARG_TYPE_CONST != 0,
+                is_const: qualifiers & cl_bitfield::from(CL_KERNEL_ARG_TYPE_CONST) != 0,
             })
         };
         (0..kernel.value(CL_KERNEL_NUM_ARGS)?).map(describe).collect()
