@@ -20,15 +20,18 @@ mod diagnostics;
 mod driver;
 mod dump;
 mod frontend;
+mod launch;
 pub mod limits;
 mod lower;
 mod options;
 mod passes;
 mod pipeline;
 mod program;
+mod traits;
 
 pub use driver::{Environment, Outcome, build, compile, link, rebuild};
 pub use dump::Dump;
 pub use frontend::{Header, SOURCE_NAME};
+pub use launch::Launch;
 pub use options::{Options, Stage};
 pub use program::{Program, ProgramKind};

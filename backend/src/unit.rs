@@ -63,6 +63,23 @@ pub struct DataSegment {
     pub variable_size: u64,
 }
 
+impl DataSegment {
+    pub fn block_size(&self) -> usize {
+        (self.size as usize).max(self.bytes.len())
+    }
+
+    /// Writes the contents for `address` into a block of `block_size()` zeros.
+    pub fn load(&self, block: &mut [u8], address: u64) -> Result<(), String> {
+        block[..self.bytes.len()].copy_from_slice(&self.bytes);
+        for &at in &self.relocations {
+            let word =
+                block.get_mut(at as usize..).and_then(<[u8]>::first_chunk_mut).ok_or("a relocation is out of range")?;
+            *word = u64::from_le_bytes(*word).wrapping_add(address).to_le_bytes();
+        }
+        Ok(())
+    }
+}
+
 /// A kernel's signature and needs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Kernel {

@@ -1,7 +1,7 @@
 //! Decides how a load or store reaches memory. The cost model and the code generator both go by this.
 
-use super::origin::Origin;
 use super::shape::Shape;
+use crate::gen_ir::origin::Origin;
 use crate::gen_ir::{Function, Inst};
 
 /// The largest distance between lanes, in bytes, at which whole blocks are read.

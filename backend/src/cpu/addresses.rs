@@ -6,10 +6,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::canonical::Flow;
-use super::roots::Roots;
 use super::shape::Shape;
 use super::uniformity::Uniformity;
+use crate::gen_ir::canonical::Flow;
+use crate::gen_ir::roots::Roots;
 use crate::gen_ir::{
     BinaryOp, BlockId, Conversion, Definitions, Function, Inst, Loc, Op, Region, Space, Type, Value, Values,
 };

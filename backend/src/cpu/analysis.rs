@@ -1,12 +1,12 @@
 //! All that the CPU target knows about one function in canonical form, for one variant.
 
 use super::addresses::Address;
-use super::canonical::{Flow, canonicalise};
-use super::origin::{Origin, origins};
-use super::schedule::Order;
 use super::shape::Shape;
 use super::uniformity::{Among, Uniformity};
 use super::variant::Variant;
+use crate::gen_ir::canonical::{Flow, canonicalise};
+use crate::gen_ir::order::Order;
+use crate::gen_ir::origin::{Origin, origins};
 use crate::gen_ir::{Definitions, Function, Value};
 
 /// What the analysis of a function starts from.

@@ -3,26 +3,10 @@
 use serde::Serialize;
 
 use super::addresses::NARROW_LIMIT;
-use super::traits::Traits;
 use super::variant::Assumptions;
+use crate::Launch;
 use crate::gen_ir::Type;
-
-/// One NDRange. Unused dimensions have size 1 and offset 0.
-#[derive(Clone, Copy)]
-pub struct Launch<'a> {
-    pub dimensions: u32,
-    pub global: [u64; 3],
-    pub offset: [u64; 3],
-    pub local: [u64; 3],
-    /// The pushed constants.
-    pub args: &'a [u8],
-    /// `Kernel::local_size` and the `local` arguments together.
-    pub local_bytes: u64,
-    /// The size of the largest buffer, image or SVM allocation that the kernel may reach.
-    pub largest_buffer: u64,
-    /// Whether no two buffer arguments overlap.
-    pub disjoint_buffers: bool,
-}
+use crate::traits::Traits;
 
 /// No variant is wider than this many lanes.
 pub const MAX_WIDTH: u32 = 64;
@@ -43,7 +27,7 @@ pub struct Class {
 impl Class {
     /// A `general` class compiles in no group size and no stride, so that a program that tries many needs few variants.
     pub fn of(launch: &Launch, traits: &Traits, general: bool) -> Class {
-        let word = |offset: u32| launch.args.get(offset as usize..)?.first_chunk().copied().map(u32::from_le_bytes);
+        let word = |offset| launch.word(offset);
         let is_one = |&&(offset, ty): &&(u32, Type)| {
             !general && word(offset) == Some(1) && (ty == Type::I32 || word(offset + 4) == Some(0))
         };
@@ -52,8 +36,7 @@ impl Class {
         let pinned =
             traits.always_pinned.iter().copied().chain(ones).filter_map(|offset| Some((offset, word(offset)?)));
         let local = (traits.needs_groups || traits.sees_groups).then(|| launch.local.map(|size| size as u32));
-        let uniform_groups =
-            local.is_none() || (0..3).all(|dimension| launch.global[dimension] % launch.local[dimension] == 0);
+        let uniform_groups = local.is_none() || launch.has_uniform_groups();
         let multiple = |size: u64| 1 << size.trailing_zeros().min(MAX_WIDTH.ilog2());
         Class {
             assumed: Assumptions {

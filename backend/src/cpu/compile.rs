@@ -11,11 +11,11 @@ use super::codegen::{self, Part, Whole};
 use super::shape::Shape;
 use super::tallies::{Tally, find_tallies};
 use super::target::Target;
-use super::traits::Traits;
 use super::uniformity::{Among, Uniformity};
 use super::variant::Variant;
 use super::{addresses, barriers, masks, neighbours, private, specialise, walks};
 use crate::gen_ir::{FuncId, Function, Op, debug_verify, simplify};
+use crate::traits::Traits;
 use crate::unit::{ArgKind, Kernel, OptLevel, Unit};
 
 /// A kernel to compile.

@@ -19,18 +19,13 @@ unsafe impl Sync for Data {}
 impl Data {
     pub fn new(segment: &DataSegment) -> Result<Data, String> {
         let no_room = || format!("there is no memory for the program's {} bytes of variables", segment.size);
-        let size = (segment.size as usize).max(segment.bytes.len()).max(1);
+        let size = segment.block_size().max(1);
         let layout = Layout::from_size_align(size, segment.align.max(16) as usize).map_err(|_| no_room())?;
         // SAFETY: the size is not zero.
         let data = Data { start: NonNull::new(unsafe { alloc_zeroed(layout) }).ok_or_else(no_room)?, layout };
         // SAFETY: the block is new, zeroed and of this size.
         let bytes = unsafe { std::slice::from_raw_parts_mut(data.start.as_ptr(), size) };
-        bytes[..segment.bytes.len()].copy_from_slice(&segment.bytes);
-        for &at in &segment.relocations {
-            let word =
-                bytes.get_mut(at as usize..).and_then(<[u8]>::first_chunk_mut).ok_or("a relocation is out of range")?;
-            *word = u64::from_le_bytes(*word).wrapping_add(data.address() as u64).to_le_bytes();
-        }
+        segment.load(bytes, data.address() as u64)?;
         Ok(data)
     }
 

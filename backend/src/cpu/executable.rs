@@ -7,7 +7,7 @@ use cruller_llvm::{Codegen, on_big_stack};
 use parking_lot::RwLock;
 
 use super::choose::choose;
-use super::class::{Class, Launch};
+use super::class::Class;
 use super::compile::{Subject, finish};
 use super::data::Data;
 use super::plan::Plan;
@@ -15,8 +15,9 @@ use super::report;
 use super::selection::Selection;
 use super::store::{LoadedVariants, Store};
 use super::target::Target;
-use super::traits::Traits;
+use crate::Launch;
 use crate::cache::{Cache, Key};
+use crate::traits::Traits;
 use crate::unit::Unit;
 
 /// A kernel that has this many variants gets general ones from then on.

@@ -5,12 +5,12 @@
 
 use super::addresses::{Address, is_access};
 use super::analysis::Analysis;
-use super::origin::Origin;
 use super::shape::Shape;
-use super::traits::polls;
+use crate::gen_ir::origin::Origin;
 use crate::gen_ir::{
     BinaryOp, BlockId, Edge, Function, Inst, Loc, Op, SubGroupOp, Terminator, Type, Value, Values, index_type,
 };
+use crate::traits::polls;
 
 /// A block with no more vector instructions than this runs without a test for active lanes.
 const UNGUARDED_COST: usize = 10;

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::addresses::Address;
 use super::analysis::Analysis;
-use super::origin::Origin;
 use super::shape::Shape;
+use crate::gen_ir::origin::Origin;
 use crate::gen_ir::{BlockId, Conversion, Cursor, Function, Inst, MemoryFlags, Op, Type, Value, Values};
 
 const MAX_VALUES: i64 = 16;

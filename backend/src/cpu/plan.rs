@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::class::Launch;
 use super::dispatch::{self, Dispatch, PADDING};
 use super::selection::Selection;
 use super::store::Code;
 use super::tallies::TALLY_BYTES;
 use super::variant::Lanes;
+use crate::Launch;
 use crate::printf::Sink;
 
 /// The alignment of a thread's scratch memory.

@@ -5,8 +5,8 @@
 
 use smallvec::smallvec;
 
-use super::roots::Roots;
 use crate::gen_ir::cfg::Cfg;
+use crate::gen_ir::roots::Roots;
 use crate::gen_ir::{
     BinaryOp, Conversion, Cursor, Definitions, Function, Inst, MemoryFlags, Op, Special, Terminator, Type, Value,
     Values,

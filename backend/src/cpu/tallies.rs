@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::addresses::is_access;
 use super::compile::Prepared;
-use super::origin::Origin;
+use crate::gen_ir::origin::Origin;
 use crate::gen_ir::{AtomicOp, Op, Ordering, Scope, Space};
 
 /// The size of a private copy.

@@ -4,11 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use cruller_llvm::Codegen;
 use inkwell::OptimizationLevel;
-use parking_lot::Mutex;
 
 use super::isa::Isa;
 use super::jit::Jit;
 use crate::Dump;
+use crate::emit::Generators;
 use crate::unit::Kernel;
 
 const TRIPLE: &str = "x86_64-unknown-linux-gnu";
@@ -19,8 +19,7 @@ pub struct Target {
     /// Whether to try other variants of kernels that run for long.
     pub(super) tunes: bool,
     pub(super) dump: Dump,
-    /// Code generators that no thread is using.
-    idle: Mutex<Vec<Codegen>>,
+    generators: Generators,
     jit: OnceLock<Result<Arc<Jit>, String>>,
 }
 
@@ -37,7 +36,7 @@ impl Target {
             forced_width: setting("CRULLER_SIMD_WIDTH").map(width).transpose()?,
             tunes: setting("CRULLER_TUNE").as_deref() != Some("off"),
             dump: Dump::from_env(),
-            idle: Mutex::default(),
+            generators: Generators::default(),
             jit: OnceLock::new(),
         })
     }
@@ -62,14 +61,9 @@ impl Target {
         kernel.required_sub_group_size.or(self.forced_width).unwrap_or(self.isa.native_width().max(8))
     }
 
-    /// Lends the calling thread a code generator. One whose work failed is not lent again.
     pub(super) fn with_codegen<T>(&self, work: impl FnOnce(&mut Codegen) -> Result<T, String>) -> Result<T, String> {
-        let idle = self.idle.lock().pop();
         let create = || Codegen::new(TRIPLE, self.isa.llvm_cpu(), &self.isa.features, OptimizationLevel::Less);
-        let mut generator = idle.map_or_else(create, Ok)?;
-        let result = work(&mut generator)?;
-        self.idle.lock().push(generator);
-        Ok(result)
+        self.generators.lend(create, work)
     }
 
     pub(super) fn jit(&self) -> Result<&Arc<Jit>, String> {

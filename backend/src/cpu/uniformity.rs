@@ -5,10 +5,11 @@
 
 use smallvec::SmallVec;
 
-use super::canonical::Flow;
-use super::schedule::{Order, Schedule};
+use super::schedule::Schedule;
 use super::shape::{Operand, Rules, Shape};
 use super::variant::Variant;
+use crate::gen_ir::canonical::Flow;
+use crate::gen_ir::order::Order;
 use crate::gen_ir::{AtomicOp, BlockId, Function, Inst, Op, Space, Special, SubGroupOp, Terminator, Value};
 
 /// The work-items among which values are compared.

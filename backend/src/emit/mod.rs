@@ -2,6 +2,8 @@
 
 mod arithmetic;
 mod builder;
+mod generators;
 mod instructions;
 
 pub use builder::{Builder, Label, Ty, V};
+pub use generators::Generators;

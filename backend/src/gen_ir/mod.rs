@@ -3,15 +3,19 @@
 //! Vectors exist only as the several sources or results of a memory message. Ids and sizes are special registers,
 //! and kernel arguments are pushed constants. Blocks take parameters in place of phi nodes.
 
+pub(crate) mod canonical;
 pub mod cfg;
 mod cursor;
 mod fold;
 mod function;
 mod names;
 mod op;
+pub(crate) mod order;
+pub(crate) mod origin;
 mod parse;
 mod print;
 mod prune;
+pub(crate) mod roots;
 pub(crate) mod signature;
 mod simplify;
 mod types;

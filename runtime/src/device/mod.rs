@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use cruller_backend::cache::Cache;
-use cruller_backend::{Dump, Environment, Program};
+use cruller_backend::{Dump, Environment, Launch, Program};
 use opencl_sys::*;
 
 use self::host_memory::HostMemory;
@@ -85,6 +85,23 @@ pub struct Invocation<'a> {
     pub buffers: &'a [Range<u64>],
     /// The size of the largest of those, or of an SVM allocation that a stored pointer may reach.
     pub largest_buffer: u64,
+}
+
+impl Invocation<'_> {
+    /// The launch as the compiler sees it.
+    fn launch(&self) -> Launch<'_> {
+        let Invocation { range, args, local_bytes, buffers, largest_buffer, .. } = *self;
+        Launch {
+            dimensions: range.dimensions,
+            global: range.global,
+            offset: range.offset,
+            local: range.local,
+            args,
+            local_bytes,
+            largest_buffer,
+            disjoint_buffers: buffers.windows(2).all(|pair| pair[0].end <= pair[1].start),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -8,9 +8,9 @@ use super::Writer;
 use super::gather::ADDRESSES;
 use super::memory::Place;
 use crate::cpu::dispatch::Dispatch;
-use crate::cpu::origin::Origin;
 use crate::cpu::tallies::TALLY_BYTES;
 use crate::emit::{Ty, V};
+use crate::gen_ir::origin::Origin;
 use crate::gen_ir::{AtomicOp, BinaryOp, Inst, Op, Ordering, Predicate, Type};
 
 fn update_of(op: AtomicOp) -> Option<BinaryOp> {

@@ -8,9 +8,9 @@ use super::lanes::Active;
 use crate::cpu::access::{Message, Method};
 use crate::cpu::addresses::Address;
 use crate::cpu::masks::Mask;
-use crate::cpu::origin::Origin;
 use crate::cpu::shape::Shape;
 use crate::emit::{Ty, V};
+use crate::gen_ir::origin::Origin;
 use crate::gen_ir::{Inst, MemoryFlags, Op, Predicate, SlotId};
 
 /// An access's addresses and manner.

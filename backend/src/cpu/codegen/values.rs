@@ -6,9 +6,9 @@ use super::registers::Position;
 use super::{Whole, Writer};
 use crate::cpu::isa::Isa;
 use crate::cpu::masks::Masked;
-use crate::cpu::origin::Origin;
 use crate::cpu::shape::Shape;
 use crate::emit::{Builder, Label, Ty, V};
+use crate::gen_ir::origin::Origin;
 use crate::gen_ir::{Type, Value};
 
 pub struct State {

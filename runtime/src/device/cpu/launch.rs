@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use cruller_backend::cpu::{Executable, Launch, MAX_GROUP_SIZE, Plan, Target};
+use cruller_backend::cpu::{Executable, MAX_GROUP_SIZE, Plan, Target};
 use cruller_backend::printf::{Decoder, Format, Mapping};
 use cruller_backend::unit::Unit;
 use cruller_backend::{Environment, Program};
@@ -44,18 +44,9 @@ impl CpuModule {
     }
 
     fn plan(&self, invocation: &Invocation) -> Result<Plan> {
-        let Invocation { kernel, range, args, local_bytes, buffers, largest_buffer } = *invocation;
-        let launch = Launch {
-            dimensions: range.dimensions,
-            global: range.global,
-            offset: range.offset,
-            local: range.local,
-            args,
-            local_bytes,
-            largest_buffer,
-            disjoint_buffers: buffers.windows(2).all(|pair| pair[0].end <= pair[1].start),
-        };
-        self.executable.plan(kernel, &launch).map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))
+        self.executable
+            .plan(invocation.kernel, &invocation.launch())
+            .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))
     }
 
     /// What `%s` may read in a launch.
