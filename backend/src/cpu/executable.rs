@@ -44,7 +44,7 @@ impl Executable {
     pub fn new(target: &Arc<Target>, unit: Arc<Unit>, cache: Option<(Arc<Cache>, Key)>) -> Result<Self, String> {
         Ok(Executable {
             target: Arc::clone(target),
-            cache: cache.filter(|_| !target.dump.asm),
+            cache: cache.filter(|_| !target.dump.any()),
             data: Arc::new(Data::new(&unit.data)?),
             kernels: unit.kernels.iter().map(|_| KernelState::default()).collect(),
             unit,

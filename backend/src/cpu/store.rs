@@ -62,6 +62,9 @@ impl Store<'_> {
     fn compile(&self, choice: Choice) -> Result<(Layout, f32, Vec<u8>), String> {
         let (title, start) = (format!("{}, {}", self.subject.kernel.name, choice.variant), Instant::now());
         let (layout, object) = finish(self.subject, choice, |generator, module| {
+            if self.subject.target.dump.llvm {
+                Dump::show(&format!("LLVM IR of {title}"), module.to_string());
+            }
             if self.subject.target.dump.asm {
                 Dump::show(&title, generator.emit_assembly(&module.clone())?);
             }
