@@ -38,8 +38,7 @@ impl Parameter {
     pub fn all_of(kernel: &Kernel) -> Result<Vec<Self>> {
         let describe = |index| {
             // opencl-sys declares this bit field too narrow.
-            let qualifiers: cl_bitfield =
-                kernel.argument_value(index, CL_KERNEL_ARG_TYPE_QUALIFIER)?;
+            let qualifiers: cl_bitfield = kernel.argument_value(index, CL_KERNEL_ARG_TYPE_QUALIFIER)?;
             Ok(Self {
                 name: kernel.argument_text(index, CL_KERNEL_ARG_NAME)?,
                 type_name: kernel.argument_text(index, CL_KERNEL_ARG_TYPE_NAME)?,

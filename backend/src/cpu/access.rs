@@ -1,8 +1,9 @@
 //! Decides how a load or store reaches memory. The cost model and the code generator both go by this.
 
+use super::isa::Isa;
 use super::shape::Shape;
 use crate::gen_ir::origin::Origin;
-use crate::gen_ir::{Function, Inst};
+use crate::gen_ir::{Function, Inst, Op};
 
 /// The largest distance between lanes, in bytes, at which whole blocks are read.
 const MAX_BLOCK_STRIDE: u64 = 128;
@@ -15,6 +16,8 @@ pub enum Method {
     Block { fields: i64 },
     /// One aligned vector, with its lanes exchanged.
     Exchange,
+    /// From a window of this many 32-bit words that is held in registers.
+    Lookup { words: u32 },
     /// Lane by lane, or by the instruction that does the same.
     Scattered,
 }
@@ -27,6 +30,8 @@ pub struct Message {
     pub stores: bool,
     /// Whether it is to local or private memory, which is padded and which no other thread uses.
     pub owned: bool,
+    /// Whether it is plain, and each value lies at a multiple of its size.
+    pub aligned: bool,
 }
 
 impl Message {
@@ -35,13 +40,22 @@ impl Message {
         let stores = inst.results.is_empty();
         let values = if stores { &inst.args[1..] } else { &inst.results[..] };
         let owned = origin.is_owned(function.ty(inst.args[0]));
-        Message { element: function.ty(values[0]).bytes(), count: values.len() as u32, stores, owned }
+        let element = function.ty(values[0]).bytes();
+        let aligned = matches!(inst.op, Op::Load(flags) | Op::Store(flags) if !flags.volatile && u32::from(flags.align) >= element);
+        Message { element, count: values.len() as u32, stores, owned, aligned }
     }
 
     /// Where the shape is only likely, the method holds if a test at run time passes.
-    pub fn method(self, address: Shape) -> Method {
+    pub fn method(self, address: Shape, isa: &Isa, width: u32) -> Method {
         let (element, count) = (i64::from(self.element), i64::from(self.count));
+        let looks_up = !self.stores && self.aligned && element <= 4 && isa.has_avx2() && width <= isa.native_width();
         match address {
+            Shape::Near if looks_up && count <= 4 => {
+                Method::Lookup { words: width.max(8) * if element * count > 4 { 4 } else { 2 } }
+            }
+            Shape::AtMost(bound) if looks_up && bound + self.element * self.count <= 4 * isa.vector_bytes() => {
+                Method::Lookup { words: (bound + self.element * self.count).div_ceil(4).next_power_of_two().max(8) }
+            }
             Shape::Affine { stride: 0, .. } => Method::Scalar,
             Shape::Likely(0) if !self.stores => Method::Scalar,
             Shape::Permuted(stride) if stride == element && count == 1 && self.owned => Method::Exchange,

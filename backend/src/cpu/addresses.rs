@@ -53,7 +53,7 @@ impl Address {
 
     pub fn shape(&self, shapes: &[Shape]) -> Shape {
         match (self.index, shapes[self.index.unwrap_or(self.base).index()]) {
-            (None, Shape::Permuted(_)) => Shape::Varying,
+            (None, Shape::Permuted(_) | Shape::Near | Shape::AtMost(_)) => Shape::Varying,
             (_, shape) if shape.hint().is_some_and(|stride| stride.unsigned_abs() > 1 << 16) => Shape::Varying,
             (_, shape) => shape,
         }

@@ -1,17 +1,20 @@
 //! All that the CPU target knows about one function in canonical form, for one variant.
 
+use super::access::{Message, Method};
 use super::addresses::Address;
+use super::isa::Isa;
 use super::shape::Shape;
 use super::uniformity::{Among, Uniformity};
 use super::variant::Variant;
 use crate::gen_ir::canonical::{Flow, canonicalise};
 use crate::gen_ir::order::Order;
 use crate::gen_ir::origin::{Origin, origins};
-use crate::gen_ir::{Definitions, Function, Value};
+use crate::gen_ir::{Definitions, Function, Inst, Value};
 
 /// What the analysis of a function starts from.
 #[derive(Clone, Copy)]
 pub struct Premises<'a> {
+    pub isa: &'a Isa,
     pub variant: &'a Variant,
     /// The shapes of the function's parameters.
     pub params: &'a [Shape],
@@ -25,7 +28,9 @@ pub struct Analysis {
     pub uniformity: Uniformity,
     pub definitions: Definitions,
     pub origins: Vec<Origin>,
-    pub narrow: bool,
+    narrow: bool,
+    isa: Isa,
+    width: u32,
 }
 
 impl Analysis {
@@ -40,7 +45,23 @@ impl Analysis {
         let uniformity = Uniformity::new(function, &flow, &order, premises.variant, Among::Lanes, premises.params);
         let definitions = Definitions::new(function);
         let origins = origins(function, &flow.cfg, &definitions, premises.lone_buffers);
-        Analysis { flow, order, uniformity, definitions, origins, narrow: premises.variant.assumed.narrow }
+        Analysis {
+            flow,
+            order,
+            uniformity,
+            definitions,
+            origins,
+            narrow: premises.variant.assumed.narrow,
+            isa: *premises.isa,
+            width: premises.variant.width,
+        }
+    }
+
+    /// A load's or store's message, the shape of its address, and how it reaches memory.
+    pub fn access(&self, function: &Function, inst: &Inst) -> (Message, Shape, Method) {
+        let message = Message::of(function, inst, self.origins[inst.args[0].index()]);
+        let shape = self.address(function, inst.args[0]).shape(&self.uniformity.shapes);
+        (message, shape, message.method(shape, &self.isa, self.width))
     }
 
     pub fn address(&self, function: &Function, pointer: Value) -> Address {

@@ -50,14 +50,17 @@ pub fn choose(subject: Subject, class: &Class) -> Choice {
     if subject.unit.level == OptLevel::Light {
         return best;
     }
-    if best.estimate.scattered && best.estimate.loops {
+    // How long the rows are is not known. Where they differ between items, measurement decides.
+    if best.estimate.scattered && best.estimate.loops && !best.estimate.divergent_loops {
         let walking = Variant { unrolls_walks: true, ..best.variant.clone() };
         best = better(best, walking);
     }
     if fixed.is_some() {
         return best;
     }
-    for wider in wider(subject, class, &best.variant.clone()) {
+    // Without loops, wider code takes long to repay its compilation, and is left to the tuner.
+    let widths = if best.estimate.loops { wider(subject, class, &best.variant) } else { Vec::new() };
+    for wider in widths {
         let width = wider.width;
         best = better(best, wider);
         if best.variant.width != width {

@@ -59,8 +59,8 @@ pub fn prepare(subject: Subject, variant: &Variant) -> Vec<Prepared> {
     for id in subject.unit.reachable(subject.kernel.function).into_iter().rev() {
         let Some(params) = param_shapes.remove(&id) else { continue };
         let mut function = subject.unit.function(id).clone();
-        let premises = Premises { variant, params: &params, lone_buffers: &lone_buffers };
-        let analysis = transform(&mut function, premises, subject.target.has_fma());
+        let premises = Premises { isa: &subject.target.isa, variant, params: &params, lone_buffers: &lone_buffers };
+        let analysis = transform(&mut function, premises);
         for inst in function.insts() {
             if let Op::Call(callee) = inst.op {
                 let shapes = inst.args.iter().map(|&arg| analysis.uniformity[arg]);
@@ -74,9 +74,9 @@ pub fn prepare(subject: Subject, variant: &Variant) -> Vec<Prepared> {
     prepared
 }
 
-pub fn transform(function: &mut Function, premises: Premises, has_fma: bool) -> Analysis {
+pub fn transform(function: &mut Function, premises: Premises) -> Analysis {
     let variant = premises.variant;
-    specialise::specialise(function, variant, has_fma);
+    specialise::specialise(function, variant, premises.isa.has_avx2());
     private::lay_out_slots(function, variant.width);
     let mut analysis = Analysis::new(function, premises);
     if variant.unrolls_walks && walks::unroll_walks(function, &analysis) {
@@ -119,6 +119,7 @@ pub fn finish<T>(
         args_bytes: kernel.args_size,
         callees_read_position,
         prints: traits.prints,
+        is_small: traits.instructions * variant.width as usize <= 64 * 16,
         tallies: &tallies,
         mask_lanes,
     };
@@ -181,7 +182,9 @@ fn group_uniform_values(function: &Function, analysis: &Analysis, variant: &Vari
 fn clean_up(level: OptLevel, variant: &Variant) -> &'static str {
     match (level, variant.width) {
         (OptLevel::Light, _) => "function(mem2reg,early-cse,simplifycfg)",
-        (OptLevel::Full, 1) => "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),slp-vectorizer,adce)",
+        (OptLevel::Full, 1) => {
+            "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),slp-vectorizer,adce,loop-unroll<O2;no-partial;no-peeling;no-runtime>)"
+        }
         (OptLevel::Full, _) => "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)",
     }
 }

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::access::{Message, Method};
+use super::access::Method;
 use super::analysis::Analysis;
 use super::compile::Prepared;
 use super::isa::Isa;
@@ -25,9 +25,10 @@ const WINDOW: f32 = 160.0;
 #[derive(Clone, Copy, Default)]
 pub struct Estimate {
     pub cycles: f32,
-    /// Whether any work is done lane by lane.
+    /// Whether any work is done lane by lane, or much is transposed.
     pub scattered: bool,
     pub loops: bool,
+    pub divergent_loops: bool,
 }
 
 /// `functions` has each after those that it calls.
@@ -35,10 +36,17 @@ pub fn estimate(functions: &[Prepared], variant: &Variant, isa: &Isa) -> Estimat
     let mut known = FxHashMap::default();
     let mut last = Estimate::default();
     for Prepared { id, function, analysis } in functions {
-        last = Model { function, analysis, width: variant.width, isa, callees: &known }.function();
+        let packing = if variant.width == 1 { vector_length(function).min(isa.native_width()) as f32 } else { 1.0 };
+        last = Model { function, analysis, width: variant.width, packing, isa, callees: &known }.function();
         known.insert(*id, last);
     }
     last
+}
+
+/// The length of the vectors that a function is written in, judging by the shortest that it stores.
+fn vector_length(function: &Function) -> u32 {
+    let stores = function.insts().filter(|inst| matches!(inst.op, Op::Store(_)));
+    stores.map(|store| store.args.len() as u32 - 1).min().filter(|&length| length >= 4).unwrap_or(1)
 }
 
 /// What has been added up for one loop, without the loops inside it.
@@ -66,6 +74,8 @@ struct Model<'a> {
     function: &'a Function,
     analysis: &'a Analysis,
     width: u32,
+    /// How many scalar instructions LLVM packs into one.
+    packing: f32,
     isa: &'a Isa,
     callees: &'a FxHashMap<FuncId, Estimate>,
 }
@@ -82,7 +92,11 @@ impl Model<'_> {
 
     fn function(&self) -> Estimate {
         let Analysis { flow, order, uniformity, .. } = self.analysis;
-        let mut result = Estimate { loops: !flow.loops.all.is_empty(), ..Estimate::default() };
+        let mut result = Estimate {
+            loops: !flow.loops.all.is_empty(),
+            divergent_loops: uniformity.schedule.divergent_loops.contains(&true),
+            ..Estimate::default()
+        };
         let mut levels = vec![Level::default(); flow.loops.all.len() + 1];
         let mut ready = vec![Ready::default(); self.function.value_count()];
         let mut chances = vec![1.0; self.function.blocks.len()];
@@ -241,7 +255,7 @@ impl Model<'_> {
             _ => (1.0, 1.0),
         };
         if inst.results.iter().all(|&result| self.shape(result).is_affine()) {
-            return (work * if widest.is_float() { 0.4 } else { SCALAR }, latency, false);
+            return (work * if widest.is_float() { 0.4 } else { SCALAR } / self.packing, latency, false);
         }
         (work * self.vector_op() * self.registers(widest), latency, false)
     }
@@ -252,18 +266,18 @@ impl Model<'_> {
     }
 
     fn access(&self, inst: &Inst) -> (f32, f32, bool) {
-        let message = Message::of(self.function, inst, self.analysis.origins[inst.args[0].index()]);
-        let shape = self.analysis.address(self.function, inst.args[0]).shape(&self.analysis.uniformity.shapes);
+        let (message, shape, method) = self.analysis.access(self.function, inst);
         let (count, registers) =
             (message.count as f32, (self.width * message.element).div_ceil(self.isa.vector_bytes()) as f32);
         let test = if let Shape::Likely(_) = shape { 3.0 * self.registers(Type::I32) } else { 0.0 };
         let shuffles = |fields: f32| fields * fields.log2().ceil() * registers * self.vector_op();
-        match message.method(shape) {
-            Method::Scalar => (0.5 * count + test, 5.0, false),
+        match method {
+            Method::Scalar => (0.5 * count / self.packing + test, 5.0, false),
             Method::Block { fields } => {
-                (fields.abs() as f32 * registers + shuffles(fields.abs() as f32) + test, 7.0, false)
+                (fields.abs() as f32 * registers + shuffles(fields.abs() as f32) + test, 7.0, fields.abs() >= 8)
             }
             Method::Exchange => (4.0 * registers * registers, 12.0, false),
+            Method::Lookup { words } => (5.0 + count * (4 * words / self.isa.vector_bytes()) as f32, 15.0, false),
             Method::Scattered => (LANE * self.width as f32 + shuffles(count) + 3.0, 25.0, true),
         }
     }

@@ -20,11 +20,23 @@ const LEVELS: [(Level, &str, &str); 4] = [
     (Level::Avx512, "avx512", "x86-64-v4"),
 ];
 
-#[derive(Clone, Debug, Serialize)]
+/// LLVM's name for something that AVX-512 code may use beyond its level, and a test for it.
+type Extra = (&'static str, fn() -> bool);
+
+const EXTRAS: [Extra; 7] = [
+    ("+avx512vbmi", || has!("avx512vbmi")),
+    ("+avx512vbmi2", || has!("avx512vbmi2")),
+    ("+avx512bitalg", || has!("avx512bitalg")),
+    ("+avx512vpopcntdq", || has!("avx512vpopcntdq")),
+    ("+avx512vnni", || has!("avx512vnni")),
+    ("+gfni", || has!("gfni")),
+    ("-prefer-256-bit", || true),
+];
+
+#[derive(Clone, Copy, Debug, Serialize)]
 pub struct Isa {
-    pub level: Level,
-    /// LLVM's names for the extensions and tuning beyond the level.
-    pub features: String,
+    level: Level,
+    extras: [bool; EXTRAS.len()],
 }
 
 impl Isa {
@@ -35,18 +47,12 @@ impl Isa {
             found.ok_or_else(|| format!("CRULLER_CPU is '{name}', but it must be sse2, sse4, avx2 or avx512"))
         };
         let level = host_level().min(cap.map_or(Ok(Level::Avx512), named)?);
-        let wide = level == Level::Avx512;
-        let extras = [
-            ("+avx512vbmi", wide && has!("avx512vbmi")),
-            ("+avx512vbmi2", wide && has!("avx512vbmi2")),
-            ("+avx512bitalg", wide && has!("avx512bitalg")),
-            ("+avx512vpopcntdq", wide && has!("avx512vpopcntdq")),
-            ("+avx512vnni", wide && has!("avx512vnni")),
-            ("+gfni", wide && has!("gfni")),
-            ("-prefer-256-bit", wide),
-        ];
-        let features: Vec<&str> = extras.into_iter().filter(|(_, present)| *present).map(|(name, _)| name).collect();
-        Ok(Isa { level, features: features.join(",") })
+        Ok(Isa { level, extras: EXTRAS.map(|(_, present)| level == Level::Avx512 && present()) })
+    }
+
+    pub fn llvm_features(&self) -> String {
+        let present = EXTRAS.iter().zip(self.extras).filter(|(_, present)| *present);
+        present.map(|((name, _), _)| *name).collect::<Vec<_>>().join(",")
     }
 
     pub fn name(&self) -> &'static str {

@@ -74,7 +74,7 @@ fn find_groups(function: &Function, block: BlockId, analysis: &Analysis) -> Vec<
             Shape::Affine { stride, .. } | Shape::Likely(stride) | Shape::Permuted(stride) => {
                 stride.abs() <= element.bytes().into()
             }
-            Shape::Varying => false,
+            Shape::Near | Shape::AtMost(_) | Shape::Varying => false,
         };
         match open.iter_mut().find(|group| group.accepts(&new)) {
             Some(group) => group.absorb(new),

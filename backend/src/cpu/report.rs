@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::access::{Message, Method};
+use super::access::Method;
 use super::choose::{choose, fixed_width, rivals};
 use super::class::Class;
 use super::compile::{Prepared, Subject};
@@ -33,12 +33,11 @@ pub fn explain(subject: Subject, class: &Class) -> String {
 fn findings(Prepared { function, analysis, .. }: &Prepared) -> Vec<(Loc, &'static str)> {
     let mut found = Vec::new();
     for inst in function.insts().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_))) {
-        let message = Message::of(function, inst, analysis.origins[inst.args[0].index()]);
-        let shape = analysis.address(function, inst.args[0]).shape(&analysis.uniformity.shapes);
-        let what = match (message.method(shape), shape, message.stores) {
+        let (message, shape, method) = analysis.access(function, inst);
+        let what = match (method, shape, message.stores) {
             (Method::Scattered, _, false) => "gather",
             (Method::Scattered, _, true) => "scatter",
-            (_, Shape::Likely(_), false) => "gather, where a test at run time finds no regular stride",
+            (_, Shape::Likely(_) | Shape::Near, false) => "gather, where a test at run time finds no regular stride",
             (_, Shape::Likely(_), true) => "scatter, where a test at run time finds no regular stride",
             _ => continue,
         };

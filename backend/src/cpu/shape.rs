@@ -3,7 +3,7 @@
 //! An affine value is computed for lane 0 alone, by the scalar form of its operation. So only operations whose
 //! operands are all affine may give an affine result.
 
-use crate::gen_ir::{BinaryOp, Conversion, Op, Predicate, Type, UnaryOp};
+use crate::gen_ir::{BinaryOp, Conversion, Op, Predicate, TernaryOp, Type, UnaryOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -16,10 +16,17 @@ pub enum Shape {
     Likely(i64),
     /// The values of an aligned affine shape with this stride, with the lane number XORed by a uniform value.
     Permuted(i64),
+    /// Usually a little above lane 0's value, as an id that has been halved or resampled is.
+    Near,
+    /// Never above this, as an index into a small table is.
+    AtMost(u32),
     Varying,
 }
 
 use Shape::*;
+
+/// A table of up to this size is looked up in registers.
+pub const SMALL_TABLE_BYTES: u32 = 256;
 
 impl Shape {
     pub const UNIFORM: Shape = Shape::uniform(0);
@@ -56,8 +63,13 @@ impl Shape {
             (Affine { stride, zeros }, Affine { stride: same, zeros: others }) if stride == same => {
                 Affine { stride, zeros: zeros.min(others) }
             }
+            _ if self.is_near() && other.is_near() && (self == Near || other == Near) => Near,
             _ => likely(self.hint().filter(|&stride| other.hint() == Some(stride))),
         }
+    }
+
+    fn is_near(self) -> bool {
+        self == Near || self.hint().is_some_and(|stride| (0..=16).contains(&stride))
     }
 
     fn zeros(self) -> u32 {
@@ -73,6 +85,7 @@ impl Shape {
             Affine { stride, .. } if ty == Type::Bool && stride % 2 != 0 => Varying,
             Affine { stride, zeros } => Affine { stride: ty.signed(stride as u64), zeros: zeros.min(64) },
             Likely(stride) => Likely(ty.signed(stride as u64)),
+            AtMost(bound) if ty == Type::Bool || bound > SMALL_TABLE_BYTES => Varying,
             Permuted(stride) if ty.bits() < 32 || stride > 1 << 16 => Varying,
             other => other,
         }
@@ -84,6 +97,8 @@ impl Shape {
                 Affine { stride: stride.wrapping_mul(factor), zeros: zeros + factor.trailing_zeros() }
             }
             Likely(stride) => Likely(stride.wrapping_mul(factor)),
+            Near if (1..=16).contains(&factor) => Near,
+            AtMost(bound) if (1..=256).contains(&factor) => AtMost(bound * factor as u32),
             Permuted(stride) if (1..=256).contains(&factor) && factor.count_ones() == 1 => Permuted(stride * factor),
             _ => Varying,
         }
@@ -130,6 +145,7 @@ impl Rules {
             Affine { .. } => shape.wrapped(ty),
             _ if args.iter().all(|arg| arg.shape.is_uniform()) => Shape::UNIFORM,
             Varying if args.iter().all(|arg| arg.shape.hint() == Some(0)) => Likely(0),
+            Varying => irregular(op, args).wrapped(ty),
             _ => shape.wrapped(ty),
         }
     }
@@ -272,6 +288,31 @@ impl Rules {
             URem if whole_threads => Affine { stride, zeros: span },
             _ => Likely(stride),
         }
+    }
+}
+
+/// What can still be said of a result that has no stride.
+fn irregular(op: Op, args: &[Operand]) -> Shape {
+    use BinaryOp::*;
+    let constant = args.get(1).and_then(|arg| u32::try_from(arg.constant?).ok());
+    let keeps_near = match op {
+        Op::Binary(Add | Sub | And | Or | Xor | LShr | AShr | SDiv | UDiv | SRem | URem) => true,
+        Op::Binary(SMin | SMax | UMin | UMax | FAdd | FSub | FMul | FDiv | FMin | FMax) => true,
+        Op::Convert(_) | Op::Ternary(TernaryOp::Mad | TernaryOp::Fma) | Op::Select | Op::Compare(_) => true,
+        Op::Unary(op) => matches!(op, UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Rint | UnaryOp::Trunc),
+        _ => false,
+    };
+    match (op, args[0].shape, constant) {
+        _ if keeps_near && args.iter().all(|arg| arg.shape.is_near()) => Near,
+        (Op::Convert(Conversion::ZExt | Conversion::Trunc), AtMost(bound), _) => AtMost(bound),
+        (Op::Convert(Conversion::ZExt), ..) if args[0].ty.bits() <= 8 => AtMost(args[0].ty.truncate(u64::MAX) as u32),
+        (Op::Binary(And | UMin), _, Some(bound)) => AtMost(bound),
+        (Op::Binary(URem), _, Some(divisor @ 1..)) => AtMost(divisor - 1),
+        (Op::Binary(LShr), AtMost(bound), Some(shift @ ..32)) => AtMost(bound >> shift),
+        (Op::Binary(LShr), _, Some(shift @ ..64)) => {
+            u32::try_from(args[0].ty.truncate(u64::MAX) >> shift).map_or(Varying, AtMost)
+        }
+        _ => Varying,
     }
 }
 

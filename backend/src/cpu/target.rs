@@ -62,7 +62,7 @@ impl Target {
     }
 
     pub(super) fn with_codegen<T>(&self, work: impl FnOnce(&mut Codegen) -> Result<T, String>) -> Result<T, String> {
-        let create = || Codegen::new(TRIPLE, self.isa.llvm_cpu(), &self.isa.features, OptimizationLevel::Less);
+        let create = || Codegen::new(TRIPLE, self.isa.llvm_cpu(), &self.isa.llvm_features(), OptimizationLevel::Less);
         self.generators.lend(create, work)
     }
 

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::access::{Message, Method};
+use super::access::Method;
 use super::analysis::Analysis;
 use crate::gen_ir::cfg::LoopId;
 use crate::gen_ir::{
@@ -72,9 +72,8 @@ impl Walk {
         let bound = Some(args[1]).filter(|&bound| analysis.definitions.block(bound) != Some(body))?;
         let walking = |inst: &Inst| {
             let (Op::Load(_) | Op::Store(_)) = inst.op else { return None };
-            let message = Message::of(function, inst, analysis.origins[inst.args[0].index()]);
-            let scattered = message.method(analysis.address(function, inst.args[0]).shape(&analysis.uniformity.shapes))
-                == Method::Scattered;
+            let (message, _, method) = analysis.access(function, inst);
+            let scattered = method == Method::Scattered;
             let bytes = message.element * message.count;
             let walks = scattered && steps.get(&inst.args[0]) == Some(&Some(bytes.into()));
             walks.then(|| (WALK_BYTES / bytes).min(WALK_VALUES / message.count))

@@ -142,7 +142,7 @@ impl Writer<'_> {
         match active {
             None if self.width == 1 => body(b.i64(0)),
             None => {
-                let unrolled = self.width.min(4);
+                let unrolled = if self.whole.is_small { self.width.min(16) } else { 2 };
                 self.count_to(b.i64(self.width.into()), unrolled, |first| {
                     (0..unrolled).for_each(|lane| body(b.add(first, b.i64(lane.into()))))
                 });

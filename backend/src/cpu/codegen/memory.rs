@@ -46,14 +46,15 @@ impl Writer<'_> {
             owned: origin.is_owned(self.gen_type(inst.args[0])),
             alias_tag: (origin != Origin::Unknown).then(|| self.alias_tag(origin)),
         };
+        let method = || Message::of(&self.code.function, inst, origin).method(place.shape, self.isa, self.width);
         match inst.op {
-            Op::Load(_) => self.load(place, self.b.ty(self.gen_type(inst.results[0])), inst.results.len()),
+            Op::Load(_) => self.load(place, method(), self.b.ty(self.gen_type(inst.results[0])), inst.results.len()),
             Op::Atomic(op, ordering) => self.atomic(op, ordering, place, origin, inst).into_iter().collect(),
             _ => {
                 let all_uniform =
                     place.shape.is_uniform() && inst.args[1..].iter().all(|&value| self.shape(value).is_uniform());
                 let value = |&value| if all_uniform { self.scalar(value) } else { self.vector(value) };
-                self.store(place, &inst.args[1..].iter().map(value).collect::<Vec<_>>());
+                self.store(place, method(), &inst.args[1..].iter().map(value).collect::<Vec<_>>());
                 Vec::new()
             }
         }
@@ -106,10 +107,9 @@ impl Writer<'_> {
         place.owned || fields.abs() == 1 && self.isa.has_masked_access(element.bytes())
     }
 
-    fn load(&self, place: Place, element: Ty, count: usize) -> Vec<V> {
-        let message = Message { element: element.bytes(), count: count as u32, stores: false, owned: place.owned };
+    fn load(&self, place: Place, method: Method, element: Ty, count: usize) -> Vec<V> {
         let gather = || self.gather(place, element, count);
-        match message.method(place.shape) {
+        match method {
             Method::Scalar if place.shape.is_uniform() => self.load_scalars(place, element, count),
             Method::Scalar => {
                 let splats = || {
@@ -133,15 +133,15 @@ impl Writer<'_> {
                 let (window, lanes) = self.window(place, element);
                 vec![self.permute(self.marked(place, self.b.load(element.vector(self.width), window)), lanes)]
             }
+            Method::Lookup { words } => self.look_up(place, element, count, words),
             Method::Scattered => gather(),
         }
     }
 
-    fn store(&self, place: Place, values: &[V]) {
+    fn store(&self, place: Place, method: Method, values: &[V]) {
         let element = values[0].ty().element();
-        let message =
-            Message { element: element.bytes(), count: values.len() as u32, stores: true, owned: place.owned };
-        match message.method(place.shape) {
+
+        match method {
             Method::Scalar => self.store_scalars(place, values),
             Method::Block { fields }
                 if fields.unsigned_abs() == values.len() as u64 || place.owned || self.isa.has_avx512() =>

@@ -11,6 +11,7 @@ mod division;
 mod gather;
 mod group;
 mod lanes;
+mod lookup;
 mod memory;
 mod printf;
 mod registers;
@@ -52,6 +53,8 @@ pub struct Whole<'a> {
     pub args_bytes: u32,
     pub callees_read_position: bool,
     pub prints: bool,
+    /// Whether it has so few instructions that each may be written out at length.
+    pub is_small: bool,
     pub tallies: &'a [Tally],
     /// The lanes in each of the mask registers that a `Bool` is held in.
     pub mask_lanes: u32,
