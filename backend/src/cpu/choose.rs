@@ -103,9 +103,13 @@ pub fn runners_up(subject: Subject, class: &Class, chosen: &Variant) -> Vec<Vari
     if fixed_width(subject).is_some() || subject.traits.prints || subject.unit.level == OptLevel::Light {
         return Vec::new();
     }
-    let limit = MODEL_ERROR * assess(subject, class, chosen.clone()).cycles;
-    let near = rivals(subject, class, chosen).into_iter().filter(|&(_, cycles)| cycles < limit);
-    near.map(|(variant, _)| variant).take(RUNNERS_UP).collect::<Vec<_>>().into_iter().rev().collect()
+    let Choice { cycles, estimate, .. } = assess(subject, class, chosen.clone());
+    let mut rivals = rivals(subject, class, chosen);
+    // Scalar code is the quickest to compile, and the model's guess at how it overlaps is its weakest.
+    let goes_first = |variant: &Variant| variant.width == 1 && estimate.scattered;
+    rivals.retain(|(variant, other)| *other < MODEL_ERROR * cycles * if goes_first(variant) { 2.0 } else { 1.0 });
+    rivals.sort_by_key(|(variant, _)| !goes_first(variant));
+    rivals.into_iter().take(RUNNERS_UP).rev().map(|(variant, _)| variant).collect()
 }
 
 fn scalar(class: &Class) -> Variant {

@@ -2,7 +2,7 @@
 
 use cruller_llvm::Codegen;
 use inkwell::context::Context;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::analysis::{Analysis, Premises};
@@ -13,8 +13,8 @@ use super::tallies::{Tally, find_tallies};
 use super::target::Target;
 use super::uniformity::{Among, Uniformity};
 use super::variant::Variant;
-use super::{addresses, barriers, masks, neighbours, private, specialise, walks};
-use crate::gen_ir::{FuncId, Function, Op, debug_verify, simplify};
+use super::{addresses, barriers, masks, neighbours, packing, private, specialise, walks};
+use crate::gen_ir::{FuncId, Function, Op, Special, debug_verify, simplify};
 use crate::traits::Traits;
 use crate::unit::{ArgKind, Kernel, OptLevel, Unit};
 
@@ -32,6 +32,8 @@ pub struct Prepared {
     pub id: FuncId,
     pub function: Function,
     pub analysis: Analysis,
+    /// Whether it is compiled for one lane, and called for each in turn.
+    pub by_lane: bool,
 }
 
 /// What a launch must know about a variant's code.
@@ -55,10 +57,15 @@ pub fn prepare(subject: Subject, variant: &Variant) -> Vec<Prepared> {
         subject.kernel.args.iter().filter(|arg| matches!(arg.kind, ArgKind::Buffer(_)) && variant.assumed.disjoint);
     let lone_buffers: Vec<u32> = lone.map(|arg| arg.offset).collect();
     let mut param_shapes = FxHashMap::from_iter([(subject.kernel.function, Vec::new())]);
-    let mut prepared = Vec::new();
+    let (mut prepared, mut often_called, one_lane) =
+        (Vec::new(), FxHashSet::from_iter([subject.kernel.function]), variant.one_lane());
     for id in subject.unit.reachable(subject.kernel.function).into_iter().rev() {
         let Some(params) = param_shapes.remove(&id) else { continue };
         let mut function = subject.unit.function(id).clone();
+        // Vector code for a rare path takes long to compile, and seldom has many lanes to serve.
+        let by_lane =
+            variant.width > 1 && !often_called.contains(&id) && function.insts().all(|inst| is_self_contained(inst.op));
+        let variant = if by_lane { &one_lane } else { variant };
         let premises = Premises { isa: &subject.target.isa, variant, params: &params, lone_buffers: &lone_buffers };
         let analysis = transform(&mut function, premises);
         for inst in function.insts() {
@@ -68,10 +75,29 @@ pub fn prepare(subject: Subject, variant: &Variant) -> Vec<Prepared> {
                 agreed.iter_mut().zip(shapes).for_each(|(agreed, shape)| *agreed = agreed.meet(shape));
             }
         }
-        prepared.push(Prepared { id, function, analysis });
+        for block in function.block_ids() {
+            let scopes = std::iter::successors(Some(block), |&block| {
+                (block != Function::ENTRY).then(|| analysis.order.scope(block))
+            });
+            let mut callees = function[block]
+                .insts
+                .iter()
+                .filter_map(|inst| if let Op::Call(callee) = inst.op { Some(callee) } else { None })
+                .peekable();
+            if callees.peek().is_some() && !scopes.into_iter().any(|scope| function[scope].rare) {
+                often_called.extend(callees);
+            }
+        }
+        prepared.push(Prepared { id, function, analysis, by_lane });
     }
     prepared.reverse();
     prepared
+}
+
+/// Whether an operation means the same whichever lane of whichever SIMD thread runs it.
+fn is_self_contained(op: Op) -> bool {
+    op == Op::Special(Special::HasFma)
+        || !matches!(op, Op::Special(_) | Op::Slot(_) | Op::SubGroup(_) | Op::Printf { .. } | Op::Call(_))
 }
 
 pub fn transform(function: &mut Function, premises: Premises) -> Analysis {
@@ -86,7 +112,7 @@ pub fn transform(function: &mut Function, premises: Premises) -> Analysis {
         addresses::narrow_addresses(function, &analysis.flow, &analysis.uniformity, variant.assumed.narrow);
         simplify(function, &|_, _| None);
         analysis = Analysis::new(function, premises);
-        if neighbours::merge_neighbours(function, &analysis) {
+        if neighbours::merge_neighbours(function, &analysis) | packing::pack_small_messages(function) {
             analysis = Analysis::of_canonical(function, analysis.flow, premises);
         }
     }
@@ -150,7 +176,7 @@ pub fn finish<T>(
 
 /// No function recurses, so each one's slots get a fixed place in the frame.
 fn mask_and_split(subject: Subject, variant: &Variant, prepared: Prepared, frame_bytes: &mut u64) -> Part {
-    let Prepared { id, function, analysis } = prepared;
+    let Prepared { id, function, analysis, by_lane } = prepared;
     let place = |slot: &crate::gen_ir::Slot| {
         let offset = frame_bytes.next_multiple_of(slot.align.max(64).into());
         *frame_bytes = offset + slot.bytes();
@@ -158,13 +184,13 @@ fn mask_and_split(subject: Subject, variant: &Variant, prepared: Prepared, frame
     };
     let slot_offsets = function.slots.iter().map(place).collect();
     let group_uniform = group_uniform_values(&function, &analysis, variant);
-    let ragged = if id == subject.kernel.function { variant.ragged } else { variant.width > 1 };
+    let ragged = if id == subject.kernel.function { variant.ragged } else { variant.width > 1 && !by_lane };
     let yields = id == subject.kernel.function && subject.traits.spins && subject.traits.sees_sub_groups;
     let mut code = masks::insert_masks(function, &analysis, ragged, yields);
     let group_uniform = group_uniform.filter(|_| code.after_yields.is_empty());
     let bytes = |code: &masks::Masked, value| codegen::saved_bytes(code, value, &subject.target.isa, variant.width);
     let regions = barriers::split(&mut code, group_uniform.as_deref(), bytes);
-    Part { id, code, regions, slot_offsets }
+    Part { id, code, regions, slot_offsets, by_lane }
 }
 
 /// For a kernel with barriers that all of a group is known to reach together, the values that the group agrees on.

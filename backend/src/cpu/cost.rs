@@ -35,7 +35,7 @@ pub struct Estimate {
 pub fn estimate(functions: &[Prepared], variant: &Variant, isa: &Isa) -> Estimate {
     let mut known = FxHashMap::default();
     let mut last = Estimate::default();
-    for Prepared { id, function, analysis } in functions {
+    for Prepared { id, function, analysis, .. } in functions {
         let packing = if variant.width == 1 { vector_length(function).min(isa.native_width()) as f32 } else { 1.0 };
         last = Model { function, analysis, width: variant.width, packing, isa, callees: &known }.function();
         known.insert(*id, last);

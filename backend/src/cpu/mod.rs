@@ -19,6 +19,7 @@ mod isa;
 mod jit;
 mod masks;
 mod neighbours;
+mod packing;
 mod plan;
 mod private;
 mod report;

@@ -71,6 +71,11 @@ pub struct Variant {
 }
 
 impl Variant {
+    /// The variant for a function that is called for one lane at a time.
+    pub fn one_lane(&self) -> Variant {
+        Variant { width: 1, ragged: false, unrolls_walks: false, ..self.clone() }
+    }
+
     /// The number of items in one dimension of each group or tile, where it is known.
     pub fn extent(&self, dimension: usize) -> Option<u64> {
         match self.lanes {

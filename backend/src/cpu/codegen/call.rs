@@ -7,8 +7,8 @@ use super::registers::{ARGS, DISPATCH, Position};
 use super::{Part, Whole, Writer};
 use crate::cpu::dispatch::{Dispatch, ENTRY_NAME};
 use crate::cpu::masks::{Exit, Mask};
-use crate::emit::{Builder, V};
-use crate::gen_ir::{FuncId, Function, Inst, Value};
+use crate::emit::{Builder, Ty, V};
+use crate::gen_ir::{FuncId, Function, Inst, Type, Value};
 
 const POSITION: usize = 2;
 
@@ -57,8 +57,11 @@ impl Writer<'_> {
     pub(super) fn call(&self, callee: FuncId, inst: &Inst, mask: Mask) -> Vec<V> {
         let (b, (function, part)) = (self.b, self.callees[&callee]);
         let mut args = vec![self.function.param(DISPATCH), self.function.param(ARGS), self.position_for_call()];
+        if part.by_lane {
+            return self.call_by_lane(function, &args, inst, mask);
+        }
         if part.code.entry_mask.is_some() {
-            args.push(self.held_bool(self.active(mask).unwrap_or(b.int_type(1).vector(self.width).int(-1))));
+            args.push(self.held_bool(self.active(mask).unwrap_or(self.every_lane())));
         }
         for (&arg, param) in inst.args.iter().zip(&part.code.function[Function::ENTRY].params) {
             args.push(if part.code.shapes[param.index()].is_affine() {
@@ -69,6 +72,32 @@ impl Writer<'_> {
         }
         let results = b.call(function, &args);
         (0..inst.results.len()).map(|index| b.field(results, index)).collect()
+    }
+
+    fn call_by_lane(&self, function: V, hidden: &[V], inst: &Inst, mask: Mask) -> Vec<V> {
+        // A `Bool` crosses memory as a byte.
+        let (b, byte) = (self.b, self.b.int_type(8));
+        let stored = |value: V| if value.ty().bits() == 1 { b.zext(value, byte) } else { value };
+        let restored =
+            |value, like| if self.gen_type(like) == Type::Bool { b.trunc(value, b.int_type(1)) } else { value };
+        let stored_type =
+            |&value: &Value| if self.gen_type(value) == Type::Bool { byte } else { b.ty(self.gen_type(value)) };
+
+        let args: Vec<_> =
+            (1..).zip(&inst.args).map(|(number, &arg)| (self.spill(number, stored(self.vector(arg))), arg)).collect();
+        let result = |(number, ty): (usize, Ty)| (self.buffer(number, ty.bytes() * self.width), ty);
+        let results: Vec<(V, Ty)> = (1 + args.len()..).zip(inst.results.iter().map(stored_type)).map(result).collect();
+        self.each_lane(Some(self.active(mask).unwrap_or(self.every_lane())), |lane| {
+            let own = args.iter().map(|&(spilled, arg)| restored(self.read_lane(spilled, lane), arg));
+            let returned = b.call(function, &hidden.iter().copied().chain(own).collect::<Vec<_>>());
+            for (index, &(buffer, ty)) in results.iter().enumerate() {
+                b.store(b.offset(buffer, lane, ty.bytes().into()), stored(b.field(returned, index)));
+            }
+        });
+        let load = |(&(buffer, ty), &result): (&(V, Ty), _)| {
+            restored(b.load(ty.vector(self.width), buffer).aligned(1), result)
+        };
+        results.iter().zip(&inst.results).map(load).collect()
     }
 
     fn position_for_call(&self) -> V {

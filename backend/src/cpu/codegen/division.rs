@@ -22,7 +22,7 @@ impl Writer<'_> {
         let by_lane = || {
             let (dividends, divisors) = (self.spill(0, dividend), self.spill(1, divisor));
             let results = self.buffer(2, dividend.ty().bytes());
-            self.each_lane(Some(b.int_type(1).vector(self.width).int(-1)), |lane| {
+            self.each_lane(Some(self.every_lane()), |lane| {
                 let result = b.binary(op, self.read_lane(dividends, lane), self.read_lane(divisors, lane));
                 b.store(b.offset(results, lane, 8), result);
             });

@@ -41,20 +41,12 @@ impl Writer<'_> {
     }
 
     pub(super) fn gather(&self, place: Place, element: Ty, count: usize) -> Vec<V> {
-        let (b, bits) = (self.b, element.bits() * count as u32);
+        let b = self.b;
         // A block's fallback is rarely run, and a loop is the quickest to compile.
         let worth_unrolling = place.shape.hint().is_none_or(|stride| stride.unsigned_abs() > 128);
-        if count > 1 && element.bits() < 32 && matches!(bits, 16 | 32 | 64) {
-            let packed = self.gather(place, b.int_type(bits), 1)[0];
-            let field = |index| {
-                b.trunc(b.lshr(packed, packed.ty().int(index * i64::from(element.bits()))), b.int_type(element.bits()))
-            };
-            (0..count as i64).map(|index| b.reinterpret(field(index), element)).collect()
-        } else if count == 1
-            && self.isa.has_avx512()
-            && element.bytes() <= place.flags.align.into()
-            && !place.flags.volatile
-        {
+        let within_words = element.bytes() >= 4 || element.bytes() <= place.flags.align.into();
+        let has_instruction = count == 1 && self.isa.has_avx512() && within_words && !place.flags.volatile;
+        if has_instruction && (worth_unrolling || self.width <= 16) {
             vec![self.gather_by_instruction(self.spread_out(place), element)]
         } else if count.is_power_of_two() && count > 1 && worth_unrolling && self.width <= 32 {
             self.gather_pieces(place, element, count)
@@ -96,7 +88,7 @@ impl Writer<'_> {
         let base = b.offset_by(place.base, place.displacement);
         let gather = |element: Ty, base, index: Option<V>| {
             let (ty, pointers) = (element.vector(self.width), index.map_or(base, |index| b.offset(base, index, 1)));
-            let mask = place.active.unwrap_or(b.int_type(1).vector(self.width).int(-1));
+            let mask = place.active.unwrap_or(self.every_lane());
             self.tagged(place, b.intrinsic("llvm.masked.gather", &[ty, pointers.ty()], &[pointers, mask, ty.zero()]))
         };
         if element.bytes() >= 4 {

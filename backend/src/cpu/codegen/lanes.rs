@@ -20,6 +20,11 @@ impl Writer<'_> {
         mask.map(|mask| self.joined(self.held_vector(mask)))
     }
 
+    /// A mask with all lanes active. `each_lane` makes shorter code of this than of `None`.
+    pub(super) fn every_lane(&self) -> V {
+        self.b.int_type(1).vector(self.width).int(-1)
+    }
+
     /// An integer with a bit for each lane.
     pub(super) fn bits(&self, lanes: V) -> V {
         self.b.bitcast(self.plain_bool(lanes), self.b.int_type(self.width))
@@ -142,7 +147,7 @@ impl Writer<'_> {
         match active {
             None if self.width == 1 => body(b.i64(0)),
             None => {
-                let unrolled = if self.whole.is_small { self.width.min(16) } else { 2 };
+                let unrolled = if self.whole.is_small { self.width.min(16) } else { 4 };
                 self.count_to(b.i64(self.width.into()), unrolled, |first| {
                     (0..unrolled).for_each(|lane| body(b.add(first, b.i64(lane.into()))))
                 });

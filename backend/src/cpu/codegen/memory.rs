@@ -253,8 +253,9 @@ impl Writer<'_> {
         match mask {
             None => plain(vector),
             // A later load can take its value from a plain store that is still in flight, but not from a masked one.
+            // `freeze` keeps LLVM from making this a masked store again.
             Some(mask) if place.owned => {
-                plain(b.select(mask, vector, self.marked(place, b.load(vector.ty(), pointer))))
+                plain(b.select(mask, vector, b.freeze(self.marked(place, b.load(vector.ty(), pointer)))))
             }
             Some(mask) if self.isa.has_avx512() => masked(mask),
             // AVX2's masked store is microcoded on some CPUs.

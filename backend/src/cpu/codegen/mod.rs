@@ -41,9 +41,12 @@ pub struct Part {
     pub regions: Regions,
     /// Where each slot lies in a SIMD thread's private memory.
     pub slot_offsets: Vec<u64>,
+    /// Whether it is compiled for one lane, and called for each in turn.
+    pub by_lane: bool,
 }
 
 /// What all the functions of a kernel share.
+#[derive(Clone, Copy)]
 pub struct Whole<'a> {
     pub isa: &'a Isa,
     pub variant: &'a Variant,
@@ -64,7 +67,9 @@ pub struct Whole<'a> {
 pub fn write_module(module: &Module, whole: &Whole, parts: &[Part]) {
     let builder = Builder::new(module);
     let mut callees = FxHashMap::default();
+    let one_lane = Whole { variant: &whole.variant.one_lane(), ..*whole };
     for part in parts {
+        let whole = if part.by_lane { &one_lane } else { whole };
         let is_kernel = part.id == whole.kernel;
         let function = call::declare(&builder, whole, part, is_kernel);
         let setup = builder.add_label(function);

@@ -22,7 +22,7 @@ impl Writer<'_> {
         b.store(cursor, self.call_sink(offset_of!(Dispatch, reserve), &[b.mul(count, b.i64(size))], pointer));
         let spilled: Vec<_> =
             operands.iter().enumerate().map(|(number, &operand)| self.spill_value(number, operand)).collect();
-        let every_lane = (self.width > 1).then(|| b.int_type(1).vector(self.width).int(-1));
+        let every_lane = (self.width > 1).then(|| self.every_lane());
         self.each_lane(active.or(every_lane), |lane| {
             let record = b.load(pointer, cursor);
             let put = |offset: usize, value: V| b.store(b.offset_by(record, offset as i64), value).aligned(1);
