@@ -19,6 +19,9 @@ pub struct Build {
     /// The stage to write out [default: binary with -o, otherwise none]
     #[arg(long, value_name = "STAGE")]
     emit: Option<Emit>,
+    /// Explain each kernel: its SIMD width, and the lines that became gathers, scatters or divergent loops
+    #[arg(long, conflicts_with = "emit")]
+    report: bool,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -37,11 +40,13 @@ enum Emit {
     Asm,
     /// A binary for clCreateProgramWithBinary
     Binary,
+    #[value(skip)]
+    Report,
 }
 
 impl Build {
     pub fn execute(self) -> Result<()> {
-        let emit = self.emit.or(self.output.as_ref().map(|_| Emit::Binary));
+        let emit = self.report.then_some(Emit::Report).or(self.emit).or(self.output.as_ref().map(|_| Emit::Binary));
         let to_terminal = self.output.is_none() && io::stdout().is_terminal();
         ensure!(emit != Some(Emit::Binary) || !to_terminal, "a binary would garble the terminal; name a file with -o");
         if let (Some(Ok(output)), Ok(file)) = (self.output.as_ref().map(fs::canonicalize), self.file.canonicalize()) {
@@ -50,7 +55,7 @@ impl Build {
 
         let program = program(&driver::session()?, &self.file, &self.options)?;
         let Some(emit) = emit else { return Ok(()) };
-        let bytes = stage(program.binary()?, emit).map_err(|cause| anyhow!(cause))?;
+        let bytes = stage(program.binary()?, emit, &self.file).map_err(|cause| anyhow!(cause))?;
         match self.output {
             Some(path) => fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display())),
             None => Ok(io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())?),
@@ -67,8 +72,7 @@ pub fn program(session: &Session, file: &Path, options: &[String]) -> Result<Pro
         session.program_from_source(&contents)?
     };
     let outcome = program.build(&option_text(file, options)?);
-    // The runtime is given text, and does not know which file it came from.
-    eprint!("{}", program.log()?.replace(SOURCE_NAME, &file.to_string_lossy()));
+    eprint!("{}", naming_file(&program.log()?, file));
     match outcome {
         Err(error) if error.status == CL_BUILD_PROGRAM_FAILURE => bail!("{} did not build", file.display()),
         other => other?,
@@ -86,17 +90,24 @@ fn option_text(file: &Path, options: &[String]) -> Result<String> {
     Ok(text)
 }
 
-fn stage(binary: Vec<u8>, emit: Emit) -> Result<Vec<u8>, String> {
+/// The runtime is given text, and does not know which file it came from.
+fn naming_file(message: &str, file: &Path) -> String {
+    message.replace(SOURCE_NAME, &file.to_string_lossy())
+}
+
+fn stage(binary: Vec<u8>, emit: Emit, file: &Path) -> Result<Vec<u8>, String> {
     let program = cruller_backend::Program::from_binary(&binary)?;
     let unit = program.unit().ok_or("the program is not an executable")?;
+    let each_kernel = |describe: fn(&Executable, usize) -> Result<String, String>| {
+        let executable = Executable::new(&Arc::new(Target::from_env()?), unit.clone(), None)?;
+        (0..unit.kernels.len()).map(|kernel| describe(&executable, kernel)).collect::<Result<String, String>>()
+    };
     let text = match emit {
         Emit::Binary => return Ok(binary),
         Emit::Llvm => program.optimised_llvm()?,
         Emit::Gen => unit.to_string(),
-        Emit::Asm => {
-            let executable = Executable::new(&Arc::new(Target::from_env()?), unit.clone(), None)?;
-            (0..unit.kernels.len()).map(|kernel| executable.assembly(kernel)).collect::<Result<_, _>>()?
-        }
+        Emit::Asm => each_kernel(Executable::assembly)?,
+        Emit::Report => naming_file(&each_kernel(Executable::report)?, file),
     };
     Ok(text.into_bytes())
 }

@@ -26,17 +26,14 @@ pub fn platform() -> Result<Platform> {
     if let Err(error) = loader::open() {
         bail!("no OpenCL loader is installed (on Debian: apt install ocl-icd-libopencl1): {error}");
     }
-    let platform = Platform::all()?.first().copied();
-    platform.ok_or_else(|| anyhow!("the loader found no platform: {}", why_no_cpu()))
+    // The runtime would report a bad setting only when something is built.
+    Target::from_env().map_err(|cause| anyhow!(cause))?;
+    Platform::all()?.first().copied().context("the loader found no platform; OCL_ICD_DEBUG=7 makes it say why")
 }
 
 pub fn session() -> Result<Session> {
     let device = platform()?.devices(CL_DEVICE_TYPE_ALL)?.first().copied();
-    Ok(Session::new(device.ok_or_else(|| anyhow!("there is no device: {}", why_no_cpu()))?)?)
-}
-
-pub fn why_no_cpu() -> String {
-    Target::from_env().err().unwrap_or_else(|| "OCL_ICD_DEBUG=7 makes the loader say more".to_owned())
+    Ok(Session::new(device.context("the platform has no device")?)?)
 }
 
 /// Replaces this process with an application. If that fails, gives the status that a shell would.

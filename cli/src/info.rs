@@ -1,7 +1,7 @@
 //! `cruller info`.
 
 use crate::driver;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use cruller_client::Device;
 use cruller_client::sys::*;
 use std::io::{self, Write};
@@ -10,9 +10,7 @@ pub fn show() -> Result<()> {
     let platform = driver::platform()?;
     let mut out = io::stdout().lock();
     writeln!(out, "Platform: {}, {}", platform.text(CL_PLATFORM_NAME)?, platform.text(CL_PLATFORM_VERSION)?)?;
-    let devices = platform.devices(CL_DEVICE_TYPE_ALL)?;
-    ensure!(!devices.is_empty(), "there is no device: {}", driver::why_no_cpu());
-    for device in devices {
+    for device in platform.devices(CL_DEVICE_TYPE_ALL)? {
         let kind = if device.value::<cl_device_type>(CL_DEVICE_TYPE)? == CL_DEVICE_TYPE_GPU { "GPU" } else { "CPU" };
         writeln!(out, "\n{kind}: {}", device.text(CL_DEVICE_NAME)?)?;
         for (label, value) in properties(device)? {

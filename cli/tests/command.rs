@@ -161,6 +161,19 @@ fn build_shows_each_stage() {
 }
 
 #[test]
+fn report_names_the_slow_lines() {
+    let folder = Folder::with(
+        "kernel void k(global int *out, global const int *in) {
+            int at = in[get_global_id(0)];
+            out[get_global_id(0)] = in[at];
+        }",
+    );
+    let report = folder.output("CRULLER_SIMD_WIDTH=8 cruller build k.cl --report");
+    assert!(report.starts_with("kernel k: width 8") && report.contains("k.cl:3: gather"), "{report}");
+    assert!(!report.contains("k.cl:2"), "{report}");
+}
+
+#[test]
 fn built_binary_runs() {
     let folder = Folder::with("kernel void k(global int *p) { *p = VALUE; }");
     assert_eq!(folder.output("cruller build k.cl -o k.bin -- -DVALUE=42 && cruller run k.bin"), "p = 42\n");
