@@ -86,9 +86,7 @@ pub fn main() -> ExitCode {
     }
     let _root = env::var_os(ROOT_VARIABLE).is_none().then(prepare_environment);
 
-    let mut arguments = Arguments::from_args();
-    // Cases take over standard output and the working directory, which belong to the whole process.
-    arguments.test_threads = Some(1);
+    let arguments = Arguments::from_args();
     if !arguments.list {
         println!("{SEED_VARIABLE}={}", seed());
     }
@@ -96,9 +94,16 @@ pub fn main() -> ExitCode {
     let mut cases: Vec<&Case> = inventory::iter::<Case>().filter(|case| configurations::includes(case)).collect();
     cases.sort_by_key(|case| case.path);
     fastrand::Rng::with_seed(seed()).shuffle(&mut cases);
-    let mut trials: Vec<_> = cases.iter().map(|&case| trial(case.name(), || with_time_limit(case.run))).collect();
-    trials.extend(configurations::trials());
-    libtest_mimic::run(&arguments, trials).exit_code()
+    let trials = cases.iter().map(|&case| trial(case.name(), || with_time_limit(case.run))).collect();
+    // Cases take over standard output and the working directory, which belong to the whole process. Configurations
+    // have processes of their own, and so can share the cores.
+    let first = libtest_mimic::run(&Arguments { test_threads: Some(1), ..arguments.clone() }, trials);
+    let mut configurations = configurations::trials();
+    configurations.retain(|trial| !arguments.is_filtered_out(trial));
+    if first.has_failed() || configurations.is_empty() {
+        return first.exit_code();
+    }
+    libtest_mimic::run(&arguments, configurations).exit_code()
 }
 
 /// Points the loader at the driver under test, and keeps the run away from the user's disk cache.

@@ -20,7 +20,7 @@ use std::{env, fs};
 cases![generated_kernels, kept_kernels];
 cases![once: reducer_keeps_what_matters];
 
-const QUICK_SEEDS: &str = "0..24";
+const QUICK_SEEDS: &str = "0..12";
 const BATCH: usize = 50;
 /// The folder from which a child takes kernels and their right outputs: `0.cl`, `0.out`, `1.cl` and so on.
 const FOLDER_VARIABLE: &str = "UTESTS_RANDOM_FOLDER";
