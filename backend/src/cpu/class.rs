@@ -11,6 +11,11 @@ use crate::traits::Traits;
 /// No variant is wider than this many lanes.
 pub const MAX_WIDTH: u32 = 64;
 
+/// A launch of up to this many items ends sooner in any variant than a better one would take to compile.
+const SMALL_LAUNCH: u64 = 1024;
+/// Stands for the size of every small launch: it fills lanes along dimension 0, and promises nothing.
+const ANY_SMALL_SIZE: [u64; 3] = [15, 3, 3];
+
 #[derive(Clone, PartialEq, Serialize)]
 pub struct Class {
     pub assumed: Assumptions,
@@ -26,6 +31,7 @@ pub struct Class {
 
 impl Class {
     /// A `general` class compiles in no group size and no stride, so that a program that tries many needs few variants.
+    /// It does not tell small launches apart by shape either.
     pub fn of(launch: &Launch, traits: &Traits, general: bool) -> Class {
         let word = |offset| launch.word(offset);
         let is_one = |&&(offset, ty): &&(u32, Type)| {
@@ -38,10 +44,12 @@ impl Class {
         let local = (traits.needs_groups || traits.sees_groups).then(|| launch.local.map(|size| size as u32));
         let uniform_groups = local.is_none() || launch.has_uniform_groups();
         let multiple = |size: u64| 1 << size.trailing_zeros().min(MAX_WIDTH.ilog2());
+        let items = launch.global.iter().fold(1_u64, |items, &size| items.saturating_mul(size));
+        let global = if general && items <= SMALL_LAUNCH { ANY_SMALL_SIZE } else { launch.global };
         Class {
             assumed: Assumptions {
                 group_size: local.filter(|_| uniform_groups && !general),
-                unit: launch.global.map(|size| size == 1),
+                unit: global.map(|size| size == 1),
                 zero_offset: launch.offset == [0; 3],
                 narrow: launch.largest_buffer <= NARROW_LIMIT,
                 disjoint: launch.disjoint_buffers,
@@ -49,8 +57,8 @@ impl Class {
             },
             local,
             uniform_groups,
-            global: launch.global.map(|size| size.min(2048).next_power_of_two() as u32),
-            global_multiple: launch.global.map(multiple),
+            global: global.map(|size| size.min(2048).next_power_of_two() as u32),
+            global_multiple: global.map(multiple),
             offset_multiple: launch.offset.map(multiple),
         }
     }
