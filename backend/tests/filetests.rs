@@ -2,19 +2,27 @@
 //! its functions follows a `// expect:` line. `CRULLER_BLESS=1` rewrites that part from the actual output.
 //!
 //! The steps are `print`, `reject` (each function fails verification, and the messages are the output), `reject-unit`
-//! (the functions fail together, the first being a kernel), or the names of passes. A file that expects its own input
+//! (the functions fail together, the first being a kernel), `shapes` or `accesses` (what the CPU target finds),
+//! or the names of passes. A file that expects its own input
 //! needs no `// expect:` part.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use cruller_backend::cpu::inspect;
 use cruller_backend::gen_ir::{self, FuncId, Function};
 use cruller_backend::unit::{Kernel, Unit};
 use libtest_mimic::{Arguments, Trial};
 
 type Pass = fn(&mut Function);
 
-const PASSES: &[(&str, Pass)] = &[("print", |_| {})];
+const PASSES: &[(&str, Pass)] = &[
+    ("print", |_| {}),
+    ("simplify", |function| gen_ir::simplify(function, &|offset, _| (offset == 100).then_some(7))),
+    ("canonicalise", inspect::canonicalise),
+    ("private", inspect::lay_out_slots),
+    ("transform", inspect::transform),
+];
 const EXPECT: &str = "// expect:\n";
 
 fn main() {
@@ -55,7 +63,7 @@ fn code_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter(|line| !line.is_empty() && !line.trim_start().starts_with("//"))
 }
 
-fn run(steps: &str, functions: Vec<Function>) -> Result<String, String> {
+fn run(steps: &str, mut functions: Vec<Function>) -> Result<String, String> {
     let rejection = |verdict: Result<(), String>, name: &str| match verdict {
         Ok(()) => Err(format!("the verifier accepts {name}")),
         Err(why) => Ok(why + "\n"),
@@ -63,6 +71,8 @@ fn run(steps: &str, functions: Vec<Function>) -> Result<String, String> {
     match steps {
         "reject" => functions.iter().map(|function| rejection(gen_ir::verify(function), &function.name)).collect(),
         "reject-unit" => rejection(gen_ir::verify_unit(&unit_of(functions)), "the unit"),
+        "shapes" => Ok(functions.iter_mut().map(inspect::shapes).collect::<Vec<_>>().join("\n")),
+        "accesses" => Ok(functions.iter_mut().map(inspect::accesses).collect::<Vec<_>>().join("\n")),
         _ => {
             let texts = functions.into_iter().map(|function| transform(steps, function));
             Ok(texts.collect::<Result<Vec<_>, _>>()?.join("\n"))

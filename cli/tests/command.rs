@@ -163,14 +163,20 @@ fn build_shows_each_stage() {
 #[test]
 fn report_names_the_slow_lines() {
     let folder = Folder::with(
-        "kernel void k(global int *out, global const int *in) {
-            int at = in[get_global_id(0)];
-            out[get_global_id(0)] = in[at];
+        "kernel void k(global float *out, global const float *in, global const int *at) {
+            int i = get_global_id(0);
+            float x = in[at[i]];
+            while (x > 1) x = sqrt(x);
+            out[at[i + 1]] = x;
         }",
     );
     let report = folder.output("CRULLER_SIMD_WIDTH=8 cruller build k.cl --report");
-    assert!(report.starts_with("kernel k: width 8") && report.contains("k.cl:3: gather"), "{report}");
-    assert!(!report.contains("k.cl:2"), "{report}");
+    for part in
+        ["kernel k: width 8", "why: CRULLER_SIMD_WIDTH", "k.cl:3: gather", "k.cl:4: divergent loop", "k.cl:5: scatter"]
+    {
+        assert!(report.contains(part), "no '{part}' in:\n{report}");
+    }
+    assert!(folder.output("cruller build k.cl --report").contains("cycles for a work-item"));
 }
 
 #[test]

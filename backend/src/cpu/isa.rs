@@ -40,6 +40,8 @@ pub struct Isa {
 }
 
 impl Isa {
+    pub const AVX512: Isa = Isa { level: Level::Avx512, extras: [false; EXTRAS.len()] };
+
     /// What this CPU has, up to the level that `cap` names.
     pub fn detect(cap: Option<&str>) -> Result<Isa, String> {
         let named = |name| {

@@ -15,6 +15,7 @@ mod cost;
 mod data;
 mod dispatch;
 mod executable;
+pub mod inspect;
 mod isa;
 mod jit;
 mod masks;

@@ -25,6 +25,7 @@ pub use cursor::{Cursor, Definitions};
 pub use function::*;
 pub use op::*;
 pub use parse::{parse, parse_all};
+pub(crate) use print::Printer;
 pub use simplify::{KnownArgs, simplify};
 pub use types::*;
 pub use verify::{debug_verify, verify, verify_unit};

@@ -12,7 +12,7 @@ use crate::printf::ArgType;
 use crate::unit::Unit;
 
 /// The text of the parts of one function.
-pub(super) struct Printer<'a> {
+pub(crate) struct Printer<'a> {
     function: &'a Function,
     numbers: FxHashMap<Value, usize>,
 }
