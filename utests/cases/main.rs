@@ -18,6 +18,7 @@ mod host;
 mod image_functions;
 mod integer_functions;
 mod intel_sub_groups;
+mod large_kernels;
 mod legalisation;
 mod llvm_input;
 mod math_functions;

@@ -53,6 +53,8 @@ unsafe extern "C" {
     pub fn cruller_switch_stack(task: Task, data: *mut c_void, stack: *mut c_void, size: usize);
 
     pub fn cruller_move_to_end(function: LLVMValueRef);
+    pub fn cruller_promote_variable(variable: LLVMValueRef);
+    pub fn cruller_split_before(instruction: LLVMValueRef);
 
     pub fn cruller_emitter_new(machine: LLVMTargetMachineRef, assembly: bool) -> *mut c_void;
     pub fn cruller_emitter_run(emitter: *mut c_void, module: LLVMModuleRef, output: Sink);

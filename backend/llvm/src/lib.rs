@@ -9,6 +9,7 @@ mod codegen;
 mod ffi;
 mod guard;
 pub mod ir;
+pub mod large;
 
 pub use codegen::{Codegen, initialise_targets, run_passes};
 pub use guard::{checked, on_big_stack};

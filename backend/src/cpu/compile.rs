@@ -1,6 +1,7 @@
 //! The CPU target's stages, from a kernel's Gen IR to an ELF object.
 
-use cruller_llvm::Codegen;
+use cruller_llvm::{Codegen, large};
+use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -132,6 +133,7 @@ pub fn finish<T>(
         callees.flat_map(|callee| callee.function.insts()).any(|inst| matches!(inst.op, Op::Special(_) | Op::Slot(_)));
     let tallies = find_tallies(&functions);
     let mask_lanes = codegen::mask_lanes(&functions, &target.isa, variant.width);
+    let has_many_loops = functions.iter().any(|prepared| prepared.analysis.flow.loops.all.len() > large::MANY_LOOPS);
     let mut frame_bytes = 0;
     let parts: Vec<Part> =
         functions.into_iter().map(|prepared| mask_and_split(subject, &variant, prepared, &mut frame_bytes)).collect();
@@ -157,7 +159,12 @@ pub fn finish<T>(
         if cfg!(debug_assertions) {
             module.verify().map_err(|error| format!("{}\n{}", error.to_string(), module.to_string()))?;
         }
+        large::promote_variables(&module);
+        large::split_blocks(&module);
         generator.run_passes(&module, clean_up(unit.level, &variant))?;
+        if has_many_loops || large::is_huge(&module) {
+            return emit(&mut target.new_codegen(OptimizationLevel::None)?, &module);
+        }
         emit(generator, &module)
     })?;
     let (context_bytes, likes_tiles) = (regions.context_bytes, estimate.loops || estimate.scattered);

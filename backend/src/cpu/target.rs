@@ -62,8 +62,11 @@ impl Target {
     }
 
     pub(super) fn with_codegen<T>(&self, work: impl FnOnce(&mut Codegen) -> Result<T, String>) -> Result<T, String> {
-        let create = || Codegen::new(TRIPLE, self.isa.llvm_cpu(), &self.isa.llvm_features(), OptimizationLevel::Less);
-        self.generators.lend(create, work)
+        self.generators.lend(|| self.new_codegen(OptimizationLevel::Less), work)
+    }
+
+    pub(super) fn new_codegen(&self, level: OptimizationLevel) -> Result<Codegen, String> {
+        Codegen::new(TRIPLE, self.isa.llvm_cpu(), &self.isa.llvm_features(), level)
     }
 
     pub(super) fn jit(&self) -> Result<&Arc<Jit>, String> {

@@ -10,10 +10,8 @@ mod generate;
 mod relax;
 mod resolve;
 
-use std::mem;
-
 use cruller_builtins::Piece;
-use inkwell::llvm_sys::linker::LLVMLinkModules2;
+use cruller_llvm::bitcode::merge;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::{Linkage, Module};
 use inkwell::types::FunctionType;
@@ -78,14 +76,6 @@ fn load<'c>(library: &Module<'c>, piece: Piece) -> Result<FunctionValue<'c>, Str
     module.set_data_layout(&library.get_data_layout());
     merge(library, module)?;
     defined().ok_or_else(damaged)
-}
-
-/// Inkwell's `link_in_module` would replace the context's diagnostic handler with one that outlives its data.
-fn merge(into: &Module, from: Module) -> Result<(), String> {
-    // SAFETY: both modules belong to one context, and `from`, which the call consumes, is not dropped.
-    let failed = unsafe { LLVMLinkModules2(into.as_mut_ptr(), from.as_mut_ptr()) } != 0;
-    mem::forget(from);
-    if failed { Err("cannot link the builtin functions".into()) } else { Ok(()) }
 }
 
 fn is_defined(function: FunctionValue) -> bool {

@@ -7,7 +7,7 @@ use smallvec::smallvec;
 use super::address::Locals;
 use super::{Result, Shared, parts, rare};
 use crate::diagnostics::{Error, place_of, source_name};
-use crate::gen_ir::{BlockId, Cursor, Edge, Function, Loc, Op, Region, Space, Terminator, Type, Value, Values};
+use crate::gen_ir::{BlockId, Cursor, Edge, Function, Op, Region, Space, Terminator, Type, Value, Values};
 use crate::passes::spaces::{self, Spaces};
 use crate::unit::{Arg, ArgKind, Kernel};
 
@@ -31,7 +31,7 @@ pub fn lower<'m>(
     kernel: Option<&mut Kernel>,
 ) -> Result<Function, Error> {
     let mut function = Function::new(source_name(&source.name()));
-    let (block, loc) = (function.add_block(), shared.loc(source).unwrap_or(Loc::default()));
+    let (block, loc) = (function.add_block(), shared.loc(source).unwrap_or_default());
     let mut body = Body {
         shared,
         at: Cursor { function: &mut function, block, loc },

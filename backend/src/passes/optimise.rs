@@ -3,15 +3,15 @@
 //! There is no vectoriser, as the CPU target vectorises across work-items; no widening of induction variables, which
 //! would halve the lanes in a register; and no jump threading or unswitching, which copy divergent code.
 
-use cruller_llvm::ir::{self, Block, Value};
-use cruller_llvm::run_passes;
+use cruller_llvm::ir::{self, Opcode, Value};
+use cruller_llvm::{large, run_passes};
 use inkwell::module::Module;
 use inkwell::targets::TargetData;
 use rustc_hash::FxHashSet;
 
 /// Some passes take time in the square of a function's loops, and are left out past these counts.
-const MOST_LOOPS_TO_ROTATE: usize = 192;
 const MOST_LOOPS: usize = 1024;
+const MOST_OPEN_ENDED_LOOPS: usize = 96;
 
 /// Makes each function's size mean something before the inliner weighs it.
 pub fn each_function(module: &Module) -> Result<(), String> {
@@ -22,6 +22,7 @@ pub fn each_function(module: &Module) -> Result<(), String> {
     if let Some(printf) = ir::find_function(module, "printf").filter(|printf| !printf.is_defined()) {
         printf.rename("__gen_printf");
     }
+    large::promote_variables(module);
     run_passes(module, "globaldce,function(sroa,lower-expect,early-cse,simplifycfg)")
 }
 
@@ -31,30 +32,52 @@ pub fn after_inlining(module: &Module) -> Result<(), String> {
 }
 
 pub fn fully(module: &Module) -> Result<(), String> {
-    let loops = ir::defined_functions(module).map(count_loops).max().unwrap_or(0);
+    let loops: Vec<_> = ir::defined_functions(module).map(Loops::count).collect();
+    let rotates = loops.iter().all(|loops| loops.all <= large::MANY_LOOPS);
+    let moves_code = loops.iter().all(|loops| loops.all <= MOST_LOOPS);
+    let unrolls = moves_code && loops.iter().all(|loops| loops.open_ended <= MOST_OPEN_ENDED_LOOPS);
     let passes = [
-        ("loop(loop-rotate)", MOST_LOOPS_TO_ROTATE),
-        ("loop-mssa(licm)", MOST_LOOPS),
-        ("loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound>", MOST_LOOPS),
-        ("simplifycfg", usize::MAX),
-        ("sroa", usize::MAX),
-        ("scalarizer", usize::MAX),
-        ("gvn<no-pre>", MOST_LOOPS),
-        ("instcombine<no-verify-fixpoint>", usize::MAX),
-        ("loop-mssa(licm)", MOST_LOOPS),
-        ("dse", MOST_LOOPS),
-        ("adce", usize::MAX),
-        ("simplifycfg", usize::MAX),
+        ("loop(loop-rotate)", rotates),
+        ("loop-mssa(licm)", moves_code),
+        ("loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound>", unrolls),
+        ("simplifycfg", true),
+        ("sroa", true),
+        ("scalarizer", true),
+        ("gvn<no-pre>", moves_code),
+        ("instcombine<no-verify-fixpoint>", true),
+        ("loop-mssa(licm)", moves_code),
+        ("dse", moves_code),
+        ("adce", true),
+        ("simplifycfg", true),
     ];
-    let passes: Vec<_> = passes.into_iter().filter(|&(_, most)| loops <= most).map(|(pass, _)| pass).collect();
+    let passes: Vec<_> = passes.into_iter().filter_map(|(pass, runs)| runs.then_some(pass)).collect();
     run_passes(module, &format!("function({})", passes.join(",")))
 }
 
-/// Counts the branches that go back in the function's layout.
-fn count_loops<'m>(function: Value<'m>) -> usize {
-    let mut earlier = FxHashSet::default();
-    let goes_back = |&block: &Block<'m>| earlier.insert(block) && block.successors().any(|to| earlier.contains(&to));
-    function.blocks().filter(goes_back).count()
+#[derive(Default)]
+struct Loops {
+    all: usize,
+    /// Those that are not tested against a constant.
+    open_ended: usize,
+}
+
+impl Loops {
+    /// Counts the branches that go back in the function's layout.
+    fn count(function: Value) -> Loops {
+        let tests_constant = |branch: Value| {
+            let condition = branch.is(Opcode::LLVMBr).then(|| branch.condition()).flatten();
+            condition.is_some_and(|test| test.is(Opcode::LLVMICmp) && test.operand(1).is_constant())
+        };
+        let (mut loops, mut earlier) = (Loops::default(), FxHashSet::default());
+        for block in function.blocks() {
+            earlier.insert(block);
+            if let Some(header) = block.successors().find(|to| earlier.contains(to)) {
+                loops.all += 1;
+                loops.open_ended += usize::from(![block, header].iter().any(|end| tests_constant(end.terminator())));
+            }
+        }
+        loops
+    }
 }
 
 /// Leaves the control flow that Gen IR allows: two-way branches, and loops with one entry.

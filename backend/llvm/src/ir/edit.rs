@@ -36,6 +36,16 @@ impl<'m> Value<'m> {
         llvm!(crate::ffi::cruller_move_to_end(self.0));
     }
 
+    /// Turns an `alloca` that is only loaded and stored whole into SSA values, and erases it. Leaves any other.
+    pub(crate) fn promote(self) {
+        llvm!(crate::ffi::cruller_promote_variable(self.0));
+    }
+
+    /// Starts a new block at this instruction, for good.
+    pub(crate) fn split_before(self) {
+        llvm!(crate::ffi::cruller_split_before(self.0));
+    }
+
     /// Hides a definition from other modules, or shows it.
     pub fn set_internal(self, internal: bool) {
         let linkage = if internal { LLVMLinkage::LLVMInternalLinkage } else { LLVMLinkage::LLVMExternalLinkage };
