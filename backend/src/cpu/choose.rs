@@ -58,8 +58,18 @@ pub fn choose(subject: Subject, class: &Class) -> Choice {
     if fixed.is_some() {
         return best;
     }
+    if let Some(narrower) = narrower(class, &best.variant).filter(|_| best.estimate.crowded) {
+        let narrower = assess(subject, class, narrower);
+        if MARGIN * narrower.cycles < best.cycles {
+            best = narrower;
+        }
+    }
     // Without loops, wider code takes long to repay its compilation, and is left to the tuner.
-    let widths = if best.estimate.loops { wider(subject, class, &best.variant) } else { Vec::new() };
+    let widths = if best.estimate.loops && best.variant.width == native {
+        wider(subject, class, &best.variant)
+    } else {
+        Vec::new()
+    };
     for wider in widths {
         let width = wider.width;
         best = better(best, wider);
@@ -80,7 +90,7 @@ pub fn rivals(subject: Subject, class: &Class, chosen: &Variant) -> Vec<(Variant
     let other_layouts = layouts(subject, class, native).into_iter().filter(|&lanes| lanes != chosen.lanes);
     let mut variants: Vec<Variant> =
         other_layouts.map(|lanes| variant(class, lanes, filled_width(class, lanes, native))).collect();
-    variants.extend(wider(subject, class, &usual));
+    variants.extend(wider(subject, class, &usual).into_iter().chain(narrower(class, &usual)));
     variants.extend([scalar(class), usual.clone(), Variant { unrolls_walks: !usual.unrolls_walks, ..usual }]);
     let mut rated: Vec<(Variant, f32)> = Vec::new();
     for variant in [chosen.clone()].into_iter().chain(variants) {
@@ -119,6 +129,12 @@ fn scalar(class: &Class) -> Variant {
 /// The native width, or less where the items cannot fill it.
 fn filled_width(class: &Class, lanes: Lanes, native: u32) -> u32 {
     native.min(extent(class, lanes).next_power_of_two()).max(4)
+}
+
+/// A variant of half the width, which halves the registers that doubles and longs take.
+fn narrower(class: &Class, like: &Variant) -> Option<Variant> {
+    (like.width >= 8)
+        .then(|| Variant { unrolls_walks: like.unrolls_walks, ..variant(class, like.lanes, like.width / 2) })
 }
 
 /// Variants of two and four registers, where they leave enough SIMD threads to share out.

@@ -28,6 +28,8 @@ pub struct Estimate {
     /// Whether any work is done lane by lane, or much is transposed.
     pub scattered: bool,
     pub loops: bool,
+    /// Whether more vectors are live than there are registers, or most take two.
+    pub crowded: bool,
     pub divergent_loops: bool,
 }
 
@@ -43,10 +45,14 @@ pub fn estimate(functions: &[Prepared], variant: &Variant, isa: &Isa) -> Estimat
     last
 }
 
-/// The length of the vectors that a function is written in, judging by the shortest that it stores.
+/// The length of the vectors that a function is written in, judging by the messages that move the most values.
 fn vector_length(function: &Function) -> u32 {
-    let stores = function.insts().filter(|inst| matches!(inst.op, Op::Store(_)));
-    stores.map(|store| store.args.len() as u32 - 1).min().filter(|&length| length >= 4).unwrap_or(1)
+    let mut values_by_length = [0; 17];
+    for inst in function.insts().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_))) {
+        let length = inst.results.len() + inst.args.len() - 1;
+        values_by_length[length] += length;
+    }
+    (4..=16).filter(|&length| 2 * values_by_length[length as usize] > values_by_length.iter().sum()).max().unwrap_or(1)
 }
 
 /// What has been added up for one loop, without the loops inside it.
@@ -59,8 +65,7 @@ struct Level {
     recurrence: f32,
     /// The time of the loops inside.
     inner: f32,
-    /// Changes in the number of live registers, by the instruction's number.
-    pressure: Vec<(u32, f32)>,
+    peak_registers: f32,
 }
 
 /// When a value is ready, counted from the start of its loop's round; and counted from the loop's parameters.
@@ -113,18 +118,23 @@ impl Model<'_> {
             self.block(block, chance, &mut levels[self.level_of(block)], &mut ready, &mut result);
         }
         self.count_registers(&mut levels);
+        let vectors =
+            || self.function.insts().flat_map(|inst| &inst.results).filter(|&&value| !self.shape(value).is_affine());
+        let doubles = vectors().filter(|&&value| self.function.ty(value) == Type::F64).count();
+        result.crowded =
+            2 * doubles > vectors().count() || levels.iter().any(|level| level.peak_registers > self.room());
         for (index, found) in flow.loops.all.iter().enumerate().rev() {
             let preheader = order.scope(found.header);
             // A divergent loop runs until its slowest lane is done, and that is later the more lanes there are.
             let stragglers =
                 if uniformity.schedule.divergent_loops[index] { 1.0 + 0.12 * self.width.ilog2() as f32 } else { 1.0 };
-            let time = self.time(&mut levels[index + 1])
+            let time = self.time(&levels[index + 1])
                 * self.trips(LoopId::new(index))
                 * stragglers
                 * chances[preheader.index()];
             levels[self.level_of(preheader)].inner += time;
         }
-        Estimate { cycles: self.time(&mut levels[0]) + 1.0, ..result }
+        Estimate { cycles: self.time(&levels[0]) + 1.0, ..result }
     }
 
     /// A loop that counts in steps of a few has been unrolled, and makes that many times fewer rounds.
@@ -160,7 +170,7 @@ impl Model<'_> {
             let (busy, latency, scattered) = self.instruction(inst);
             result.scattered |= scattered && chance > 0.05;
             level.busy += busy * chance;
-            level.instructions += chance;
+            level.instructions += chance / self.packing;
             let inputs = inst.args.iter().filter(is_own).map(|arg| ready[arg.index()]).fold(Ready::default(), later);
             let done = Ready {
                 time: inputs.time + latency * chance,
@@ -188,7 +198,7 @@ impl Model<'_> {
     /// Notes each vector's life within its own loop. Those from outside a loop can be read from memory for free.
     fn count_registers(&self, levels: &mut [Level]) {
         let mut lives: Vec<Option<(usize, u32, u32)>> = vec![None; self.function.value_count()];
-        let mut now = 0;
+        let (mut now, mut changes) = (0, Vec::new());
         for &block in &self.analysis.order.blocks {
             let (data, level) = (&self.function[block], self.level_of(block));
             let mut visit = |uses: &mut dyn Iterator<Item = Value>, results: &[Value]| {
@@ -205,19 +215,24 @@ impl Model<'_> {
         for (value, life) in (0..).map(Value).zip(lives).filter(|(value, _)| !self.shape(*value).is_affine()) {
             if let Some((level, start, end)) = life {
                 let registers = self.registers(self.function.ty(value));
-                levels[level].pressure.extend([(2 * start + 1, registers), (2 * end, -registers)]);
+                changes.extend([(level, 2 * start + 1, registers), (level, 2 * end, -registers)]);
             }
+        }
+        changes.sort_unstable_by_key(|&(level, when, _)| (level, when));
+        let mut live = 0.0;
+        for (level, _, change) in changes {
+            live += change;
+            levels[level].peak_registers = levels[level].peak_registers.max(live);
         }
     }
 
-    fn time(&self, level: &mut Level) -> f32 {
-        level.pressure.sort_unstable_by_key(|&(when, _)| when);
-        let live = level.pressure.iter().scan(0.0, |live, (_, change)| {
-            *live += change;
-            Some(*live)
-        });
-        let (peak, room) = (live.fold(1.0, f32::max), self.isa.vector_registers() as f32 - 2.0);
-        let spilling = 1.0 + 1.5 * (peak - room).max(0.0) / peak;
+    /// The registers that values can have, with a few kept for constants.
+    fn room(&self) -> f32 {
+        self.isa.vector_registers() as f32 - 2.0
+    }
+
+    fn time(&self, level: &Level) -> f32 {
+        let spilling = 1.0 + 1.5 * (1.0 - self.room() / level.peak_registers).max(0.0);
         let exposed = (level.instructions * self.registers(Type::I32) / WINDOW).min(1.0);
         let recurrence = if self.width == 1 { 0.75 * level.recurrence } else { level.recurrence };
         (level.busy * spilling).max(recurrence).max(0.8 * exposed * level.longest_chain) + level.inner

@@ -208,10 +208,14 @@ impl<'a> Builder<'a> {
         V(llvm!(LLVMAddFunction(self.module, name.as_ptr(), ty)))
     }
 
+    pub(super) fn attribute(&self, name: &str, value: u64) -> LLVMAttributeRef {
+        let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+        llvm!(LLVMCreateEnumAttribute(self.context, kind, value))
+    }
+
     /// Adds one of LLVM's named attributes to a function, or to one of its parameters.
     pub fn add_attribute(&self, function: V, param: Option<u32>, name: &str, value: u64) {
-        let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
-        let attribute = llvm!(LLVMCreateEnumAttribute(self.context, kind, value));
+        let attribute = self.attribute(name, value);
         llvm!(LLVMAddAttributeAtIndex(
             function.0,
             param.map_or(LLVMAttributeFunctionIndex, |index| index + 1),

@@ -3,7 +3,10 @@
 use std::ffi::c_char;
 
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMIntPredicate, LLVMRealPredicate};
+use inkwell::llvm_sys::{
+    LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMAttributeFunctionIndex, LLVMInlineAsmDialect, LLVMIntPredicate,
+    LLVMRealPredicate,
+};
 
 use super::builder::{Builder, Label, Ty, V, llvm, raw};
 use crate::gen_ir::{AtomicOp, Ordering, Predicate};
@@ -249,6 +252,21 @@ impl Builder<'_> {
     /// Calls an intrinsic that is overloaded on its first operand.
     pub fn apply(&self, name: &str, args: &[V]) -> V {
         self.intrinsic(name, &[args[0].ty()], args)
+    }
+
+    /// The value, passed through assembly code that does nothing, so that LLVM knows nothing about it.
+    pub fn opaque(&self, value: V, constraints: &str) -> V {
+        let (ty, dialect) = (
+            llvm!(LLVMFunctionType(value.ty().0, raw(&[value.ty()]), 1, 0)),
+            LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
+        );
+        let code =
+            llvm!(LLVMGetInlineAsm(ty, UNNAMED, 0, constraints.as_ptr().cast(), constraints.len(), 0, 0, dialect, 0));
+        let call = self.call_pointer(V(code), &[value], value.ty());
+        for name in ["memory", "nounwind", "willreturn"] {
+            llvm!(LLVMAddCallSiteAttribute(call.0, LLVMAttributeFunctionIndex, self.attribute(name, 0)));
+        }
+        call
     }
 
     pub fn phi(&self, ty: Ty) -> V {

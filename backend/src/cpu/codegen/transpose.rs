@@ -15,7 +15,9 @@ impl Writer<'_> {
             return (0..wanted as u32).map(column).collect();
         }
         let [even, odd] = [0, 1].map(|parity| {
-            let pick = |pair: &[V]| self.b.shuffle(pair[0], pair[1], width, |lane| Some(2 * lane + parity));
+            let pick = |pair: &[V]| {
+                self.settled(self.b.shuffle(pair[0], pair[1], width, |lane| Some(2 * lane + parity)), count)
+            };
             match (wanted + 1 - parity as usize) / 2 {
                 0 => Vec::new(),
                 wanted => self.columns(&rows.chunks(2).map(pick).collect::<Vec<_>>(), wanted),
@@ -33,9 +35,22 @@ impl Writer<'_> {
         let [even, odd] =
             [0, 1].map(|parity| self.rows(&columns[parity..].iter().copied().step_by(2).collect::<Vec<_>>()));
         let zip = |(a, b)| {
-            [0, width / 2].map(|start| self.b.shuffle(a, b, width, |lane| Some(start + lane / 2 + lane % 2 * width)))
+            [0, width / 2].map(|start| {
+                self.settled(self.b.shuffle(a, b, width, |lane| Some(start + lane / 2 + lane % 2 * width)), count)
+            })
         };
         even.into_iter().zip(odd).flat_map(zip).collect()
+    }
+
+    /// Hides one round of a transposition of `count` vectors from the next. LLVM would search the rounds together
+    /// for better shuffles, which takes ten times as long as the rest of compilation and finds none.
+    fn settled(&self, vector: V, count: u32) -> V {
+        let is_register = (16..=self.isa.vector_bytes()).contains(&vector.ty().bytes()) && vector.ty().bits() != 16;
+        if count >= 4 && is_register && !vector.ty().is_pointer() && !vector.is_constant() {
+            self.b.opaque(vector, "=v,0")
+        } else {
+            vector
+        }
     }
 
     /// A vector whose lanes come from the given places in `sources`, taken end to end.
