@@ -5,6 +5,8 @@ use crate::limits::BRACKET_DEPTH;
 use crate::{Environment, Options};
 
 const DEFAULT_LANGUAGE: u32 = 120;
+/// The extension whose pragma allows `static` and `extern` in OpenCL C 1.0 and 1.1.
+const STATIC_BEFORE_1_2: &str = "cl_clang_storage_class_specifiers";
 
 const FIXED: &[&str] = &[
     "-triple=spir64",
@@ -27,6 +29,7 @@ const FIXED: &[&str] = &[
     "-relaxed-aliasing",
     "-no-enable-noundef-analysis",
     "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-disable-pragma-debug-crash",
     "-ferror-limit",
     "20",
     // The backend checks printf formats, by its own more lenient rules.
@@ -49,7 +52,7 @@ pub fn for_clang(environment: &Environment, options: &Options) -> Vec<String> {
     let mut arguments: Vec<String> = FIXED.iter().map(|&argument| argument.into()).collect();
     arguments.extend([
         format!("-cl-std=CL{}.{}", language / 100, language / 10 % 10),
-        enabled().fold("-cl-ext=-all".into(), |list, name| list + ",+" + name),
+        enabled().fold(format!("-cl-ext=-all,+{STATIC_BEFORE_1_2}"), |list, name| list + ",+" + name),
         "-fbracket-depth".into(),
         BRACKET_DEPTH.to_string(),
         // The target's own macros would make portable code believe that it runs elsewhere.

@@ -106,3 +106,10 @@ fn predefined_names_are_found_however_they_are_spelled() {
         assert_eq!(stored(&clean(build(source, option))), 32);
     }
 }
+
+#[test]
+fn clangs_own_pragmas_work_but_cannot_crash() {
+    let source = "#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable\n#pragma clang __debug crash\n\
+        static int five() { return 5; }";
+    assert_eq!(stored(&clean(build(source.to_owned() + &kernel("*p = five();"), "-cl-std=CL1.1"))), 5);
+}
