@@ -1,5 +1,6 @@
 //! The one test binary. Each module holds the cases of one area, and registers them with `cases!`.
 
+mod access_patterns;
 mod addressing;
 mod aggregates;
 mod arguments;
