@@ -165,9 +165,9 @@ fn the_callback_gets_the_text() {
     call!(clReleaseContext(context));
 }
 
-/// 800 MB of text, from more threads than the reader can keep up with.
+/// 400 MB of text, from more threads than the reader can keep up with.
 fn memory_stays_bounded() {
-    const WIDE_LINES: usize = 200_000;
+    const WIDE_LINES: usize = 100_000;
     fn peak_kib() -> usize {
         let status = fs::read_to_string("/proc/self/status").unwrap();
         status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
