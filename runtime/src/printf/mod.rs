@@ -62,10 +62,9 @@ impl Sink for Chunk<'_, '_> {
             self.end_phase();
         }
         let start = self.records.len();
-        if start + bytes > self.records.capacity() {
-            // Powers of two meet the limit exactly. Sorting takes up to another byte for each byte of records.
-            self.records.reserve_exact((start + bytes).next_power_of_two() - start);
-            self.text.settle(2 * self.records.capacity());
+        if start + bytes >= BATCH_BYTES {
+            leave_heap(&mut self.records, start);
+            self.text.settle(start + bytes);
         }
         self.records.resize(start + bytes, 0);
         &mut self.records[start..]
@@ -80,10 +79,11 @@ impl Sink for Chunk<'_, '_> {
 
     fn end_phase(&mut self) {
         let decoder = &self.text.output.decoder;
+        leave_heap(&mut self.order, self.records.len());
         for record in decoder.in_order(&self.records, &mut self.order) {
             decoder.write(record, &mut self.text.bytes);
             if self.text.bytes.len() >= BATCH_BYTES {
-                self.text.settle(2 * self.records.capacity());
+                self.text.settle(self.records.len());
             }
         }
         self.records.clear();
@@ -101,14 +101,17 @@ struct Text<'o, 'a> {
 
 impl Text<'_, '_> {
     /// Accounts for the chunk's memory, which may mean waiting, and writes a full batch if the chunk has the turn.
-    fn settle(&mut self, other_bytes: usize) {
+    fn settle(&mut self, record_bytes: usize) {
         let Output { live, turns, writer, .. } = self.output;
-        let uncharged = (other_bytes + self.bytes.capacity()).saturating_sub(self.charged);
+        let length = self.bytes.len();
+        leave_heap(&mut self.bytes, length);
+        // Sorting takes up to another byte for each byte of records.
+        let uncharged = (2 * record_bytes + length).saturating_sub(self.charged);
         if uncharged >= BATCH_BYTES && !live {
             self.charged += uncharged;
             turns.charge(self.groups.start, uncharged);
         }
-        if self.bytes.len() >= BATCH_BYTES && (*live || turns.is_at(self.groups.start)) {
+        if length >= BATCH_BYTES && (*live || turns.is_at(self.groups.start)) {
             unpoisoned(writer.lock()).write(&self.bytes);
             self.bytes.clear();
         }
@@ -126,8 +129,21 @@ impl Drop for Text<'_, '_> {
     fn drop(&mut self) {
         let Output { decoder, turns, writer, .. } = self.output;
         if !decoder.formats.is_empty() {
+            self.bytes.shrink_to_fit();
             let text = std::mem::take(&mut self.bytes);
             turns.retire(self.groups.clone(), text, self.charged, |text| unpoisoned(writer.lock()).write(text));
         }
+    }
+}
+
+/// Moves a buffer that is growing large to a mapping of its own, of which only the part in use is resident.
+///
+/// `malloc` keeps what a thread frees for that thread, so each would keep the most that it ever held. Only blocks of
+/// 32 MiB or more always go back to the system.
+fn leave_heap<T>(buffer: &mut Vec<T>, expected_bytes: usize) {
+    const LARGE: usize = 256 << 10;
+    const ALWAYS_MAPPED: usize = 32 << 20;
+    if expected_bytes >= LARGE {
+        _ = buffer.try_reserve_exact((ALWAYS_MAPPED / size_of::<T>()).saturating_sub(buffer.len()));
     }
 }
