@@ -151,6 +151,8 @@ fn kernels_ignore_the_threads_floating_point_mode_and_leave_it() {
     Child::new(|| {
         let inputs = [[1f32, 3.0], [f32::MIN_POSITIVE, 4.0], [1.0, 0.0]];
         let expected = inputs.map(|[dividend, divisor]| vec![(dividend / divisor).to_bits(); 1 << 16]);
+        // Loading any C++ library may set the inexact flag.
+        context();
         let usual = swap_mode(ODD_MODE);
         let mut divide = kernel("host", "divide");
         let quotients = inputs.map(|[dividend, divisor]| divide.map::<u32>(1 << 16, &[&dividend, &divisor]));
