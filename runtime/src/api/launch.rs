@@ -166,14 +166,14 @@ fn offset_in(args: &[u8], place: usize) -> Result<u32> {
 
 /// Calls `function` with a copy of `args` that holds each buffer's address at its offset.
 fn native_work(function: extern "C" fn(*const c_void), args: &[u8], buffers: Vec<(Arc<Memory>, u32)>) -> Work {
-    let (mut copy, is_empty) = (Constants::zeroed(args.len()), args.is_empty());
+    let mut copy = Constants::zeroed(args.len());
     copy.write(0, args);
     Work::host(move || {
         for (buffer, offset) in &buffers {
             buffer.move_to_host(Intent::Write)?;
             copy.write(*offset, &buffer.host_address().to_ne_bytes());
         }
-        function(if is_empty { std::ptr::null() } else { copy.bytes_mut().as_mut_ptr().cast() });
+        copy.with_aligned(|args| function(if args.is_empty() { std::ptr::null() } else { args.as_mut_ptr().cast() }));
         Ok(())
     })
 }

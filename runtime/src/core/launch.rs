@@ -26,31 +26,31 @@ pub struct NdRange {
     pub local: [u64; 3],
 }
 
+/// The pushed constants of a kernel. They are kept unaligned, because that makes a command half the size to move.
+#[derive(Clone)]
+pub struct Constants(SmallVec<[u8; 128]>);
+
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]
 struct Block([u8; ALIGNMENT]);
 
-/// The pushed constants of a kernel, aligned for any type.
-#[derive(Clone)]
-pub struct Constants(SmallVec<[Block; 2]>);
-
 impl Constants {
     pub fn zeroed(size: usize) -> Self {
-        Self(smallvec![Block([0; ALIGNMENT]); size.div_ceil(ALIGNMENT)])
-    }
-
-    fn bytes(&self) -> &[u8] {
-        // SAFETY: blocks are bytes with no padding.
-        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), size_of_val(&self.0[..])) }
-    }
-
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: as above.
-        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), size_of_val(&self.0[..])) }
+        Self(smallvec![0; size])
     }
 
     pub fn write(&mut self, offset: u32, value: &[u8]) {
-        self.bytes_mut()[offset as usize..][..value.len()].copy_from_slice(value);
+        self.0[offset as usize..][..value.len()].copy_from_slice(value);
+    }
+
+    /// Calls `work` with a copy that is aligned for any type.
+    pub fn with_aligned<T>(&self, work: impl FnOnce(&mut [u8]) -> T) -> T {
+        let mut blocks = SmallVec::<[Block; 8]>::new();
+        blocks.resize(self.0.len().div_ceil(ALIGNMENT), Block([0; ALIGNMENT]));
+        // SAFETY: blocks are bytes with no padding, and there are enough of them.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(blocks.as_mut_ptr().cast(), self.0.len()) };
+        bytes.copy_from_slice(&self.0);
+        work(bytes)
     }
 }
 
@@ -68,13 +68,13 @@ pub struct Launch {
     range: NdRange,
     constants: Constants,
     local_bytes: u64,
-    uses: SmallVec<[Use; 8]>,
-    svm: SmallVec<[Range<u64>; 4]>,
+    uses: SmallVec<[Use; 6]>,
+    svm: Vec<Range<u64>>,
     largest_buffer: u64,
     pub urgency: Urgency,
 }
 
-type Ranges = SmallVec<[Range<u64>; 12]>;
+type Ranges = SmallVec<[Range<u64>; 6]>;
 
 impl Launch {
     pub fn new(kernel: &Kernel, entry: &Entry, range: NdRange) -> Result<Self> {
@@ -92,10 +92,10 @@ impl Launch {
             module: Arc::clone(&entry.executable.module),
             kernel: entry.index,
             range,
-            constants: arguments.constants.clone(),
+            constants: Constants(SmallVec::from_slice(&arguments.constants.0)),
             local_bytes: signature.local_size,
             uses: SmallVec::new(),
-            svm: SmallVec::new(),
+            svm: Vec::new(),
             largest_buffer: kernel.program().context.svm.largest() as u64,
             urgency: Urgency::Soon,
         };
@@ -142,19 +142,19 @@ impl Launch {
     /// Lets the device compile what the launch needs.
     pub fn prepare(&mut self) -> Result {
         let buffers = self.place_buffers(|used| Ok(used.memory.host_address()))?;
-        self.urgency = self.module.prepare(&self.invocation(&buffers))?;
+        self.urgency = self.module.prepare(&self.invocation(&self.constants.0, &buffers))?;
         Ok(())
     }
 
     pub fn run(&mut self, queue: &Queue) -> Result {
         let buffers = self.place_buffers(|used| used.memory.address_on(&queue.device, used.intent))?;
         // SAFETY: the constants are aligned, and `uses` keeps the memory alive that has just been brought to the device.
-        unsafe { self.module.run(&self.invocation(&buffers), &queue.context) }
+        self.constants.with_aligned(|args| unsafe { self.module.run(&self.invocation(args, &buffers), &queue.context) })
     }
 
     /// Writes each memory object's address among the constants, and gives `Invocation::buffers`.
     fn place_buffers(&mut self, address_of: impl Fn(&Use) -> Result<usize>) -> Result<Ranges> {
-        let mut buffers: Ranges = self.svm.iter().cloned().collect();
+        let mut buffers = Ranges::from(&self.svm[..]);
         for used in &self.uses {
             let address = address_of(used)? as u64;
             self.constants.write(used.offset, &address.to_ne_bytes());
@@ -164,8 +164,8 @@ impl Launch {
         Ok(buffers)
     }
 
-    fn invocation<'a>(&'a self, buffers: &'a [Range<u64>]) -> Invocation<'a> {
+    fn invocation<'a>(&'a self, args: &'a [u8], buffers: &'a [Range<u64>]) -> Invocation<'a> {
         let Self { kernel, local_bytes, largest_buffer, .. } = *self;
-        Invocation { kernel, range: &self.range, args: self.constants.bytes(), local_bytes, buffers, largest_buffer }
+        Invocation { kernel, range: &self.range, args, local_bytes, buffers, largest_buffer }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Chunks start large, which is cheap, and shrink towards the end, so that uneven work still ends on all threads at once.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub struct Chunks {
@@ -14,12 +14,12 @@ pub struct Chunks {
 }
 
 impl Chunks {
-    /// `sizes` bounds a chunk: below it the overhead would show, and above it something would overflow. Its lower end
-    /// gives way if threads would otherwise go short of work.
-    pub fn new(count: u64, threads: usize, sizes: RangeInclusive<u64>) -> Self {
+    /// Below `smallest`, the cost of taking a chunk would show. It gives way if threads would otherwise go short of work.
+    pub fn new(count: u64, threads: usize, smallest: u64) -> Self {
         let threads = threads as u64;
-        let largest = (count / (8 * threads)).min(*sizes.end()).max(1);
-        Self { next: AtomicU64::new(0), count, threads, smallest: (*sizes.start()).clamp(1, largest), largest }
+        let (smallest, largest) = if threads == 1 { (count, count) } else { (smallest, count / (8 * threads)) };
+        let largest = largest.max(1);
+        Self { next: AtomicU64::new(0), count, threads, smallest: smallest.clamp(1, largest), largest }
     }
 
     pub fn take(&self) -> Option<Range<u64>> {
@@ -40,7 +40,7 @@ mod tests {
     #[test]
     fn chunks_cover_the_range_once_and_shrink() {
         for (count, threads) in [(0, 1), (1, 4), (7, 2), (100_003, 3), (u64::MAX, 2)] {
-            let chunks = Chunks::new(count, threads, 5..=u64::MAX);
+            let chunks = Chunks::new(count, threads, 5);
             let (mut end, mut previous) = (0, u64::MAX);
             while let Some(chunk) = chunks.take() {
                 assert_eq!(chunk.start, end);

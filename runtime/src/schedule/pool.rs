@@ -17,8 +17,8 @@ use super::{Urgency, spin_until, unpoisoned};
 use crate::error::{Error, Result, contain};
 use crate::process::{self, PerProcess};
 
-const TICK: Duration = Duration::from_micros(400);
-const TICKS_BEFORE_SLEEP: u32 = 16;
+const TICK: Duration = Duration::from_micros(250);
+const TICKS_BEFORE_SLEEP: u32 = 24;
 const MAX_THREADS: usize = 1024;
 
 /// How many threads share one command: `CRULLER_THREADS`, or what CPU affinity and the cgroup quota allow.
@@ -160,17 +160,19 @@ impl Pool {
             // SAFETY: the job is open, and the lock is held.
             let has_room = |job: &&JobRef| unsafe { job.get() }.room() > 0;
             if state.forking > 0 {
-                state = self.sleep(state, false);
+                state = self.sleep(state);
             } else if let Some(&job) = state.open.iter().find(has_room) {
                 state = self.linger(self.help(state, job));
                 idle_ticks = 0;
             } else if let Some(stream) = state.ready.pop_front() {
                 state = self.occupied(state, 0, move || stream.drive_as_worker());
                 idle_ticks = 0;
+            } else if state.watched || idle_ticks >= TICKS_BEFORE_SLEEP {
+                state = self.sleep(state);
+                idle_ticks = 0;
             } else {
-                let watch = !state.watched && idle_ticks < TICKS_BEFORE_SLEEP;
-                state = self.sleep(state, watch);
-                idle_ticks = if watch { idle_ticks + 1 } else { 0 };
+                state = self.watch(state);
+                idle_ticks += 1;
             }
         }
     }
@@ -221,15 +223,26 @@ impl Pool {
         state
     }
 
-    fn sleep(&self, mut state: Guard, watch: bool) -> Guard {
+    fn sleep(&self, mut state: Guard) -> Guard {
         state.sleeping += 1;
-        if watch {
-            state.watched = true;
+        state = unpoisoned(self.called.wait(state));
+        state.sleeping -= 1;
+        state
+    }
+
+    /// Sleeps for a tick, and for more while waiters are getting through the ready streams by themselves.
+    fn watch(&self, mut state: Guard) -> Guard {
+        let calls = self.calls.load(Ordering::Relaxed);
+        state.sleeping += 1;
+        state.watched = true;
+        loop {
             state = unpoisoned(self.called.wait_timeout(state, TICK)).0;
-            state.watched = false;
-        } else {
-            state = unpoisoned(self.called.wait(state));
+            let is_needed = self.calls.load(Ordering::Relaxed) != calls || !state.open.is_empty();
+            if is_needed || state.ready.is_empty() || !state.ready.iter().all(|stream| stream.has_moved()) {
+                break;
+            }
         }
+        state.watched = false;
         state.sleeping -= 1;
         state
     }

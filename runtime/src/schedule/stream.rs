@@ -30,6 +30,8 @@ pub struct Stream {
     state: Mutex<State>,
     /// The ticket of the last command that has ended. Changed only under the lock.
     ended: AtomicU64,
+    /// `ended`, as the pool's watcher last saw it.
+    seen: AtomicU64,
     changed: Condvar,
 }
 
@@ -106,6 +108,12 @@ impl Stream {
         let failure = state.failure.take();
         self.leave(state);
         failure.map_or(Ok(()), Err)
+    }
+
+    /// Whether a command has ended since the last time this was asked.
+    pub(super) fn has_moved(&self) -> bool {
+        let ended = self.ended.load(Ordering::Relaxed);
+        self.seen.swap(ended, Ordering::Relaxed) != ended
     }
 
     pub(super) fn drive_as_worker(self: &Arc<Self>) {

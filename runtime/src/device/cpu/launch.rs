@@ -25,6 +25,14 @@ const SMALL_LAUNCH_NANOSECONDS: f32 = 25_000.0;
 /// A chunk of this length hides the cost of taking it.
 const CHUNK_NANOSECONDS: f32 = 2_000.0;
 
+/// How to run a launch.
+struct Pace {
+    urgency: Urgency,
+    /// The fewest tasks that are worth taking at once.
+    chunk: u64,
+    is_one_piece: bool,
+}
+
 pub struct CpuModule {
     target: Arc<Target>,
     unit: Arc<Unit>,
@@ -67,12 +75,18 @@ impl CpuModule {
         ranges.filter(|range| !range.is_empty()).map(mapping).collect()
     }
 
-    /// A guess at one task's time, and how urgent that makes the launch. A wrong guess costs at most one of the pool's
-    /// ticks, after which other threads join in anyway.
-    fn estimate(&self, kernel: usize, plan: &Plan) -> (f32, Urgency) {
-        let measured = f32::from_bits(self.item_times[kernel].load(Ordering::Relaxed)) * plan.items_per_task() as f32;
+    /// Judges by the kernel's last launch, or at first by its code. A wrong guess costs a tick of the pool, after which
+    /// other threads join in anyway.
+    fn pace(&self, kernel: usize, plan: &Plan) -> Pace {
+        let (tasks, items) = (plan.tasks() as f32, plan.items_per_task() as f32);
+        let measured = f32::from_bits(self.item_times[kernel].load(Ordering::Relaxed)) * items;
         let task = if measured > 0.0 { measured } else { plan.task_nanoseconds() };
-        (task, if task * plan.tasks() as f32 > SMALL_LAUNCH_NANOSECONDS { Urgency::Now } else { Urgency::Soon })
+        Pace {
+            urgency: if task * tasks > SMALL_LAUNCH_NANOSECONDS { Urgency::Now } else { Urgency::Soon },
+            chunk: (CHUNK_NANOSECONDS / task) as u64,
+            // Nobody can join such a launch, so a wrong guess must not matter much: it has at most one group's items.
+            is_one_piece: measured > 0.0 && task * tasks < CHUNK_NANOSECONDS && items * tasks <= MAX_GROUP_SIZE as f32,
+        }
     }
 }
 
@@ -90,15 +104,15 @@ impl Module for CpuModule {
     }
 
     fn prepare(&self, invocation: &Invocation) -> Result<Urgency> {
-        Ok(self.estimate(invocation.kernel, &self.plan(invocation)?).1)
+        Ok(self.pace(invocation.kernel, &self.plan(invocation)?).urgency)
     }
 
     unsafe fn run(&self, invocation: &Invocation, context: &Context) -> Result {
         let plan = self.plan(invocation)?;
         let (tasks, args) = (plan.tasks(), invocation.args);
-        let (task_time, urgency) = self.estimate(invocation.kernel, &plan);
-        let threads = tasks.min(thread_count() as u64) as usize;
-        let chunks = Chunks::new(tasks, threads.max(1), (CHUNK_NANOSECONDS / task_time) as u64..=u64::MAX);
+        let Pace { urgency, chunk, is_one_piece } = self.pace(invocation.kernel, &plan);
+        let threads = if is_one_piece { 1 } else { tasks.clamp(1, thread_count() as u64) as usize };
+        let chunks = Chunks::new(tasks, threads, chunk);
 
         let measure = |start: u64, tasks_done: u64| {
             let item_time = (now() - start) as f32 / (tasks_done as f32 * plan.items_per_task() as f32);
@@ -113,15 +127,15 @@ impl Module for CpuModule {
         let launched = now();
         let result = pool().share(threads, urgency, &|| {
             workspace::enter(plan.scratch_bytes(), |scratch| {
-                let (start, mut tasks_done) = (now(), 0);
+                let (start, mut tasks_done) = ((tasks > 1).then(now), 0);
                 while let Some(chunk) = chunks.take() {
                     let _mode = flushes.then(DefaultFloatMode::flushing);
                     tasks_done += chunk.end - chunk.start;
                     // SAFETY: the caller vouches for the arguments, and the scratch memory is this thread's.
                     unsafe { plan.run(chunk.clone(), args.as_ptr(), scratch, &mut output.chunk(chunk)) };
                 }
-                // Only a fair share of the tasks says much about them all.
-                if tasks_done >= (tasks / threads.max(1) as u64).max(1) {
+                // A lone task is never shared, so it is not timed. Only a fair share of many says much about them all.
+                if let Some(start) = start.filter(|_| tasks_done >= tasks / threads as u64) {
                     measure(start, tasks_done);
                 }
                 Ok(())

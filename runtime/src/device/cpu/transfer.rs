@@ -62,7 +62,7 @@ fn for_each_run(extent: Extent, work: &(dyn Fn(usize, Range<usize>) + Sync)) -> 
         cover(0..total);
         return Ok(());
     }
-    let chunks = Chunks::new(total.div_ceil(BLOCK) as u64, threads, 1..=u64::MAX);
+    let chunks = Chunks::new(total.div_ceil(BLOCK) as u64, threads, 1);
     pool().share(threads, Urgency::Now, &|| {
         while let Some(blocks) = chunks.take() {
             cover(blocks.start as usize * BLOCK..total.min(blocks.end as usize * BLOCK));
