@@ -1,5 +1,7 @@
 //! Reshapes very large functions so that LLVM's time on them stays about linear. Small ones are left as they are.
 
+use std::collections::HashSet;
+
 use inkwell::module::Module;
 
 use crate::ir::{self, Opcode, Value};
@@ -8,6 +10,8 @@ use crate::ir::{self, Opcode, Value};
 pub const MANY_LOOPS: usize = 192;
 const HUGE_BLOCKS: usize = 8192;
 const HUGE_INSTRUCTIONS: usize = 65_536;
+/// Each constant that is hoisted out of a loop is compared with all that were before it.
+const HUGE_CONSTANTS: usize = 4096;
 const MANY_BLOCKS: usize = 256;
 /// A block with twice this many instructions is cut into pieces of this size.
 const PIECE_INSTRUCTIONS: usize = 1024;
@@ -34,9 +38,17 @@ pub fn split_blocks(module: &Module) {
     }
 }
 
-/// Whether a function is so large that only the unoptimising code generator allocates its registers in good time.
+/// Whether a function is so large that only the unoptimising code generator takes it in good time.
 pub fn is_huge(module: &Module) -> bool {
     ir::defined_functions(module).any(|function| {
-        function.blocks().nth(HUGE_BLOCKS).is_some() || function.instructions().nth(HUGE_INSTRUCTIONS).is_some()
+        let instructions = function.instructions().count();
+        instructions > HUGE_INSTRUCTIONS
+            || function.blocks().count() > HUGE_BLOCKS
+            || instructions > HUGE_CONSTANTS && count_constants(function) > HUGE_CONSTANTS
     })
+}
+
+fn count_constants(function: Value) -> usize {
+    let operands = function.instructions().flat_map(Value::operands);
+    operands.filter(|operand| operand.is_constant()).collect::<HashSet<_>>().len()
 }
