@@ -9,6 +9,7 @@ cases![
     walks_that_store,
     tables_beside_a_guard_page,
     resampling_up_to_a_guard_page,
+    addresses_counted_from_null,
     tallies_add_to_what_was_there,
     results_hold_while_variants_take_turns,
 ];
@@ -57,6 +58,11 @@ fn resampling_up_to_a_guard_page() {
         let expected = (0..500).map(|i| source(i) * 1000 - source(i) % 7);
         assert_same(kernel.map::<i32>(500, &[&Buffer::guarded(&pairs, Guard::After), &step]), expected);
     }
+}
+
+fn addresses_counted_from_null() {
+    let input = Buffer::from_fn(MOST_ITEMS, |i| 3 * i as i32);
+    kernel(FILE, "from_null").assert_each(&[&input], |i| 3 * i);
 }
 
 /// There are more bins than a thread's private copy holds.

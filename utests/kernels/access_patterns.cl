@@ -36,3 +36,7 @@ kernel void churn(global uint *out, global const uint *in, int rounds) {
     for (int k = 0; k < rounds + x % 4; k++) state = state * 5 + in[state % 251];
     out[x] = state;
 }
+
+kernel void from_null(global int *out, global const int *in) {
+    out[get_global_id(0)] = *(global const int *)((global const char *)0 + (size_t)(in + get_global_id(0)));
+}

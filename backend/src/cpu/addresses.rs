@@ -92,7 +92,9 @@ pub fn narrow_addresses(function: &mut Function, flow: &Flow, uniformity: &Unifo
     let mut addresses = FxHashMap::default();
     for pointer in source.insts().filter(|inst| is_access(inst.op)).map(|inst| inst.args[0]) {
         let root = roots.of(pointer);
-        if !uniformity[pointer].is_uniform() && uniformity[root].is_uniform() && is_small(source.ty(root), narrow) {
+        // An address that is counted from null is not an offset in an object.
+        let is_object = uniformity[root].is_uniform() && source.bits(root).is_none();
+        if !uniformity[pointer].is_uniform() && is_object && is_small(source.ty(root), narrow) {
             addresses.entry(pointer).or_insert_with(|| narrower.address(pointer));
         }
     }
