@@ -251,8 +251,8 @@ impl Model<'_> {
         let by_constant = inst.args.get(1).is_some_and(|&arg| self.function.bits(arg).is_some());
         let (work, latency) = match inst.op {
             Op::Load(_) | Op::Store(_) => return self.access(inst),
-            Op::Atomic(..) if self.shape(inst.args[0]).is_uniform() => return (12.0, 12.0, false),
-            Op::Atomic(..) | Op::Printf { .. } => return (2.0 * self.width as f32, 20.0, self.width > 1),
+            Op::Atomic(..) => return self.atomic(inst.args[0]),
+            Op::Printf { .. } => return (2.0 * self.width as f32, 20.0, false),
             Op::Call(callee) => return (self.callees[&callee].cycles + 10.0, 10.0, self.callees[&callee].scattered),
             Op::Special(_) | Op::Arg { .. } | Op::Base(_) | Op::Slot(_) | Op::Offset { .. } => {
                 return (0.1, 0.0, false);
@@ -278,6 +278,14 @@ impl Model<'_> {
     /// Some CPUs run a 512-bit instruction as two halves, and the others have fewer ports for it.
     fn vector_op(&self) -> f32 {
         if self.isa.has_avx512() && self.width > 8 { 0.7 } else { 0.4 }
+    }
+
+    fn atomic(&self, pointer: Value) -> (f32, f32, bool) {
+        let once = if self.analysis.origins[pointer.index()].is_owned(self.function.ty(pointer)) { 1.0 } else { 8.0 };
+        match self.shape(pointer).is_uniform() {
+            true => (once + 2.0 * self.width.ilog2() as f32, 6.0, false),
+            false => ((once + LANE) * self.width as f32, 20.0, true),
+        }
     }
 
     fn access(&self, inst: &Inst) -> (f32, f32, bool) {
