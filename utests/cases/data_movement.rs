@@ -47,7 +47,7 @@ fn neighbours(x: f64) -> [u16; 3] {
     let below = (0..0x7c00).collect::<Vec<u16>>().partition_point(|&bits| value(bits) <= x) as u16 - 1;
     let above = below + u16::from(value(below) != x);
     let middle = (value(below) + value(above)) / 2.0;
-    [below, if x < middle || (x == middle && below % 2 == 0) { below } else { above }, above]
+    [below, if x < middle || (x == middle && below.is_multiple_of(2)) { below } else { above }, above]
 }
 
 fn halves_round_in_every_mode() {

@@ -152,7 +152,7 @@ fn wider(subject: Subject, class: &Class, like: &Variant) -> Vec<Variant> {
 fn layouts(subject: Subject, class: &Class, width: u32) -> Vec<Lanes> {
     let local = class.local.unwrap_or([1; 3]);
     if subject.traits.sees_sub_groups {
-        let rows_are_threads = local[1..] == [1, 1] || class.uniform_groups && local[0] % width == 0;
+        let rows_are_threads = local[1..] == [1, 1] || class.uniform_groups && local[0].is_multiple_of(width);
         return vec![if rows_are_threads { Lanes::Along(0) } else { Lanes::Linear }];
     }
     let axes = || (0..3).filter(|&axis| !class.assumed.unit[usize::from(axis)]);
@@ -163,7 +163,7 @@ fn layouts(subject: Subject, class: &Class, width: u32) -> Vec<Lanes> {
         layouts.extend((!subject.traits.needs_groups && size < width).then_some(Lanes::Across(axis)));
     }
     let several_axes = local.iter().filter(|&&size| size > 1).count() > 1;
-    if subject.traits.needs_groups && several_axes && local[0] % width != 0 {
+    if subject.traits.needs_groups && several_axes && !local[0].is_multiple_of(width) {
         layouts.push(Lanes::Linear);
     }
     if layouts.is_empty() { vec![Lanes::Along(0)] } else { layouts }
@@ -180,7 +180,7 @@ fn extent(class: &Class, lanes: Lanes) -> u32 {
 }
 
 fn variant(class: &Class, lanes: Lanes, width: u32) -> Variant {
-    let (axis, divides) = (lanes.axis().unwrap_or(0), extent(class, lanes) % width == 0);
+    let (axis, divides) = (lanes.axis().unwrap_or(0), extent(class, lanes).is_multiple_of(width));
     let (whole, starts_aligned) = match lanes {
         Lanes::Across(_) => (class.global_multiple[axis] >= width, true),
         _ => (class.uniform_groups && divides, divides),

@@ -75,15 +75,10 @@ impl Jit {
     }
 
     pub fn load(self: &Arc<Jit>, object: &[u8]) -> Result<Loaded, String> {
-        let library = {
-            let library = self.0.lock().empty_library()?;
-            // SAFETY: the library is live, and this thread alone has it.
-            Library {
-                jit: Arc::clone(self),
-                library,
-                tracker: unsafe { LLVMOrcJITDylibCreateResourceTracker(library) },
-            }
-        };
+        let library = self.0.lock().empty_library()?;
+        // SAFETY: the library is live, and this thread alone has it.
+        let tracker = unsafe { LLVMOrcJITDylibCreateResourceTracker(library) };
+        let library = Library { jit: Arc::clone(self), library, tracker };
         let address = self.0.lock().link(&library, object)?;
         // SAFETY: the code generator gave the entry this signature.
         Ok(Loaded { entry: unsafe { std::mem::transmute::<usize, Entry>(address as usize) }, _library: library })

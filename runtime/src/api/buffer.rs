@@ -77,9 +77,11 @@ pub unsafe fn allocate(context: Arc<Context>, flags: cl_mem_flags, size: usize, 
     let svm = context.svm.find(address).filter(|_| uses_host);
     let fits = svm.as_ref().is_none_or(|svm| svm.holds(address, size));
     ensure!(fits, CL_INVALID_BUFFER_SIZE, "{size} bytes from host_ptr pass the end of its SVM allocation");
-    // SAFETY: the caller's promise.
-    let memory =
-        if uses_host { unsafe { HostMemory::borrowed(address, size) } } else { HostMemory::new(size, ALIGNMENT)? };
+    let memory = match uses_host {
+        // SAFETY: the caller's promise.
+        true => unsafe { HostMemory::borrowed(address, size) },
+        false => HostMemory::new(size, ALIGNMENT)?,
+    };
     if flags & CL_MEM_COPY_HOST_PTR != 0 {
         let extent = Extent::line(size);
         // SAFETY: both hold `size` bytes, and the target is new.
