@@ -10,4 +10,5 @@ mod error;
 mod handle;
 mod printf;
 mod process;
+mod profile;
 mod schedule;

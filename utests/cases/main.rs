@@ -26,6 +26,7 @@ mod math_functions;
 mod overloads;
 mod printf;
 mod printf_output;
+mod profiling;
 mod random;
 mod ranges;
 mod variants;

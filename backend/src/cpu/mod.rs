@@ -20,6 +20,7 @@ mod isa;
 mod jit;
 mod masks;
 mod neighbours;
+mod observer;
 mod packing;
 mod plan;
 mod private;
@@ -38,6 +39,7 @@ mod walks;
 
 pub use class::choose_local_size;
 pub use executable::Executable;
+pub use observer::Observer;
 pub use plan::{Plan, SCRATCH_ALIGN};
 pub use target::Target;
 

@@ -1,6 +1,7 @@
 //! The variant that serves one class of launches: the cost model's choice at first, and then the tuner's.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use cruller_llvm::on_big_stack;
 use parking_lot::Mutex;
@@ -24,6 +25,7 @@ pub struct Selection {
 impl Selection {
     /// Goes on from where an earlier process left off, if the disk cache knows.
     pub fn new(store: Store, class: Class) -> Result<Selection, String> {
+        let start = Instant::now();
         let (code, untried) = on_big_stack(|| match store.read::<(Variant, Untried)>(PURPOSE, &class) {
             Some((best, untried)) => Ok((store.code(&best, || assess(store.subject, &class, best.clone()))?, untried)),
             None => {
@@ -32,6 +34,7 @@ impl Selection {
                 store.code(&choice.variant.clone(), || choice).map(|code| (code, None))
             }
         })??;
+        store.report(&code, start);
         let compile_nanoseconds = code.compile_nanoseconds;
         Ok(Selection { class, state: Mutex::new((Tuner::new(code, compile_nanoseconds), untried)) })
     }
@@ -48,6 +51,7 @@ impl Selection {
             Verdict::WantsChallenger => {
                 let mut untried = state.1.take();
                 drop(state);
+                let start = Instant::now();
                 // If this fails, the kernel simply goes on as it is.
                 let challenger = on_big_stack(|| {
                     let next = untried
@@ -58,6 +62,7 @@ impl Selection {
                 let mut state = self.state.lock();
                 state.1 = untried;
                 if let Ok(Some(challenger)) = challenger {
+                    store.report(&challenger, start);
                     let compile_nanoseconds = challenger.compile_nanoseconds;
                     state.0.challenge(challenger, compile_nanoseconds);
                 }

@@ -11,6 +11,7 @@ use super::choose::Choice;
 use super::compile::{Layout, Subject, finish};
 use super::data::Data;
 use super::jit::Loaded;
+use super::observer::code_range;
 use super::variant::Variant;
 use crate::Dump;
 use crate::cache::{Cache, Key};
@@ -56,7 +57,19 @@ impl Store<'_> {
             loaded: self.subject.target.jit()?.load(&object)?,
             data: Arc::clone(self.data),
         };
+        if let Some(observer) = self.subject.target.observer
+            && let Some(range) = code_range(&object, code.loaded.entry)
+        {
+            observer.loaded(&self.subject.kernel.name, variant, range);
+        }
         Ok(Arc::clone(loaded.push_mut(Arc::new(code))))
+    }
+
+    /// Tells the observer that getting `code` has taken since `start`.
+    pub fn report(&self, code: &Code, start: Instant) {
+        if let Some(observer) = self.subject.target.observer {
+            observer.compiled(&self.subject.kernel.name, &code.layout.variant, start.elapsed().as_nanos() as u64);
+        }
     }
 
     fn compile(&self, choice: Choice) -> Result<(Layout, f32, Vec<u8>), String> {

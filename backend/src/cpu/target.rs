@@ -7,6 +7,7 @@ use inkwell::OptimizationLevel;
 
 use super::isa::Isa;
 use super::jit::Jit;
+use super::observer::Observer;
 use crate::Dump;
 use crate::emit::Generators;
 use crate::unit::Kernel;
@@ -19,6 +20,7 @@ pub struct Target {
     /// Whether to try other variants of kernels that run for long.
     pub(super) tunes: bool,
     pub(super) dump: Dump,
+    pub(super) observer: Option<&'static dyn Observer>,
     generators: Generators,
     jit: OnceLock<Result<Arc<Jit>, String>>,
 }
@@ -36,9 +38,14 @@ impl Target {
             forced_width: setting("CRULLER_SIMD_WIDTH").map(width).transpose()?,
             tunes: setting("CRULLER_TUNE").as_deref() != Some("off"),
             dump: Dump::from_env(),
+            observer: None,
             generators: Generators::default(),
             jit: OnceLock::new(),
         })
+    }
+
+    pub fn observed_by(self, observer: Option<&'static dyn Observer>) -> Target {
+        Target { observer, ..self }
     }
 
     /// The width of a vector register.

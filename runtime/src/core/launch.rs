@@ -1,5 +1,6 @@
 //! A launch: a kernel's arguments as they were at the enqueue, and its range. A usual one allocates nothing.
 
+use std::fmt;
 use std::mem::offset_of;
 use std::ops::Range;
 use std::sync::Arc;
@@ -29,6 +30,13 @@ pub struct NdRange {
 /// The pushed constants of a kernel. They are kept unaligned, because that makes a command half the size to move.
 #[derive(Clone)]
 pub struct Constants(SmallVec<[u8; 128]>);
+
+impl fmt::Display for NdRange {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let size = |size: [u64; 3]| size.map(|extent| extent.to_string())[..self.dimensions as usize].join("x");
+        write!(f, "global {}, local {}", size(self.global), size(self.local))
+    }
+}
 
 #[derive(Clone, Copy)]
 #[repr(C, align(128))]

@@ -11,6 +11,8 @@ use super::context::Context;
 use crate::device::{Device, Module};
 use crate::error::{Error, Result, bail, contain, ensure, error};
 use crate::handle::{Slot, object};
+use crate::process::now;
+use crate::profile::{Activity, Span, profiler};
 
 pub struct Program {
     slot: Slot<Program>,
@@ -153,6 +155,7 @@ impl Program {
         let options = Options::parse(text, stage);
         let mut result = Ok(());
         for index in indices {
+            let start = now();
             let mut build = Build::new(CL_BUILD_ERROR, text, self.origin.binary(index));
             let outcome = match &options {
                 Ok(options) => contain(|| build.accept(work(index, options), &self.devices[index], stage)),
@@ -162,6 +165,10 @@ impl Program {
                 && build.log.is_empty()
             {
                 build.log = format!("error: {}\n", error.cause);
+            }
+            if let Some(profiler) = profiler() {
+                let name = &build.title();
+                profiler.record(Span { activity: Activity::Build, name, detail: &text, time: start..now() });
             }
             self.state.lock().builds[index] = build;
             result = result.and(outcome);
@@ -200,6 +207,19 @@ impl State {
 impl Build {
     fn new(status: cl_build_status, options: &str, binary: Option<backend::Program>) -> Self {
         Self { status, options: options.into(), log: String::new(), binary, executable: None }
+    }
+
+    /// A program has no name, so a profile shows its first kernels.
+    fn title(&self) -> String {
+        const SHOWN: usize = 3;
+        let kernels = self.executable.as_ref().map_or(&[][..], |executable| &executable.unit.kernels);
+        let names = Vec::from_iter(kernels.iter().take(SHOWN).map(|kernel| kernel.name.as_str())).join(", ");
+        match kernels.len() {
+            _ if self.status != CL_BUILD_SUCCESS => "(failed)".into(),
+            0 => "(no kernels)".into(),
+            1..=SHOWN => names,
+            count => format!("{names} and {} more", count - SHOWN),
+        }
     }
 
     /// Takes the compiler's outcome, and loads it if it is an executable.

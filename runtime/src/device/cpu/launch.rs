@@ -16,6 +16,7 @@ use crate::device::{Invocation, KernelLimits, Module};
 use crate::error::{Result, error};
 use crate::printf::Output;
 use crate::process::{DefaultFloatMode, now};
+use crate::profile::{Activity, Span, profiler};
 use crate::schedule::Urgency;
 use crate::schedule::chunks::Chunks;
 use crate::schedule::pool::{pool, thread_count};
@@ -141,7 +142,12 @@ impl Module for CpuModule {
                 Ok(())
             })
         });
-        self.executable.record(invocation.kernel, &plan, now() - launched);
+        let ended = now();
+        if let Some(profiler) = profiler() {
+            let name = &self.unit.kernels[invocation.kernel].name;
+            profiler.record(Span { activity: Activity::Kernel, name, detail: invocation.range, time: launched..ended });
+        }
+        self.executable.record(invocation.kernel, &plan, ended - launched);
         output.finish();
         result
     }

@@ -6,7 +6,7 @@ mod workspace;
 
 use std::sync::{Arc, OnceLock};
 
-use cruller_backend::cpu::{MAX_GROUP_SIZE, Target};
+use cruller_backend::cpu::{MAX_GROUP_SIZE, Observer, Target};
 use cruller_backend::{Environment, Program};
 use opencl_sys::*;
 
@@ -15,6 +15,7 @@ pub use self::transfer::copy;
 use super::{Description, DeviceMemory, Driver, Limits, Module, machine};
 use crate::core::region::{Extent, Window};
 use crate::error::{Result, error};
+use crate::profile::profiler;
 use crate::schedule::pool::thread_count;
 
 /// The size that GPUs have, because libraries plan their kernels from it.
@@ -27,7 +28,8 @@ pub struct Cpu {
 
 impl Cpu {
     fn target(&self) -> Result<&Arc<Target>> {
-        let target = self.target.get_or_init(|| Target::from_env().map(Arc::new));
+        let observer = profiler().map(|profiler| profiler as &dyn Observer);
+        let target = self.target.get_or_init(|| Ok(Arc::new(Target::from_env()?.observed_by(observer))));
         target.as_ref().map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"))
     }
 }

@@ -1,0 +1,85 @@
+//! `CRULLER_TRACE`: a timeline in Chrome's trace event format, which Perfetto opens.
+//!
+//! Each event is written at once, over the end of the list and with a new end. So the file is whole JSON however the
+//! process ends.
+
+use std::fmt::Display;
+use std::fs::{File, TryLockError};
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::Mutex;
+
+use super::{Span, tell};
+use crate::process::PerProcess;
+use crate::schedule::unpoisoned;
+
+const END: &str = "\n]\n";
+
+#[derive(Default)]
+enum Timeline {
+    #[default]
+    Unopened,
+    /// The file, and where `END` lies in it.
+    Open(File, u64),
+    Failed,
+}
+
+pub fn add(path: &Path, span: &Span) {
+    static TIMELINE: PerProcess<Mutex<Timeline>> = PerProcess::new();
+    let event = event(span);
+    let mut timeline = unpoisoned(TIMELINE.get().lock());
+    if let Err(error) = timeline.append(path, &event) {
+        *timeline = Timeline::Failed;
+        tell(&format!("cruller: CRULLER_TRACE: cannot write {}: {error}\n", path.display()));
+    }
+}
+
+impl Timeline {
+    fn append(&mut self, path: &Path, event: &str) -> io::Result<()> {
+        if let Timeline::Unopened = self {
+            *self = Timeline::Open(create(path)?, 0);
+        }
+        if let Timeline::Open(file, end) = self {
+            let text = format!("{}\n{event}{END}", if *end == 0 { '[' } else { ',' });
+            file.write_all_at(text.as_bytes(), *end)?;
+            *end += (text.len() - END.len()) as u64;
+        }
+        Ok(())
+    }
+}
+
+/// Processes that share the setting, such as MPI ranks, must not share the file. The later ones add their id to it.
+fn create(path: &Path) -> io::Result<File> {
+    let file = File::options().write(true).create(true).truncate(false).open(path)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => File::create(path.with_added_extension(std::process::id().to_string())),
+        _ => file.set_len(0).map(|()| file),
+    }
+}
+
+fn event(Span { activity, name, detail, time }: &Span) -> String {
+    let microseconds = |nanoseconds: u64| format!("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
+    // SAFETY: the call has no precondition.
+    let thread = unsafe { libc::gettid() };
+    format!(
+        r#"{{"ph":"X","cat":"{}","name":{},"pid":{},"tid":{thread},"ts":{},"dur":{},"args":{{"detail":{}}}}}"#,
+        activity.label(),
+        json_string(name),
+        std::process::id(),
+        microseconds(time.start),
+        microseconds(time.end - time.start),
+        json_string(detail),
+    )
+}
+
+fn json_string(text: impl Display) -> String {
+    let mut json = String::from('"');
+    for character in text.to_string().chars() {
+        match character {
+            '"' | '\\' | ..' ' => json += &format!("\\u{:04x}", u32::from(character)),
+            _ => json.push(character),
+        }
+    }
+    json + "\""
+}
