@@ -57,7 +57,8 @@ fn summary_counts_builds_compilations_and_launches() {
 }
 
 fn timeline_is_whole_json_even_after_a_kill() {
-    let path = scratch_dir().join("killed.json");
+    let folder = scratch_dir();
+    let path = folder.path().join("killed.json");
     fs::write(&path, "an older and longer file".repeat(1000)).unwrap();
     let child = cold(|| {
         launch_thrice();
@@ -73,7 +74,7 @@ fn timeline_is_whole_json_even_after_a_kill() {
 }
 
 fn second_process_gets_a_timeline_of_its_own() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = scratch_dir();
     let parent = cold(|| {
         launch_thrice();
         cold(|| drop(launch_thrice())).run();
@@ -84,7 +85,8 @@ fn second_process_gets_a_timeline_of_its_own() {
 }
 
 fn unwritable_timeline_is_reported_once() {
-    let path = scratch_dir().join("no such folder/trace.json");
+    let folder = scratch_dir();
+    let path = folder.path().join("no such folder/trace.json");
     let stderr = cold(|| drop(launch_thrice())).env("CRULLER_TRACE", &path).run().stderr;
     assert_contains(&stderr, &format!("CRULLER_TRACE: cannot write {}", path.display()));
     assert_eq!(stderr.lines().count(), 1);
