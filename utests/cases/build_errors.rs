@@ -3,6 +3,7 @@
 use cruller_utests::*;
 
 cases![once:
+    own_extensions_may_be_enabled_under_werror,
     source_errors_name_their_lines,
     warnings_name_their_lines,
     clean_build_leaves_an_empty_log,
@@ -56,4 +57,14 @@ fn inline_assembly_is_refused() {
 fn failed_build_does_not_affect_the_next() {
     build_error("#define out 1 +\nkernel void k( {", "");
     assert_eq!(build(GOOD).kernel("k").map::<i32>(1, &[]), [42]);
+}
+
+fn own_extensions_may_be_enabled_under_werror() {
+    let extensions = info!(String, clGetDeviceInfo(device(), CL_DEVICE_EXTENSIONS));
+    let pragma = |name| format!("#pragma OPENCL EXTENSION {name} : enable\n");
+    let source = String::from_iter(extensions.split_whitespace().map(pragma)) + "kernel void run() {}\n";
+    for options in ["-Werror", "-Werror -cl-std=CL3.0"] {
+        assert_eq!(build_with(&source, options).log(), "");
+    }
+    assert_contains(&build_error(source + &pragma("cl_other_vendor"), "-Werror"), "cl_other_vendor");
 }

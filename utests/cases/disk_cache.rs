@@ -82,7 +82,10 @@ fn a_header_that_newly_shadows_another_is_seen() {
 fn damaged_entries_are_rebuilt() {
     let home = Home::new();
     home.child().run();
-    let damages: [fn(&mut Vec<u8>); 2] = [|bytes| bytes.truncate(bytes.len() / 2), |bytes| bytes[100..108].fill(0xaa)];
+    let damages: [fn(&mut Vec<u8>); 2] = [
+        |bytes| bytes.truncate(bytes.len() / 2),
+        |bytes| bytes.iter_mut().rev().skip(20).take(8).for_each(|byte| *byte ^= 0xaa),
+    ];
     for damage in damages {
         let before = entries(&home.cache());
         for (path, _) in &before {

@@ -193,6 +193,18 @@ public:
 };
 
 // Unlike clang's own actions, this one sets up no LLVM pass.
+// clang complains of a pragma for an extension that it does not know. The device's own each have a macro.
+struct ExtensionPragmas : PPCallbacks {
+    Preprocessor &preprocessor;
+
+    explicit ExtensionPragmas(Preprocessor &preprocessor) : preprocessor(preprocessor) {}
+
+    void PragmaOpenCLExtension(SourceLocation at, const IdentifierInfo *name, SourceLocation, unsigned) override {
+        auto severity = name->hasMacroDefinition() ? diag::Severity::Ignored : diag::Severity::Warning;
+        preprocessor.getDiagnostics().setSeverityForGroup(diag::Flavor::WarningOrError, "ignored-pragmas", severity, at);
+    }
+};
+
 class EmitModule : public ASTFrontendAction {
     const Request &request;
     llvm::LLVMContext &context;
@@ -232,6 +244,8 @@ class EmitModule : public ASTFrontendAction {
         const std::string &predefined = preprocessor.getPredefines();
         if (Span text = request.prelude(request.host, {predefined.data(), predefined.size()}); text.size)
             preprocessor.setPredefines(text.str().str());
+        if (preprocessor.getDiagnostics().getWarningsAsErrors())
+            preprocessor.addPPCallbacks(std::make_unique<ExtensionPragmas>(preprocessor));
         ASTFrontendAction::ExecuteAction();
     }
 
