@@ -62,7 +62,9 @@ fn failed_build_does_not_affect_the_next() {
 fn own_extensions_may_be_enabled_under_werror() {
     let extensions = info!(String, clGetDeviceInfo(device(), CL_DEVICE_EXTENSIONS));
     let pragma = |name| format!("#pragma OPENCL EXTENSION {name} : enable\n");
-    let source = String::from_iter(extensions.split_whitespace().map(pragma)) + "kernel void run() {}\n";
+    // Extensions of the host API alone have no macro.
+    let if_defined = |name| format!("#ifdef {name}\n{}#endif\n", pragma(name));
+    let source = String::from_iter(extensions.split_whitespace().map(if_defined)) + "kernel void run() {}\n";
     for options in ["-Werror", "-Werror -cl-std=CL3.0"] {
         assert_eq!(build_with(&source, options).log(), "");
     }

@@ -200,7 +200,7 @@ struct ExtensionPragmas : PPCallbacks {
     explicit ExtensionPragmas(Preprocessor &preprocessor) : preprocessor(preprocessor) {}
 
     void PragmaOpenCLExtension(SourceLocation at, const IdentifierInfo *name, SourceLocation, unsigned) override {
-        auto severity = name->hasMacroDefinition() ? diag::Severity::Ignored : diag::Severity::Warning;
+        auto severity = name->hasMacroDefinition() ? diag::Severity::Ignored : diag::Severity::Error;
         preprocessor.getDiagnostics().setSeverityForGroup(diag::Flavor::WarningOrError, "ignored-pragmas", severity, at);
     }
 };
