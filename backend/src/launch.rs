@@ -1,5 +1,8 @@
 //! What a target is told of a launch, to choose the code for it.
 
+use crate::traits::Traits;
+use crate::unit::Kernel;
+
 /// One NDRange. Unused dimensions have size 1 and offset 0.
 #[derive(Clone, Copy)]
 pub struct Launch<'a> {
@@ -18,6 +21,27 @@ pub struct Launch<'a> {
 }
 
 impl Launch<'_> {
+    /// For showing code: many groups of the required size, or else of 64 items in a row.
+    pub(crate) fn typical(kernel: &Kernel, traits: &Traits) -> Self {
+        let local = kernel.required_group_size.map_or([64, 1, 1], |size| size.map(u64::from));
+        let groups = traits.sees_dimension.map(|is_seen| if is_seen { 1024 } else { 1 });
+        Launch::of_range(std::array::from_fn(|dimension| local[dimension] * groups[dimension]), local)
+    }
+
+    /// A launch with no arguments.
+    pub(crate) fn of_range(global: [u64; 3], local: [u64; 3]) -> Self {
+        Launch {
+            dimensions: (1..3).rfind(|&dimension| global[dimension as usize] > 1).unwrap_or(0) + 1,
+            global,
+            offset: [0; 3],
+            local,
+            args: &[],
+            local_bytes: 0,
+            largest_buffer: 0,
+            disjoint_buffers: true,
+        }
+    }
+
     /// The 32-bit pushed constant at `offset`.
     pub(crate) fn word(&self, offset: u32) -> Option<u32> {
         self.args.get(offset as usize..)?.first_chunk().copied().map(u32::from_le_bytes)

@@ -3,6 +3,7 @@
 //! It knows nothing of OpenCL objects, and has no mutable global and no global lock.
 
 pub mod cpu;
+pub mod ptx;
 
 mod emit;
 

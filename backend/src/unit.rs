@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::gen_ir::{FuncId, Function, Space};
+use crate::gen_ir::{FuncId, Function, Slot, Space};
 use crate::printf::Format;
 
 /// How hard the backend works on a program. Both levels inline.
@@ -30,6 +30,11 @@ pub struct Unit {
 impl Unit {
     pub fn function(&self, id: FuncId) -> &Function {
         &self.functions[id.index()]
+    }
+
+    /// Bytes of private memory for each work-item.
+    pub fn private_size(&self, kernel: &Kernel) -> u64 {
+        self.reachable(kernel.function).into_iter().flat_map(|id| &self.function(id).slots).map(Slot::bytes).sum()
     }
 
     /// `root` and every function that it can call, each callee before its callers.

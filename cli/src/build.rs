@@ -4,7 +4,7 @@ use crate::driver;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use cruller_backend::cpu::{Executable, Target};
-use cruller_backend::{Options, SOURCE_NAME, Stage};
+use cruller_backend::{Options, SOURCE_NAME, Stage, ptx};
 use cruller_client::sys::CL_BUILD_PROGRAM_FAILURE;
 use cruller_client::{Program, Session};
 use std::fs;
@@ -38,6 +38,8 @@ enum Emit {
     Gen,
     /// This CPU's assembly for each kernel
     Asm,
+    /// A PTX module for each kernel, as NVIDIA GPUs run it
+    Ptx,
     /// A binary for clCreateProgramWithBinary
     Binary,
     #[value(skip)]
@@ -104,6 +106,10 @@ fn stage(binary: Vec<u8>, emit: Emit, file: &Path) -> Result<Vec<u8>, String> {
     };
     let text = match emit {
         Emit::Binary => return Ok(binary),
+        Emit::Ptx => {
+            let executable = ptx::Executable::new(&Arc::default(), unit.clone(), None);
+            (0..unit.kernels.len()).map(|kernel| executable.assembly(kernel)).collect::<Result<_, _>>()?
+        }
         Emit::Llvm => program.optimised_llvm()?,
         Emit::Gen => unit.to_string(),
         Emit::Asm => each_kernel(Executable::assembly)?,

@@ -50,7 +50,8 @@ impl<T: Default> PerProcess<T> {
     }
 }
 
-fn count_forks() {
+/// Makes `generation` count from now on.
+pub fn count_forks() {
     extern "C" fn in_child() {
         GENERATION.fetch_add(1, Ordering::Relaxed);
     }
@@ -65,6 +66,11 @@ fn count_forks() {
 pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
     // Application callbacks run on these threads, and expect the usual stack.
     const STACK_SIZE: usize = 8 << 20;
+    without_signals(|| std::thread::Builder::new().name(name.into()).stack_size(STACK_SIZE).spawn(body)).map(drop)
+}
+
+/// Runs `work` so that the threads which it starts take none of the application's signals.
+pub fn without_signals<T>(work: impl FnOnce() -> T) -> T {
     const FAULTS: [i32; 6] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP, libc::SIGSYS];
     let (mut blocked, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: `sigfillset` initialises `blocked`. A new thread inherits its creator's mask.
@@ -75,10 +81,10 @@ pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()>
         }
         libc::pthread_sigmask(libc::SIG_SETMASK, blocked.as_ptr(), before.as_mut_ptr());
     }
-    let thread = std::thread::Builder::new().name(name.into()).stack_size(STACK_SIZE).spawn(body);
+    let result = work();
     // SAFETY: the call above initialised `before`.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), null_mut()) };
-    thread.map(drop)
+    result
 }
 
 /// While this lives, the thread rounds to nearest, keeps denormals and traps on nothing. Then its own mode comes back,

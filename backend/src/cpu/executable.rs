@@ -56,12 +56,6 @@ impl Executable {
         self.data.range()
     }
 
-    /// Bytes of private memory for each work-item.
-    pub fn private_size(&self, kernel: usize) -> u64 {
-        let functions = self.unit.reachable(self.unit.kernels[kernel].function);
-        functions.into_iter().flat_map(|id| &self.unit.function(id).slots).map(|slot| slot.bytes()).sum()
-    }
-
     fn store(&self, index: usize) -> Store<'_> {
         let (kernel, state) = (&self.unit.kernels[index], &self.kernels[index]);
         let traits = state.traits.get_or_init(|| Traits::of(&self.unit, kernel));
@@ -98,23 +92,8 @@ impl Executable {
         }
     }
 
-    /// The class of a typical launch: many groups of the required size, or else of 64 items in a row.
     fn typical_class(subject: Subject) -> Class {
-        let local = subject.kernel.required_group_size.map_or([64, 1, 1], |size| size.map(u64::from));
-        let global = std::array::from_fn(|dimension| {
-            local[dimension] * if subject.traits.sees_dimension[dimension] { 1024 } else { 1 }
-        });
-        let launch = Launch {
-            dimensions: 3,
-            global,
-            offset: [0; 3],
-            local,
-            args: &[],
-            local_bytes: 0,
-            largest_buffer: 0,
-            disjoint_buffers: true,
-        };
-        Class::of(&launch, subject.traits, false)
+        Class::of(&Launch::typical(subject.kernel, subject.traits), subject.traits, false)
     }
 
     /// The assembly for a typical launch.

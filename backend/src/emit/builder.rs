@@ -7,7 +7,7 @@ use std::ffi::{CStr, CString};
 
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
-use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage, LLVMTypeKind};
+use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMLinkage, LLVMTypeKind};
 use inkwell::module::Module;
 
 use crate::gen_ir::Type;
@@ -135,7 +135,7 @@ impl V {
         V(llvm!(LLVMGetParam(self.0, index as u32)))
     }
 
-    /// For a load, a store or an `alloca`.
+    /// For a load, a store, an `alloca` or a variable.
     pub fn aligned(self, bytes: u32) -> V {
         llvm!(LLVMSetAlignment(self.0, bytes));
         self
@@ -143,6 +143,12 @@ impl V {
 
     pub fn volatile(self, volatile: bool) -> V {
         llvm!(LLVMSetVolatile(self.0, volatile.into()));
+        self
+    }
+
+    /// Makes a function an entry point of a PTX module.
+    pub fn ptx_kernel(self) -> V {
+        llvm!(LLVMSetFunctionCallConv(self.0, LLVMCallConv::LLVMPTXKernelCallConv as u32));
         self
     }
 
@@ -157,6 +163,8 @@ pub struct Builder<'a> {
     pub(super) context: LLVMContextRef,
     pub(super) module: LLVMModuleRef,
     pub(super) raw: LLVMBuilderRef,
+    /// Among which threads atomic operations are atomic, if not among all.
+    pub(super) atomic_scope: Option<u32>,
     lifetime: std::marker::PhantomData<&'a ()>,
 }
 
@@ -164,7 +172,14 @@ impl<'a> Builder<'a> {
     pub fn new(module: &'a Module) -> Builder<'a> {
         let module = module.as_mut_ptr();
         let context = llvm!(LLVMGetModuleContext(module));
-        Builder { context, module, raw: llvm!(LLVMCreateBuilderInContext(context)), lifetime: std::marker::PhantomData }
+        let raw = llvm!(LLVMCreateBuilderInContext(context));
+        Builder { context, module, raw, atomic_scope: None, lifetime: std::marker::PhantomData }
+    }
+
+    /// Takes one of the target's names for a `syncscope`.
+    pub fn with_atomic_scope(mut self, name: &str) -> Self {
+        self.atomic_scope = Some(llvm!(LLVMGetSyncScopeID(self.context, name.as_ptr().cast(), name.len())));
+        self
     }
 
     pub fn int_type(&self, bits: u32) -> Ty {
@@ -221,6 +236,17 @@ impl<'a> Builder<'a> {
             param.map_or(LLVMAttributeFunctionIndex, |index| index + 1),
             attribute
         ));
+    }
+
+    /// Makes a pointer parameter stand for a copy of the value of this type that it points to.
+    pub fn pass_by_value(&self, function: V, param: u32, ty: Ty) {
+        let kind = llvm!(LLVMGetEnumAttributeKindForName(c"byval".as_ptr(), c"byval".count_bytes()));
+        llvm!(LLVMAddAttributeAtIndex(function.0, param + 1, LLVMCreateTypeAttribute(self.context, kind, ty.0)));
+    }
+
+    /// Declares a variable of unknown size.
+    pub fn add_external_bytes(&self, name: &CStr, address_space: u32) -> V {
+        V(llvm!(LLVMAddGlobalInAddressSpace(self.module, self.int_type(8).array(0).0, name.as_ptr(), address_space)))
     }
 
     pub fn add_string_attribute(&self, function: V, name: &CStr, value: &CStr) {

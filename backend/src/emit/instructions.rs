@@ -196,9 +196,13 @@ impl Builder<'_> {
             Ordering::Relaxed => LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic,
             Ordering::Sequential => LLVMAtomicOrdering::LLVMAtomicOrderingSequentiallyConsistent,
         };
+        let scoped = |access| {
+            self.atomic_scope.into_iter().for_each(|scope| llvm!(LLVMSetAtomicSyncScopeID(access, scope)));
+            V(access)
+        };
         let ordered = |access: V| {
             llvm!(LLVMSetOrdering(access.0, ordering));
-            access
+            scoped(access.0)
         };
         let update = match op {
             AtomicOp::Load => return Some(ordered(self.load(ty, pointer))),
@@ -209,7 +213,7 @@ impl Builder<'_> {
             AtomicOp::CompareExchange => {
                 let (expected, new) = (operands[0].0, operands[1].0);
                 let pair = llvm!(LLVMBuildAtomicCmpXchg(self.raw, pointer.0, expected, new, ordering, ordering, 0));
-                return Some(self.field(V(pair), 0));
+                return Some(self.field(scoped(pair), 0));
             }
             AtomicOp::Exchange => LLVMAtomicRMWBinOpXchg,
             AtomicOp::Add => LLVMAtomicRMWBinOpAdd,
@@ -222,7 +226,7 @@ impl Builder<'_> {
             AtomicOp::UMin => LLVMAtomicRMWBinOpUMin,
             AtomicOp::UMax => LLVMAtomicRMWBinOpUMax,
         };
-        Some(V(llvm!(LLVMBuildAtomicRMW(self.raw, update, pointer.0, operands[0].0, ordering, 0))))
+        Some(scoped(llvm!(LLVMBuildAtomicRMW(self.raw, update, pointer.0, operands[0].0, ordering, 0))))
     }
 
     /// A sequentially consistent fence. One for a single thread only stops the compiler.

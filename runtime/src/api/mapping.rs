@@ -1,5 +1,6 @@
 //! Mapping and migrating memory objects. A map is the object's own host copy, so on the CPU nothing is copied.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use opencl_sys::*;
@@ -11,7 +12,7 @@ use super::enqueue::{Enqueue, EventOut, Order, WaitList};
 use super::image_commands::Pixels;
 use super::pointers::{List, Out};
 use crate::core::command::Work;
-use crate::core::memory::Memory;
+use crate::core::memory::{Mapping, Memory};
 use crate::core::queue::Queue;
 use crate::core::storage::Intent;
 use crate::error::{Result, ensure};
@@ -31,7 +32,13 @@ pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result {
     Ok(())
 }
 
-fn map(order: Order, memory: Arc<Memory>, offset: usize, flags: cl_map_flags, blocking: cl_bool) -> Result<usize> {
+fn map(
+    order: Order,
+    memory: Arc<Memory>,
+    bytes: Range<usize>,
+    flags: cl_map_flags,
+    blocking: cl_bool,
+) -> Result<usize> {
     check_map_flags(flags)?;
     if flags & CL_MAP_READ != 0 {
         check_host_may_read(&memory)?;
@@ -40,11 +47,15 @@ fn map(order: Order, memory: Arc<Memory>, offset: usize, flags: cl_map_flags, bl
         check_host_may_write(&memory)?;
     }
     let command_type = if memory.image.is_some() { CL_COMMAND_MAP_IMAGE } else { CL_COMMAND_MAP_BUFFER };
-    let (mapped, intent) = (Arc::clone(&memory), if flags == CL_MAP_READ { Intent::Read } else { Intent::Write });
-    order.submit(command_type, blocking, Work::host(move || mapped.move_to_host(intent)))?;
-    let address = memory.host_address() + offset;
-    memory.add_mapping(address);
-    Ok(address)
+    let intent = match flags {
+        CL_MAP_READ => Intent::Read,
+        // The bytes between a rectangle's rows are not the application's to replace.
+        CL_MAP_WRITE_INVALIDATE_REGION if memory.image.is_none() => Intent::Replace,
+        _ => Intent::Write,
+    };
+    let (mapped, part) = (Arc::clone(&memory), bytes.clone());
+    order.submit(command_type, blocking, Work::host(move || mapped.move_part_to_host(part, intent)))?;
+    Ok(memory.add_mapping(Mapping { bytes, intent }))
 }
 
 pub unsafe extern "C" fn clEnqueueMapBuffer(
@@ -66,7 +77,7 @@ pub unsafe extern "C" fn clEnqueueMapBuffer(
         let buffer = order.buffer(buffer)?;
         check_range(&buffer, offset, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
-        map(order, buffer, offset, flags, blocking)
+        map(order, buffer, offset..offset + size, flags, blocking)
     })
 }
 
@@ -89,12 +100,13 @@ pub unsafe extern "C" fn clEnqueueMapImage(
     value("clEnqueueMapImage", code, |call| {
         let order = enqueue.check(call)?;
         let memory = order.memory(image)?;
-        let Pixels { image, side, .. } = Pixels::new(Arc::clone(&memory), origin, region)?;
+        let Pixels { image, side, extent, .. } = Pixels::new(Arc::clone(&memory), origin, region)?;
         ensure!(row_pitch.is_wanted(), CL_INVALID_VALUE, "image_row_pitch is null");
         ensure!(slice_pitch.is_wanted() || !image.has_slices(), CL_INVALID_VALUE, "image_slice_pitch is null");
         row_pitch.set(image.row_pitch);
         slice_pitch.set(image.reported_slice_pitch());
-        map(order, memory, side.window.start, flags, blocking)
+        let end = side.window.end(extent).expect("the region lies in the image");
+        map(order, memory, side.window.start..end, flags, blocking)
     })
 }
 
@@ -110,16 +122,12 @@ pub unsafe extern "C" fn clEnqueueUnmapMemObject(
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueUnmapMemObject", |order| {
         let memory = order.memory(memory)?;
-        memory.remove_mapping(address)?;
-        // Devices fetch what the host wrote when they next need it. The command only keeps the object alive until its turn.
-        order.submit(
-            CL_COMMAND_UNMAP_MEM_OBJECT,
-            CL_FALSE,
-            Work::host(move || {
-                drop(memory);
-                Ok(())
-            }),
-        )
+        let Mapping { bytes, intent } = memory.remove_mapping(address)?;
+        // A command on another part of the object may have moved these bytes meanwhile, but the host's are what counts.
+        // Devices fetch them when they next need them.
+        let unmap =
+            move || if intent == Intent::Read { Ok(()) } else { memory.move_part_to_host(bytes, Intent::Replace) };
+        order.submit(CL_COMMAND_UNMAP_MEM_OBJECT, CL_FALSE, Work::host(unmap))
     })
 }
 

@@ -11,8 +11,9 @@ use super::memory::Memory;
 use super::queue::Queue;
 use super::region::{Extent, Window};
 use super::storage::Intent;
-use crate::device::Device;
+use crate::device::{Device, Fence};
 use crate::error::{Result, contain};
+use crate::process::now;
 use crate::schedule::Urgency;
 use crate::schedule::stream::Stream;
 
@@ -31,23 +32,90 @@ pub struct Command {
 }
 
 impl Command {
-    /// Does the work, unless it is `doomed`, and ends the event. Only the command's own failure is an error.
-    pub fn run(self, doomed: bool) -> Result {
-        let Command { queue, work, event, .. } = self;
-        let advance = |status| event.iter().for_each(|event| event.advance(status));
-        // The work is dropped before the event ends, so that a waiter finds its objects released.
-        if doomed {
-            drop(work);
-            advance(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-            return Ok(());
+    /// Whether it only goes into a device's pipeline, and so may start before the commands ahead of it there have ended.
+    pub fn only_starts(&self) -> bool {
+        match &self.work {
+            Work::Launch(launch) => launch.only_starts(),
+            Work::Copy { from: Side { memory: Some(_), .. }, to: Side { memory: Some(_), .. }, .. }
+            | Work::Fill { .. } => self.queue.device.driver.pipeline().is_some(),
+            _ => false,
         }
-        advance(CL_RUNNING);
-        let result = contain(|| work.run(&queue));
+    }
+
+    /// Does the work or gives it to the device, unless it is `doomed`.
+    pub fn start(&mut self, doomed: bool) -> Progress {
+        if doomed {
+            return Progress::Doomed;
+        }
+        self.event.iter().for_each(|event| event.advance(CL_RUNNING));
+        contain(|| self.run()).unwrap_or_else(|error| Progress::Ended(Err(error)))
+    }
+
+    fn run(&mut self) -> Result<Progress> {
+        let only_starts = self.only_starts();
+        let needs_fence = only_starts || matches!(self.work, Work::Copy { .. });
+        let Some(pipeline) = self.queue.device.driver.pipeline().filter(|_| needs_fence) else {
+            return Ok(Progress::Ended(self.work.run(&self.queue, || Ok(()))));
+        };
+        if !only_starts {
+            pipeline.settle()?;
+        }
+        let timed = self.event.as_ref().is_some_and(|event| event.is_timed());
+        let mut opened = None;
+        let result = self.work.run(&self.queue, || {
+            opened = Some((if timed { now() } else { 0 }, pipeline.open_fence(timed)?));
+            Ok(())
+        });
+        let Some((given, mut fence)) = opened else { return Ok(Progress::Ended(result)) };
+        // A part of failed work may be in the pipeline, so that needs its fence too.
+        fence.close()?;
+        Ok(Progress::OnDevice { fence: fence.into(), given, result })
+    }
+
+    /// Ends the event. The progress must have no fence left to pass. Only the command's own failure is an error.
+    /// `device_time` is when the last timed work ahead of this one ended.
+    pub fn end(self, progress: Progress, device_time: &mut u64) -> Result {
+        let Command { queue, work, event, .. } = self;
+        // The work is dropped before the event ends, so that a waiter finds its objects released.
+        drop(work);
+        let (result, ran) = match progress {
+            Progress::Doomed => {
+                event.inspect(|event| event.advance(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST));
+                return Ok(());
+            }
+            Progress::Ended(result) => (result, None),
+            Progress::OnDevice { fence, given, result } => {
+                // The device measures only how long work takes. This is the earliest that it can have started.
+                let start = given.max(*device_time);
+                let ran = fence.nanoseconds().map(|time| start..start + time);
+                *device_time = ran.as_ref().map_or(*device_time, |ran| ran.end);
+                (result.and(fence.poll().unwrap_or(Ok(()))), ran)
+            }
+        };
         if let Err(error) = &result {
             queue.context.report(&error.log("a command failed"));
         }
-        advance(result.as_ref().map_or_else(|error| error.code, |()| CL_COMPLETE));
+        let status = result.as_ref().map_or_else(|error| error.code, |()| CL_COMPLETE);
+        event.inspect(|event| event.advance_timed(status, ran));
         result
+    }
+}
+
+/// How far a command that has been started has come.
+pub enum Progress {
+    Doomed,
+    Ended(Result),
+    /// It was given to the device's pipeline, at this time if it is timed.
+    OnDevice {
+        fence: Arc<dyn Fence>,
+        given: u64,
+        result: Result,
+    },
+}
+
+impl Progress {
+    pub fn fence(&self) -> Option<&Arc<dyn Fence>> {
+        if let Progress::OnDevice { fence, .. } = self { Some(fence) } else { None }
     }
 }
 
@@ -120,22 +188,27 @@ impl Work {
         }
     }
 
-    fn run(self, queue: &Queue) -> Result {
+    /// Calls `before` just ahead of the device's part, when all memory is in place.
+    fn run(&mut self, queue: &Queue, before: impl FnOnce() -> Result) -> Result {
         let device = &*queue.device;
         match self {
-            Work::Nothing => Ok(()),
-            Work::Launch(mut launch) => launch.run(queue),
+            Work::Launch(launch) => launch.run(queue, before),
             Work::Copy { from, to, extent } => {
-                let (source, target) = (from.locate(device, Intent::Read)?, to.locate(device, Intent::Write)?);
+                let (source, target) = (from.locate(device, Intent::Read)?, to.locate_target(device, *extent)?);
+                before()?;
                 // SAFETY: both sides were checked to hold the extent, and keep their memory alive.
-                unsafe { device.driver.copy(source, target, extent) }
+                unsafe { device.driver.copy(source, target, *extent) }
             }
             Work::Fill { to, extent, pattern } => {
-                let target = to.locate(device, Intent::Write)?;
+                let target = to.locate_target(device, *extent)?;
+                before()?;
                 // SAFETY: as for a copy.
-                unsafe { device.driver.fill(target, extent, &pattern) }
+                unsafe { device.driver.fill(target, *extent, pattern) }
             }
-            Work::Host(work) => work(),
+            Work::Nothing | Work::Host(_) => match std::mem::replace(self, Work::Nothing) {
+                Work::Host(work) => work(),
+                _ => Ok(()),
+            },
         }
     }
 }
@@ -148,6 +221,11 @@ pub struct Side {
 }
 
 impl Side {
+    fn locate_target(&self, device: &Device, extent: Extent) -> Result<Window> {
+        let is_whole = self.memory.as_ref().is_some_and(|memory| memory.size == extent.bytes());
+        self.locate(device, if is_whole { Intent::Replace } else { Intent::Write })
+    }
+
     fn locate(&self, device: &Device, intent: Intent) -> Result<Window> {
         let base = self.memory.as_ref().map_or(Ok(0), |memory| memory.address_on(device, intent))?;
         Ok(Window { start: base + self.window.start, ..self.window })

@@ -1,5 +1,6 @@
 //! Events: the status of a command, or of something that the application does.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 
@@ -137,16 +138,25 @@ impl Event {
         }
     }
 
+    pub fn is_timed(&self) -> bool {
+        self.times.is_some()
+    }
+
     /// Moves a command's event on to `status`.
     pub fn advance(&self, status: cl_int) {
-        for callback in self.change(status).unwrap_or_default() {
+        self.advance_timed(status, None);
+    }
+
+    /// The same, with the times at which the work started and ended if the device has measured them.
+    pub fn advance_timed(&self, status: cl_int, ran: Option<Range<u64>>) {
+        for callback in self.change(status, ran).unwrap_or_default() {
             callbacks::post(Box::new(move || callback.call(status)));
         }
     }
 
     /// Ends a user event. Its callbacks run on this thread.
     pub fn end_by_user(&self, status: cl_int) -> Result {
-        let due = self.change(status);
+        let due = self.change(status, None);
         ensure!(due.is_some(), CL_INVALID_OPERATION, "the user event's status has been set before");
         self.stream.end_by_hand();
         due.into_iter().flatten().for_each(|callback| callback.call(status));
@@ -154,7 +164,7 @@ impl Event {
     }
 
     /// Sets the status and gives the callbacks that are now due, or `None` if the event had ended.
-    fn change(&self, status: cl_int) -> Option<Vec<Callback>> {
+    fn change(&self, status: cl_int, ran: Option<Range<u64>>) -> Option<Vec<Callback>> {
         let mut listeners = self.listeners.lock();
         if self.has_ended() {
             return None;
@@ -162,6 +172,10 @@ impl Event {
         if let (Some(times), Ok(reached)) = (&self.times, usize::try_from(status)) {
             let time = now();
             times[reached..self.status() as usize].iter().for_each(|slot| slot.store(time, Ordering::Relaxed));
+            if let Some(Range { start, end }) = ran {
+                times[CL_RUNNING as usize].store(start, Ordering::Relaxed);
+                times[CL_COMPLETE as usize].store(end, Ordering::Relaxed);
+            }
         }
         self.status.store(status, Ordering::Release);
         let mut due: Vec<_> = listeners.callbacks.extract_if(.., |callback| status <= callback.trigger).collect();

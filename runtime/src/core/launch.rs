@@ -154,8 +154,15 @@ impl Launch {
         Ok(())
     }
 
-    pub fn run(&mut self, queue: &Queue) -> Result {
+    /// Whether it only goes into the device's pipeline.
+    pub fn only_starts(&self) -> bool {
+        self.module.only_starts(self.kernel)
+    }
+
+    /// Calls `before` once the buffers are on the device.
+    pub fn run(&mut self, queue: &Queue, before: impl FnOnce() -> Result) -> Result {
         let buffers = self.place_buffers(|used| used.memory.address_on(&queue.device, used.intent))?;
+        before()?;
         // SAFETY: the constants are aligned, and `uses` keeps the memory alive that has just been brought to the device.
         self.constants.with_aligned(|args| unsafe { self.module.run(&self.invocation(args, &buffers), &queue.context) })
     }

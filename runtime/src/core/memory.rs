@@ -1,5 +1,6 @@
 //! Memory objects: buffers, sub-buffers and images. Each is a range of some `Storage`, which views share.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use opencl_sys::*;
@@ -27,12 +28,18 @@ pub struct Memory {
     pub size: usize,
     /// What a sub-buffer or an image was made from.
     pub parent: Option<Arc<Memory>>,
-    /// The addresses that maps have returned, and that are not yet unmapped.
-    mappings: Mutex<Vec<usize>>,
+    /// Those that are not yet unmapped.
+    mappings: Mutex<Vec<Mapping>>,
     pub context: Arc<Context>,
 }
 
 object!(Memory, "memory object", CL_INVALID_MEM_OBJECT);
+
+pub struct Mapping {
+    /// In the object.
+    pub bytes: Range<usize>,
+    pub intent: Intent,
+}
 
 impl Memory {
     /// A buffer that spans `storage`.
@@ -70,31 +77,32 @@ impl Memory {
 
     /// Brings the contents to the device, and gives their address there.
     pub fn address_on(&self, device: &Device, intent: Intent) -> Result<usize> {
-        Ok(self.storage.address_on(device, self.for_storage(intent))? + self.offset)
+        Ok(self.storage.address_on(device, self.offset..self.offset + self.size, intent)? + self.offset)
     }
 
     pub fn move_to_host(&self, intent: Intent) -> Result {
-        self.storage.address_on_host(self.for_storage(intent)).map(drop)
+        self.move_part_to_host(0..self.size, intent)
     }
 
-    /// Replacing a view must not lose the rest of the storage.
-    fn for_storage(&self, intent: Intent) -> Intent {
-        if intent == Intent::Replace && self.size < self.storage.host.size() { Intent::Write } else { intent }
+    pub fn move_part_to_host(&self, bytes: Range<usize>, intent: Intent) -> Result {
+        self.storage.move_to_host(self.offset + bytes.start..self.offset + bytes.end, intent)
     }
 
     pub fn map_count(&self) -> usize {
         self.mappings.lock().len()
     }
 
-    pub fn add_mapping(&self, address: usize) {
-        self.mappings.lock().push(address);
+    /// Gives the mapping's address.
+    pub fn add_mapping(&self, mapping: Mapping) -> usize {
+        let address = self.host_address() + mapping.bytes.start;
+        self.mappings.lock().push(mapping);
+        address
     }
 
-    pub fn remove_mapping(&self, address: usize) -> Result {
+    pub fn remove_mapping(&self, address: usize) -> Result<Mapping> {
         let mut mappings = self.mappings.lock();
-        let index = mappings.iter().rposition(|&mapped| mapped == address);
-        mappings
-            .swap_remove(index.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is no mapping of the object"))?);
-        Ok(())
+        let index = mappings.iter().rposition(|mapping| self.host_address() + mapping.bytes.start == address);
+        let index = index.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is no mapping of the object"))?;
+        Ok(mappings.swap_remove(index))
     }
 }

@@ -1,17 +1,21 @@
 //! The one platform, and its devices.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use opencl_sys::*;
 
+use super::storage::MAX_DEVICES;
 use crate::device::Device;
 use crate::device::cpu::Cpu;
+use crate::device::gpu::Gpu;
 use crate::error::{Result, ensure};
 use crate::handle::{Handle, Slot, object};
 
 pub struct Platform {
     slot: Slot<Platform>,
     cpu: Arc<Device>,
+    /// Looked for when first asked for, because starting their driver is slow.
+    gpus: OnceLock<Vec<Arc<Device>>>,
 }
 
 object!(Platform, "platform", CL_INVALID_PLATFORM);
@@ -19,7 +23,8 @@ object!(Platform, "platform", CL_INVALID_PLATFORM);
 impl Platform {
     pub fn get() -> &'static Platform {
         static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
-            let platform = Arc::new(Platform { slot: Slot::default(), cpu: Device::new(0, Box::new(Cpu::default())) });
+            let cpu = Device::new(0, Box::new(Cpu::default()));
+            let platform = Arc::new(Platform { slot: Slot::default(), cpu, gpus: OnceLock::new() });
             Handle::publish(Arc::clone(&platform));
             platform
         });
@@ -36,7 +41,12 @@ impl Platform {
         let is_valid = types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !KNOWN == 0);
         ensure!(is_valid, CL_INVALID_DEVICE_TYPE, "{types:#x} is no device type");
         let wants_cpu = types & (CL_DEVICE_TYPE_DEFAULT | self.cpu.driver.device_type()) != 0;
-        let devices = Vec::from_iter(wants_cpu.then(|| Arc::clone(&self.cpu)));
+        let mut devices = Vec::from_iter(wants_cpu.then(|| Arc::clone(&self.cpu)));
+        if types & CL_DEVICE_TYPE_GPU != 0 {
+            let find =
+                || (1..MAX_DEVICES).zip(Gpu::all()).map(|(number, gpu)| Device::new(number, Box::new(gpu))).collect();
+            devices.extend_from_slice(self.gpus.get_or_init(find));
+        }
         ensure!(!devices.is_empty(), CL_DEVICE_NOT_FOUND, "there is no device of type {types:#x}");
         Ok(devices)
     }

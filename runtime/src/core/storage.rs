@@ -1,6 +1,9 @@
 //! The bytes of a memory object: one copy in host memory, and one on each device with memory of its own that has used
-//! them. A copy is brought up to date, whole, when a command is about to use it.
+//! them. A range of a copy is brought up to date when a command is about to use it, so maps and sub-buffers move only
+//! their own bytes, and different devices may write different sub-buffers at once.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -9,7 +12,7 @@ use crate::device::host_memory::HostMemory;
 use crate::device::{Allocation, Device};
 use crate::error::Result;
 
-/// What a command will do with a copy.
+/// What a command will do with a range of a copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intent {
     Read,
@@ -19,83 +22,107 @@ pub enum Intent {
     Replace,
 }
 
+/// A set of copies, with a bit for each device's number. That of the CPU, which is 0, stands for the host.
+type Holders = u64;
+const HOST: Holders = 1;
+
+/// The most devices that a platform may have.
+pub const MAX_DEVICES: usize = Holders::BITS as usize;
+
 pub struct Storage {
     pub host: HostMemory,
     /// `None` if all of the context's devices work in host memory.
     copies: Option<Mutex<Copies>>,
 }
 
-/// If no copy is current, nothing has been written yet.
 struct Copies {
-    host_is_current: bool,
-    on_devices: Vec<DeviceCopy>,
-}
-
-struct DeviceCopy {
-    device: usize,
-    allocation: Box<dyn Allocation>,
-    is_current: bool,
+    on_devices: Vec<(Holders, Box<dyn Allocation>)>,
+    /// By its start, the copies in which each run of bytes is up to date: none, if it has never been written.
+    /// The last entry only marks the end.
+    runs: BTreeMap<usize, Holders>,
 }
 
 impl Storage {
     pub fn new(host: HostMemory, has_contents: bool, devices: &[Arc<Device>]) -> Arc<Self> {
         let moves = devices.iter().any(|device| device.driver.own_memory().is_some());
-        let copies = moves.then(|| Mutex::new(Copies { host_is_current: has_contents, on_devices: Vec::new() }));
+        let runs = [(0, if has_contents { HOST } else { 0 }), (host.size(), 0)];
+        let copies = moves.then(|| Mutex::new(Copies { on_devices: Vec::new(), runs: runs.into() }));
         Arc::new(Self { host, copies })
     }
 
-    pub fn address_on_host(&self, intent: Intent) -> Result<usize> {
-        if let Some(copies) = &self.copies {
-            let mut copies = copies.lock();
-            if intent != Intent::Replace {
-                copies.update_host(&self.host)?;
-            }
-            copies.note(intent);
-            copies.host_is_current = true;
-        }
-        Ok(self.host.address())
+    pub fn move_to_host(&self, range: Range<usize>, intent: Intent) -> Result {
+        self.copies.as_ref().map_or(Ok(()), |copies| copies.lock().acquire(&self.host, HOST, range, intent))
     }
 
-    pub fn address_on(&self, device: &Device, intent: Intent) -> Result<usize> {
+    /// Brings a range to the device, and gives the address there of the whole.
+    pub fn address_on(&self, device: &Device, range: Range<usize>, intent: Intent) -> Result<usize> {
         let (Some(copies), Some(memory)) = (&self.copies, device.driver.own_memory()) else {
-            return self.address_on_host(intent);
+            return self.move_to_host(range, intent).map(|()| self.host.address());
         };
-        let mut copies = copies.lock();
-        let index = match copies.on_devices.iter().position(|copy| copy.device == device.number) {
-            Some(index) => index,
-            None => {
-                let allocation = memory.allocate(self.host.size())?;
-                copies.on_devices.push(DeviceCopy { device: device.number, allocation, is_current: false });
-                copies.on_devices.len() - 1
-            }
+        let (mut copies, holder) = (copies.lock(), 1 << device.number);
+        let address = match copies.on_device(holder) {
+            Some(allocation) => allocation.address(),
+            None => copies.on_devices.push_mut((holder, memory.allocate(self.host.size())?)).1.address(),
         };
-        if intent != Intent::Replace && !copies.on_devices[index].is_current {
-            copies.update_host(&self.host)?;
-            if copies.host_is_current {
-                copies.on_devices[index].allocation.upload(&self.host)?;
-            }
-        }
-        copies.note(intent);
-        copies.on_devices[index].is_current = true;
-        Ok(copies.on_devices[index].allocation.address())
+        copies.acquire(&self.host, holder, range, intent)?;
+        Ok(address)
     }
 }
 
 impl Copies {
-    fn update_host(&mut self, host: &HostMemory) -> Result {
-        if !self.host_is_current
-            && let Some(copy) = self.on_devices.iter().find(|copy| copy.is_current)
-        {
-            copy.allocation.download(host)?;
-            self.host_is_current = true;
+    fn on_device(&self, holders: Holders) -> Option<&dyn Allocation> {
+        self.on_devices.iter().find(|(holder, _)| holder & holders != 0).map(|(_, allocation)| &**allocation)
+    }
+
+    /// The run that holds this byte, and its holders.
+    fn run_at(&self, offset: usize) -> (Range<usize>, Holders) {
+        let (&start, &holders) = self.runs.range(..=offset).next_back().expect("a run starts at 0");
+        (start..self.runs.range(offset + 1..).next().map_or(offset, |(&end, _)| end), holders)
+    }
+
+    fn acquire(&mut self, host: &HostMemory, holder: Holders, range: Range<usize>, intent: Intent) -> Result {
+        let mut start = range.start;
+        while start < range.end {
+            let (run, before) = self.run_at(start);
+            let part = start..run.end.min(range.end);
+            let is_stale = before != 0 && before & holder == 0 && intent != Intent::Replace;
+            let readers = if is_stale { self.transfer(host, before, holder, &part)? } else { before };
+            let after = if intent == Intent::Read { readers | holder } else { holder };
+            start = part.end;
+            if after != before {
+                self.set(part, after, host.size());
+            }
         }
         Ok(())
     }
 
-    fn note(&mut self, intent: Intent) {
-        if intent != Intent::Read {
-            self.host_is_current = false;
-            self.on_devices.iter_mut().for_each(|copy| copy.is_current = false);
+    /// Copies bytes to `to` by way of the host, and gives their holders after that.
+    fn transfer(&self, host: &HostMemory, from: Holders, to: Holders, part: &Range<usize>) -> Result<Holders> {
+        let address = host.address() + part.start;
+        // SAFETY: the part lies in the storage, and every copy has the storage's size.
+        unsafe {
+            if let Some(source) = self.on_device(from).filter(|_| from & HOST == 0) {
+                source.download(part.start, address, part.len())?;
+            }
+            if let Some(target) = self.on_device(to) {
+                target.upload(part.start, address, part.len())?;
+            }
+        }
+        Ok(from | HOST | to)
+    }
+
+    /// Changes the holders of a part of one run, and joins it with neighbours that have the same.
+    fn set(&mut self, part: Range<usize>, holders: Holders, size: usize) {
+        let following = self.run_at(part.end).1;
+        if following == holders && part.end < size {
+            self.runs.remove(&part.end);
+        } else {
+            self.runs.insert(part.end, following);
+        }
+        if part.start > 0 && self.run_at(part.start - 1).1 == holders {
+            self.runs.remove(&part.start);
+        } else {
+            self.runs.insert(part.start, holders);
         }
     }
 }

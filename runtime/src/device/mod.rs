@@ -2,6 +2,7 @@
 
 pub mod cpu;
 pub mod features;
+pub mod gpu;
 pub mod host_memory;
 mod machine;
 
@@ -12,7 +13,6 @@ use cruller_backend::cache::Cache;
 use cruller_backend::{Dump, Environment, Launch, Program};
 use opencl_sys::*;
 
-use self::host_memory::HostMemory;
 use crate::core::context::Context;
 use crate::core::launch::NdRange;
 use crate::core::region::{Extent, Window};
@@ -20,7 +20,8 @@ use crate::error::Result;
 use crate::handle::{Handle, Slot, object};
 use crate::schedule::Urgency;
 
-/// One kind of hardware. Work is done when its method returns; `schedule` chooses the thread that calls it.
+/// One kind of hardware. Work is done when its method returns, unless the device has a pipeline; `schedule` chooses
+/// the thread that calls it.
 pub trait Driver: Send + Sync {
     fn device_type(&self) -> cl_device_type;
 
@@ -32,6 +33,11 @@ pub trait Driver: Send + Sync {
 
     /// `None` if the device works in host memory.
     fn own_memory(&self) -> Option<&dyn DeviceMemory>;
+
+    /// `None` if the device works on the calling thread.
+    fn pipeline(&self) -> Option<&dyn Pipeline> {
+        None
+    }
 
     /// Makes an executable ready to run, with program-scope variables of its own.
     fn load(&self, program: &Program, environment: &Environment) -> Result<Arc<dyn Module>>;
@@ -53,8 +59,33 @@ pub trait DeviceMemory {
 /// A device's copy of a memory object. Dropping it frees it.
 pub trait Allocation: Send {
     fn address(&self) -> usize;
-    fn upload(&self, from: &HostMemory) -> Result;
-    fn download(&self, to: &HostMemory) -> Result;
+
+    /// # Safety
+    /// `size` bytes must lie in the allocation at `offset`, and in host memory at `from`.
+    unsafe fn upload(&self, offset: usize, from: usize, size: usize) -> Result;
+
+    /// # Safety
+    /// As for `upload`.
+    unsafe fn download(&self, offset: usize, to: usize, size: usize) -> Result;
+}
+
+/// A device that takes work in, and does it later in that order. The work's memory must stay alive until then.
+pub trait Pipeline {
+    /// A fence for the work that is given from now until the fence is closed.
+    fn open_fence(&self, timed: bool) -> Result<Box<dyn Fence>>;
+
+    /// Waits for all work behind closed fences.
+    fn settle(&self) -> Result;
+}
+
+pub trait Fence: Send + Sync {
+    fn close(&mut self) -> Result;
+
+    /// `None` until the work has ended.
+    fn poll(&self) -> Option<Result>;
+
+    /// How long the work took, if it was timed and has ended.
+    fn nanoseconds(&self) -> Option<u64>;
 }
 
 /// An executable on one device. A kernel is its index in the Unit.
@@ -67,6 +98,11 @@ pub trait Module: Send + Sync {
     /// Called at the enqueue, so that compiling happens there and its errors reach the caller. The arguments do not
     /// yet hold the device's addresses.
     fn prepare(&self, invocation: &Invocation) -> Result<Urgency>;
+
+    /// Whether `run` only puts the kernel into the device's pipeline.
+    fn only_starts(&self, _kernel: usize) -> bool {
+        false
+    }
 
     /// # Safety
     /// The arguments must be aligned to 128 bytes, and the memory that they name must be alive and on the device.
@@ -122,6 +158,7 @@ pub struct Limits {
     pub execution: cl_device_exec_capabilities,
 }
 
+#[derive(Clone)]
 pub struct Description {
     pub name: String,
     pub compute_units: u32,

@@ -21,6 +21,12 @@ use writer::{BATCH_BYTES, Writer};
 /// A group's records from one barrier phase are sorted together up to this size, and in parts past it.
 const PHASE_BYTES: usize = 32 << 20;
 
+/// Whether text is written as it comes, in no fixed order.
+pub fn is_live() -> bool {
+    static LIVE: LazyLock<bool> = LazyLock::new(|| std::env::var("CRULLER_PRINTF").is_ok_and(|v| v == "live"));
+    *LIVE
+}
+
 /// The output of one launch.
 pub struct Output<'a> {
     decoder: Decoder<'a>,
@@ -32,8 +38,7 @@ pub struct Output<'a> {
 impl<'a> Output<'a> {
     /// With no format in the decoder, this allocates nothing and its chunks take no lock.
     pub fn new(decoder: Decoder<'a>, callback: Option<&'a Callback>) -> Self {
-        static LIVE: LazyLock<bool> = LazyLock::new(|| std::env::var("CRULLER_PRINTF").is_ok_and(|v| v == "live"));
-        Output { decoder, live: *LIVE, turns: Turns::default(), writer: Mutex::new(Writer::new(callback)) }
+        Output { decoder, live: is_live(), turns: Turns::default(), writer: Mutex::new(Writer::new(callback)) }
     }
 
     /// The sink for these work-groups. The chunks of a launch start at group 0, and leave no gap.

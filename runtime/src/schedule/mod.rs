@@ -5,11 +5,13 @@
 
 pub mod callbacks;
 pub mod chunks;
+mod polling;
 pub mod pool;
 pub mod stream;
 
 use std::sync::{LockResult, PoisonError};
 
+pub use self::polling::{Patience, poll_until};
 use crate::process::now;
 
 /// How soon a worker should look at new work.

@@ -4,8 +4,11 @@
 //! stream's first command ready may run it: a worker, or an application thread that waits for it. A waiter never runs
 //! what it does not wait for. Commands count from 1 in their stream; that number is a command's ticket.
 //!
-//! Invariant: a stream that holds commands is being driven, is submitted to the pool, or is registered with an
-//! unfinished event that will wake it.
+//! A command that only goes into a device's pipeline is started by the thread that enqueues it, and need not wait for
+//! those ahead of it there. It ends when some thread finds that its fence has passed. Any number may wait for that.
+//!
+//! Invariant: a stream that holds commands is being driven, is submitted to the pool, is watched by a worker, or is
+//! registered with an unfinished event that will wake it.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -14,8 +17,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 use opencl_sys::CL_OUT_OF_RESOURCES;
 
 use super::pool::pool;
-use super::{Urgency, spin_until, unpoisoned};
-use crate::core::command::{Command, Readiness};
+use super::{Patience, Urgency, poll_until, spin_until, unpoisoned};
+use crate::core::command::{Command, Progress, Readiness};
 use crate::core::event::Event;
 use crate::error::{Error, Result, error};
 use crate::process;
@@ -24,6 +27,10 @@ use crate::process;
 const HELP_DEPTH: u32 = 4;
 /// An empty stream keeps room for this many commands.
 const KEPT_CAPACITY: usize = 2048;
+/// With many more commands than this in its pipeline, a device's driver would spin in the call that adds one.
+const MOST_STARTED: usize = 256;
+/// What a worker drives a stream up to.
+const ALL_TICKETS: u64 = u64::MAX;
 
 #[derive(Default)]
 pub struct Stream {
@@ -38,8 +45,14 @@ pub struct Stream {
 #[derive(Default)]
 struct State {
     commands: VecDeque<Command>,
+    /// Those ahead of `commands`, which have started and not ended.
+    started: VecDeque<(Command, Progress)>,
+    /// Whether a worker is waiting for one of those.
+    watched: bool,
+    /// When the last of them that was timed ended.
+    device_time: u64,
     last_ticket: u64,
-    /// While a thread runs a command: that command's event, if it has one.
+    /// While a thread starts or ends a command: that command's event, if it has one.
     running: Option<Weak<Event>>,
     submitted: bool,
     /// The lowest ticket that a sleeping thread waits for.
@@ -47,6 +60,20 @@ struct State {
     /// A failure that no waiter has been told of.
     failure: Option<Error>,
     generation: u32,
+}
+
+impl State {
+    /// How ready the first command is, if those ahead of it let it start.
+    fn check_first(&mut self, stream: &Arc<Stream>) -> Option<Readiness> {
+        let (first, ahead) = (self.commands.front_mut()?, self.started.len());
+        let may_start = ahead == 0 || ahead < MOST_STARTED && first.only_starts();
+        let readiness = may_start.then(|| first.prerequisites.check(stream));
+        readiness.filter(|readiness| ahead == 0 || matches!(readiness, Readiness::Ready))
+    }
+
+    fn needs_a_thread(&self) -> bool {
+        self.running.is_none() && (!self.commands.is_empty() || !self.started.is_empty() && !self.watched)
+    }
 }
 
 type Guard<'a> = MutexGuard<'a, State>;
@@ -60,11 +87,24 @@ impl Stream {
         if let Some(event) = &command.event {
             event.set_ticket(ticket);
         }
+        let only_starts = command.only_starts();
         state.commands.push_back(command);
-        if let Some(urgency) = urgency {
-            self.offer(state, urgency);
+        match urgency {
+            Some(_) if only_starts => self.leave(self.feed_device(state)),
+            Some(urgency) => self.offer(state, urgency),
+            None => {}
         }
         ticket
+    }
+
+    fn feed_device<'a>(self: &'a Arc<Self>, mut state: Guard<'a>) -> Guard<'a> {
+        while state.running.is_none()
+            && state.commands.front().is_some_and(Command::only_starts)
+            && let Some(Readiness::Ready) = state.check_first(self)
+        {
+            state = self.start_first(state, false);
+        }
+        state
     }
 
     pub fn last_ticket(&self) -> u64 {
@@ -119,7 +159,7 @@ impl Stream {
     pub(super) fn drive_as_worker(self: &Arc<Self>) {
         let mut state = self.lock();
         state.submitted = false;
-        drop(self.drive(state, u64::MAX));
+        drop(self.drive(state, ALL_TICKETS));
     }
 
     /// Drives the stream, and the streams that hold it up. Returns when `ticket` has ended, or when another thread
@@ -142,22 +182,17 @@ impl Stream {
     /// Runs commands up to `ticket`, unless another thread is at it. Gives the event that stopped it, if one did.
     fn drive<'a>(self: &'a Arc<Self>, mut state: Guard<'a>, ticket: u64) -> (Guard<'a>, Option<Arc<Event>>) {
         while state.running.is_none() && self.ended.load(Ordering::Relaxed) < ticket {
-            let Some(first) = state.commands.front_mut() else { break };
-            let doomed = match first.prerequisites.check(self) {
-                Readiness::Blocked(event) => return (state, Some(event)),
-                Readiness::Doomed => true,
-                Readiness::Ready => false,
+            let wanted = (ticket - self.ended.load(Ordering::Relaxed)) as usize;
+            let readiness = if wanted > state.started.len() { state.check_first(self) } else { None };
+            state = match readiness {
+                Some(Readiness::Blocked(event)) => return (state, Some(event)),
+                Some(Readiness::Doomed) => self.start_first(state, true),
+                Some(Readiness::Ready) => self.start_first(state, false),
+                None if state.started.is_empty() || ticket == ALL_TICKETS && state.watched => break,
+                None if ticket == ALL_TICKETS => self.await_started(state, 1, Patience::Lazy),
+                // A full pipeline is filled again before it runs dry.
+                None => self.await_started(state, wanted.min(MOST_STARTED / 2), Patience::Eager),
             };
-            let command = state.commands.pop_front().expect("it was just checked");
-            state.running = Some(command.event.as_ref().map(Arc::downgrade).unwrap_or_default());
-            drop(state);
-            let result = command.run(doomed);
-            state = self.lock();
-            state.running = None;
-            if let Err(error) = result {
-                state.failure.get_or_insert(error);
-            }
-            self.end_one(&mut state);
         }
         if state.commands.is_empty() {
             state.commands.shrink_to(KEPT_CAPACITY);
@@ -165,17 +200,72 @@ impl Stream {
         (state, None)
     }
 
-    /// Hands on whatever a waiter leaves behind.
-    fn leave(self: &Arc<Self>, mut state: Guard) {
-        if state.running.is_none() && !state.commands.is_empty() {
+    fn start_first<'a>(&'a self, mut state: Guard<'a>, doomed: bool) -> Guard<'a> {
+        let mut command = state.commands.pop_front().expect("it was just checked");
+        state.running = Some(command.event.as_ref().map(Arc::downgrade).unwrap_or_default());
+        let is_next_to_end = state.started.is_empty();
+        drop(state);
+        let progress = command.start(doomed);
+        if is_next_to_end && progress.fence().is_none() {
+            return self.end(command, progress, 0);
+        }
+        let mut state = self.lock();
+        state.running = None;
+        state.started.push_back((command, progress));
+        state
+    }
+
+    /// Waits until up to `count` of the started commands are done, and ends all that are.
+    fn await_started<'a>(&'a self, mut state: Guard<'a>, count: usize, patience: Patience) -> Guard<'a> {
+        if let Some(fence) = state.started.iter().take(count).rev().find_map(|(_, progress)| progress.fence().cloned())
+        {
+            let is_worker = patience == Patience::Lazy;
+            state.watched |= is_worker;
+            // They notice sooner than this thread could tell them.
             self.wake_waiters(&mut state);
-            let urgency = state.commands[0].work.urgency();
+            drop(state);
+            // Each command finds out its own result as it ends.
+            let _ = poll_until(patience, || fence.poll());
+            drop(fence);
+            state = self.lock();
+            state.watched &= !is_worker;
+        }
+        let is_done =
+            |(_, progress): &mut (Command, Progress)| progress.fence().is_none_or(|fence| fence.poll().is_some());
+        while state.running.is_none()
+            && let Some((command, progress)) = state.started.pop_front_if(is_done)
+        {
+            state.running = Some(command.event.as_ref().map(Arc::downgrade).unwrap_or_default());
+            let device_time = state.device_time;
+            drop(state);
+            state = self.end(command, progress, device_time);
+        }
+        state
+    }
+
+    /// Ends the command that this thread is running.
+    fn end(&self, command: Command, progress: Progress, mut device_time: u64) -> Guard<'_> {
+        let result = command.end(progress, &mut device_time);
+        let mut state = self.lock();
+        (state.running, state.device_time) = (None, device_time);
+        if let Err(error) = result {
+            state.failure.get_or_insert(error);
+        }
+        self.end_one(&mut state);
+        state
+    }
+
+    /// Hands on whatever a thread leaves behind.
+    fn leave(self: &Arc<Self>, mut state: Guard) {
+        if state.running.is_none() && !(state.commands.is_empty() && state.started.is_empty()) {
+            self.wake_waiters(&mut state);
+            let urgency = state.commands.front().map_or(Urgency::Soon, |first| first.work.urgency());
             self.offer(state, urgency);
         }
     }
 
     fn offer(self: &Arc<Self>, mut state: Guard, urgency: Urgency) {
-        if state.running.is_some() || state.commands.is_empty() {
+        if !state.needs_a_thread() {
             return;
         }
         let submitted = std::mem::replace(&mut state.submitted, true);
@@ -209,7 +299,7 @@ impl Stream {
     #[cold]
     fn adopt<'a>(&'a self, mut state: Guard<'a>) -> Guard<'a> {
         state.generation = process::generation();
-        state.submitted = false;
+        (state.submitted, state.watched) = (false, false);
         let Some(event) = state.running.clone() else { return state };
         drop(state);
         if let Some(event) = event.upgrade() {

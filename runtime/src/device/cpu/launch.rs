@@ -96,7 +96,7 @@ impl Module for CpuModule {
         KernelLimits {
             max_group_size: MAX_GROUP_SIZE as usize,
             sub_group_size: self.target.sub_group_width(&self.unit.kernels[kernel]) as usize,
-            private_bytes: self.executable.private_size(kernel),
+            private_bytes: self.unit.private_size(&self.unit.kernels[kernel]),
         }
     }
 

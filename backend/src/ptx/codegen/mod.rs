@@ -1,0 +1,295 @@
+//! Writes Gen IR as LLVM IR for NVPTX.
+//!
+//! Every pointer is held as a generic one, so that null is zero and 64 bits wide in each space. It is cast to its own
+//! space where it is used, and LLVM removes the casts that cancel.
+
+mod memory;
+mod printf;
+mod registers;
+mod sub_group;
+
+use std::ffi::CString;
+
+use inkwell::module::Module;
+use rustc_hash::FxHashMap;
+
+use self::memory::{GLOBAL, SHARED};
+use super::meetings::{Meetings, Team};
+use super::variant::UNLIMITED_THREADS;
+use super::{Dispatch, ENTRY, Variant};
+use crate::emit::{Builder, Label, Ty, V};
+use crate::gen_ir::cfg::Cfg;
+use crate::gen_ir::{BlockId, Edge, FuncId, Function, Inst, Op, Terminator, Type, UnaryOp, Value};
+use crate::unit::Kernel;
+
+/// What holds for all of a kernel's functions.
+pub struct Whole<'a> {
+    pub kernel: &'a Kernel,
+    pub variant: &'a Variant,
+    /// The sub-group size.
+    pub width: u32,
+    pub args_in_memory: bool,
+}
+
+/// A function in its last form as Gen IR.
+pub struct Part {
+    pub id: FuncId,
+    pub function: Function,
+    pub meetings: Option<Meetings>,
+    /// By value, whether it points to memory that no thread changes. May be empty.
+    pub read_only: Vec<bool>,
+}
+
+/// Each callee must come before its callers.
+pub fn write_module(module: &Module, whole: &Whole, parts: &[Part]) {
+    let b = Builder::new(module).with_atomic_scope("device");
+    let local_memory = b.add_external_bytes(c"local_memory", SHARED).aligned(128);
+    let mut functions = FxHashMap::default();
+    for part in parts {
+        let is_kernel = part.id == whole.kernel.function;
+        let function = if is_kernel { declare_kernel(&b, whole) } else { declare_callee(&b, part) };
+        b.add_attribute(function, None, "convergent", 0);
+        b.add_attribute(function, None, "nounwind", 0);
+        Writer::new(&b, whole, part, function, &functions, local_memory).write();
+        functions.insert(part.id, function);
+    }
+}
+
+/// Takes the dispatch's words, and then the pushed constants.
+fn declare_kernel(b: &Builder, whole: &Whole) -> V {
+    let has_args = !whole.args_in_memory && whole.kernel.args_size > 0;
+    let mut params = vec![b.int_type(64); Dispatch::WORDS];
+    params.extend(has_args.then(|| b.pointer_type(0)));
+    let function = b.add_function(&ENTRY.to_string_lossy(), &params, b.void_type()).ptx_kernel();
+    if has_args {
+        b.pass_by_value(function, Dispatch::WORDS as u32, b.int_type(8).array(whole.kernel.args_size.into()));
+        b.add_attribute(function, Some(Dispatch::WORDS as u32), "align", 16);
+    }
+    // Either keeps the registers few enough for the block to fit.
+    let (bound, size) = match whole.variant.block_size() {
+        Some([x, y, z]) => (c"nvvm.reqntid", format!("{x},{y},{z}")),
+        None if whole.variant.most_threads > UNLIMITED_THREADS => {
+            (c"nvvm.maxntid", whole.variant.most_threads.to_string())
+        }
+        None => return function,
+    };
+    b.add_string_attribute(function, bound, &CString::new(size).expect("digits hold no null"));
+    function
+}
+
+/// Takes the dispatch's words, the caller's phase and active lanes, and then its own parameters. LLVM drops those
+/// that go unused.
+fn declare_callee(b: &Builder, part: &Part) -> V {
+    let function = &part.function;
+    let mut params = vec![b.int_type(64); Dispatch::WORDS];
+    params.extend([b.int_type(64), b.int_type(32)]);
+    params.extend(function[Function::ENTRY].params.iter().map(|&param| b.ty(function.ty(param))));
+    let results: Vec<Ty> = function.returns.iter().map(|&ty| b.ty(ty)).collect();
+    let result = if results.is_empty() { b.void_type() } else { b.struct_type(&results) };
+    b.add_function(&format!("function{}", part.id.0), &params, result).internal()
+}
+
+struct Writer<'a> {
+    b: &'a Builder<'a>,
+    whole: &'a Whole<'a>,
+    part: &'a Part,
+    function: V,
+    callees: &'a FxHashMap<FuncId, V>,
+    local_memory: V,
+    /// The block that makes the variables. It stays open until the end.
+    prologue: Label,
+    labels: Vec<Label>,
+    values: Vec<Option<V>>,
+    slots: Vec<V>,
+    /// A variable: one more than the number of barriers passed.
+    phase: V,
+    /// For each team, a variable with the bits of its lanes in the warp.
+    teams: FxHashMap<Team, V>,
+    /// In a meeting, the bits of the lanes that attend.
+    active: V,
+}
+
+impl<'a> Writer<'a> {
+    fn new(
+        b: &'a Builder,
+        whole: &'a Whole,
+        part: &'a Part,
+        function: V,
+        callees: &'a FxHashMap<FuncId, V>,
+        local_memory: V,
+    ) -> Self {
+        let prologue = b.add_label(function);
+        b.move_to(prologue);
+        let slot = |slot: &crate::gen_ir::Slot| b.alloca(b.ty(slot.element).array(slot.count)).aligned(slot.align);
+        Writer {
+            labels: part.function.block_ids().map(|_| b.add_label(function)).collect(),
+            values: vec![None; part.function.value_count()],
+            slots: part.function.slots.iter().map(slot).collect(),
+            phase: b.alloca(b.int_type(64)),
+            teams: FxHashMap::default(),
+            active: b.i32(0),
+            b,
+            whole,
+            part,
+            function,
+            callees,
+            local_memory,
+            prologue,
+        }
+    }
+
+    fn is_kernel(&self) -> bool {
+        self.part.id == self.whole.kernel.function
+    }
+
+    fn write(mut self) {
+        let (b, code) = (self.b, &self.part.function);
+        for block in code.block_ids().skip(1) {
+            b.move_to(self.labels[block.index()]);
+            for &param in &code[block].params {
+                self.values[param.index()] = Some(b.phi(b.ty(code.ty(param))));
+            }
+        }
+        b.move_to(self.labels[0]);
+        self.enter();
+        for block in Cfg::new(code).order {
+            if block != Function::ENTRY {
+                b.move_to(self.labels[block.index()]);
+            }
+            self.attend(block);
+            for inst in &code[block].insts {
+                let results = self.instruction(inst);
+                inst.results.iter().zip(results).for_each(|(value, result)| self.values[value.index()] = Some(result));
+            }
+            self.terminate(block);
+        }
+        b.at(self.prologue, || b.jump(self.labels[0]));
+    }
+
+    fn enter(&mut self) {
+        let b = self.b;
+        let param = |index| self.function.param(Dispatch::WORDS + index);
+        let (phase, lanes) = if self.is_kernel() {
+            self.leave_if_outside();
+            (b.i64(1), None)
+        } else {
+            for (index, value) in self.part.function[Function::ENTRY].params.iter().enumerate() {
+                self.values[value.index()] = Some(param(2 + index));
+            }
+            (param(0), Some(param(1)))
+        };
+        b.store(self.phase, phase);
+        if self.part.meetings.is_some() {
+            let lanes = lanes.unwrap_or_else(|| self.first_lanes());
+            b.store(self.team(None), lanes);
+        }
+    }
+
+    fn value(&self, value: Value) -> V {
+        let constant = || self.b.constant(self.b.ty(self.gen_type(value)), self.part.function.bits(value).unwrap_or(0));
+        self.values[value.index()].unwrap_or_else(constant)
+    }
+
+    fn values(&self, values: &[Value]) -> Vec<V> {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    fn gen_type(&self, value: Value) -> Type {
+        self.part.function.ty(value)
+    }
+
+    /// Calls an intrinsic of NVPTX.
+    fn nvvm(&self, name: &str, args: &[V]) -> V {
+        self.b.intrinsic(&format!("llvm.nvvm.{name}"), &[], args)
+    }
+
+    /// Writes a loop that runs `body` at least once, and again while it gives true.
+    fn repeat(&self, body: impl FnOnce() -> V) {
+        let (start, done) = (self.b.new_label(), self.b.new_label());
+        self.b.jump(start);
+        self.b.move_to(start);
+        self.b.branch(body(), start, done);
+        self.b.move_to(done);
+    }
+
+    fn instruction(&self, inst: &Inst) -> Vec<V> {
+        let (b, args) = (self.b, self.values(&inst.args));
+        let result = || self.gen_type(inst.results[0]);
+        match inst.op {
+            Op::Special(special) => vec![self.special(special)],
+            Op::Arg { offset } => vec![self.pushed_constant(offset, result())],
+            Op::Base(region) => vec![self.base(region)],
+            Op::Slot(slot) => vec![self.slots[slot.index()]],
+            Op::InSpace(space) => vec![self.in_space(args[0], space)],
+            Op::Load(flags) => self.load(inst.args[0], result(), inst.results.len(), flags),
+            Op::Atomic(op, ordering) => Vec::from_iter(self.atomic(inst, op, ordering)),
+            Op::SubGroup(op) => Vec::from_iter(self.sub_group(op, &args)),
+            Op::Call(callee) => self.call(callee, &args, inst.results.len()),
+            Op::Unary(UnaryOp::Rsqrt) => vec![self.nvvm("rsqrt.approx.f", &args)],
+            Op::Unary(UnaryOp::RsqrtApprox) => vec![self.nvvm("rsqrt.approx.ftz.f", &args)],
+            Op::Unary(UnaryOp::RecipApprox) => vec![self.nvvm("rcp.approx.ftz.f", &args)],
+            _ if inst.results.is_empty() => {
+                self.effect(inst, &args);
+                Vec::new()
+            }
+            op => vec![b.arithmetic(op, &args, b.ty(result()))],
+        }
+    }
+
+    fn effect(&self, inst: &Inst, args: &[V]) {
+        let b = self.b;
+        match inst.op {
+            Op::Store(flags) => self.store(inst.args[0], &args[1..], flags),
+            Op::Fence(scope) => self.fence(scope),
+            Op::Printf { format } => self.printf(format, args),
+            Op::Barrier => {
+                // This form counts threads rather than warps, and takes those that have ended as arrived.
+                self.nvvm("barrier.cta.sync.all", &[b.i32(0)]);
+                b.store(self.phase, b.add(b.load(b.int_type(64), self.phase), b.i64(1)));
+            }
+            op => unreachable!("{op:?} has results"),
+        }
+    }
+
+    fn call(&self, callee: FuncId, args: &[V], results: usize) -> Vec<V> {
+        let b = self.b;
+        let dispatch = (0..Dispatch::WORDS).map(|word| self.function.param(word));
+        let all: Vec<V> =
+            dispatch.chain([b.load(b.int_type(64), self.phase), self.active]).chain(args.iter().copied()).collect();
+        let returned = b.call(self.callees[&callee], &all);
+        (0..results).map(|index| b.field(returned, index)).collect()
+    }
+
+    fn terminate(&mut self, block: BlockId) {
+        let b = self.b;
+        match &self.part.function[block].terminator {
+            Terminator::Return(values) => b.ret((!values.is_empty()).then(|| b.aggregate(&self.values(values)))),
+            Terminator::Jump(edge) => self.take_edge(block, edge),
+            Terminator::Branch(condition, edges) => {
+                let labels = [b.new_label(), b.new_label()];
+                let branch = b.branch(self.value(*condition), labels[0], labels[1]);
+                let weights = edges.each_ref().map(|edge| if self.part.function[edge.to].rare { 1 } else { 1000 });
+                if weights[0] != weights[1] {
+                    b.weigh(branch, weights);
+                }
+                for (label, edge) in labels.into_iter().zip(edges) {
+                    b.move_to(label);
+                    self.take_edge(block, edge);
+                }
+            }
+        }
+    }
+
+    fn take_edge(&mut self, from: BlockId, edge: &Edge) {
+        self.excuse(from, edge.to);
+        for (&param, &arg) in self.part.function[edge.to].params.iter().zip(&edge.args) {
+            self.b.add_incoming(self.value(param), self.value(arg), self.b.here());
+        }
+        self.b.jump(self.labels[edge.to.index()]);
+    }
+
+    /// A device address as a generic pointer that is known to be to global memory.
+    fn global_pointer(&self, address: V) -> V {
+        self.b.pointer_cast(self.b.int_to_pointer(address, self.b.pointer_type(GLOBAL)), self.b.pointer_type(0))
+    }
+}

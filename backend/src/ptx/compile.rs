@@ -1,0 +1,117 @@
+//! The NVIDIA target's stages, from a kernel's Gen IR to PTX.
+
+use std::ffi::CStr;
+
+use cruller_llvm::Codegen;
+use inkwell::context::Context;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::codegen::{self, Part, Whole};
+use super::meetings::Meetings;
+use super::specialise::{addresses_args, specialise};
+use super::{Dispatch, Variant, WARP_SIZE, ring};
+use crate::gen_ir::cfg::Cfg;
+use crate::gen_ir::origin::{Origin, origins};
+use crate::gen_ir::{Definitions, Function, Inst, Op, Space};
+use crate::unit::{ArgKind, Kernel, OptLevel, Unit};
+
+/// The name of the kernel in its PTX module.
+pub const ENTRY: &CStr = c"kernel";
+/// What every driver lets a kernel's parameters take.
+const PARAMETER_BYTES: usize = 4096;
+/// What the hardware gives a thread.
+const PRIVATE_BYTES: u64 = 512 << 10;
+
+/// One variant of a kernel.
+#[derive(Serialize, Deserialize)]
+pub struct Code {
+    pub ptx: String,
+    /// Whether the kernel reads its pushed constants at `Dispatch::args`. Parameters are few, and have no address.
+    pub args_in_memory: bool,
+}
+
+pub fn compile(generator: &mut Codegen, unit: &Unit, kernel: &Kernel, variant: &Variant) -> Result<Code, String> {
+    check_limits(unit, kernel)?;
+    let parts = prepare(unit, kernel, variant);
+    let body = &parts.last().expect("the kernel is among its functions").function;
+    let whole = Whole {
+        kernel,
+        variant,
+        width: kernel.required_sub_group_size.unwrap_or(WARP_SIZE),
+        args_in_memory: addresses_args(body) || size_of::<Dispatch>() + kernel.args_size as usize > PARAMETER_BYTES,
+    };
+    let context = Context::create();
+    let module = context.create_module("");
+    generator.prepare(&module);
+    codegen::write_module(&module, &whole, &parts);
+    if cfg!(debug_assertions) {
+        module.verify().map_err(|error| format!("{}\n{}", error.to_string(), module.to_string()))?;
+    }
+    generator.run_passes(&module, clean_up(unit.level))?;
+    Ok(Code { ptx: generator.emit_assembly(&module)?, args_in_memory: whole.args_in_memory })
+}
+
+fn check_limits(unit: &Unit, kernel: &Kernel) -> Result<(), String> {
+    let private = unit.private_size(kernel);
+    if private > PRIVATE_BYTES {
+        return Err(format!("it needs {private} bytes of private memory, over {PRIVATE_BYTES}"));
+    }
+    // A warp's lanes may wait for room together, so the ring must hold an entry from each.
+    let most_words = ring::WORDS / (2 * WARP_SIZE as usize);
+    match unit.formats.iter().find(|format| format.words() > most_words) {
+        Some(format) => Err(format!("a printf has {} values, over {most_words}", format.words())),
+        None => Ok(()),
+    }
+}
+
+/// The stages on Gen IR. Callees come before their callers.
+fn prepare(unit: &Unit, kernel: &Kernel, variant: &Variant) -> Vec<Part> {
+    let mut meeting_callees = FxHashSet::default();
+    let part = |id| {
+        let (mut function, is_kernel) = (unit.function(id).clone(), id == kernel.function);
+        if is_kernel {
+            specialise(&mut function, variant);
+        }
+        let meets = |inst: &Inst| match inst.op {
+            Op::Call(callee) => meeting_callees.contains(&callee),
+            op => matches!(op, Op::SubGroup(_)),
+        };
+        let meetings = Meetings::plan(&mut function, is_kernel, meets);
+        meeting_callees.extend(meetings.is_some().then_some(id));
+        let read_only = if is_kernel && variant.disjoint { read_only_pointers(&function, kernel) } else { Vec::new() };
+        Part { id, function, meetings, read_only }
+    };
+    unit.reachable(kernel.function).into_iter().map(part).collect()
+}
+
+/// For each value, whether it points into a buffer that the kernel never writes. Buffers must not overlap.
+fn read_only_pointers(function: &Function, kernel: &Kernel) -> Vec<bool> {
+    let buffers = kernel.args.iter().filter(|arg| matches!(arg.kind, ArgKind::Buffer(_) | ArgKind::Image(..)));
+    let buffers: Vec<u32> = buffers.map(|arg| arg.offset).collect();
+    let origins = origins(function, &Cfg::new(function), &Definitions::new(function), &buffers);
+    let written = |inst: &Inst| match inst.op {
+        Op::Store(_) | Op::Atomic(..) if function.ty(inst.args[0]).space() != Some(Space::Private) => {
+            Some(origins[inst.args[0].index()])
+        }
+        Op::Call(_) => Some(Origin::Unknown),
+        _ => None,
+    };
+    let written: FxHashSet<Origin> = function.insts().filter_map(written).collect();
+    let is_read_only = |&origin: &Origin| {
+        matches!(origin, Origin::Buffer(_)) && !written.iter().any(|other| other.may_overlap(origin))
+    };
+    origins.iter().map(is_read_only).collect()
+}
+
+/// The LLVM passes that make use of what the variant knows.
+fn clean_up(level: OptLevel) -> &'static str {
+    match level {
+        OptLevel::Light => "deadargelim,function(mem2reg,early-cse,simplifycfg)",
+        OptLevel::Full => concat!(
+            "deadargelim,function(nvvm-intr-range,infer-address-spaces,sroa,early-cse,",
+            "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),loop-unroll<O2;no-peeling>,sroa,",
+            "instcombine<no-verify-fixpoint>,simplifycfg)"
+        ),
+    }
+}

@@ -1,0 +1,74 @@
+//! A variant: all that one compilation of a kernel assumes about its launches.
+
+use serde::Serialize;
+use smallvec::SmallVec;
+
+use super::grid::MAX_BLOCKS;
+use super::{MAX_GROUP_SIZE, shape};
+use crate::Launch;
+use crate::traits::Traits;
+
+/// A block of this many threads fits a multiprocessor however many registers each takes.
+pub const UNLIMITED_THREADS: u32 = 256;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Variant {
+    pub(super) dimensions: u32,
+    /// Whether blocks are laid over the range with no regard to its work-groups.
+    pub(super) regrouped: bool,
+    /// The size of every work-group.
+    pub(super) group_size: Option<[u32; 3]>,
+    /// No block has more threads.
+    pub(super) most_threads: u32,
+    /// Every id and size fits 31 bits.
+    pub(super) narrow: bool,
+    /// There is no global offset, and one grid covers the range.
+    pub(super) at_origin: bool,
+    /// No two buffer arguments overlap.
+    pub(super) disjoint: bool,
+    /// The offsets and values of image formats and samplers.
+    pub(super) pinned: SmallVec<[(u32, u32); 8]>,
+}
+
+impl Variant {
+    /// A `general` variant compiles in no group size, so that a program that tries many needs few variants.
+    pub(super) fn of(launch: &Launch, traits: &Traits, general: bool) -> Variant {
+        let regrouped = !(traits.needs_groups || traits.sees_groups && shape::fills_warps(launch.local));
+        let block = block(launch, regrouped);
+        let is_uniform = launch.has_uniform_groups();
+        let fits_one_grid = (0..3).all(|axis| launch.global[axis].div_ceil(block[axis]) <= MAX_BLOCKS[axis]);
+        let end = |axis: usize| launch.offset[axis].saturating_add(launch.global[axis]);
+        let knows_size = (traits.needs_groups || traits.sees_groups) && is_uniform && !general;
+        Variant {
+            dimensions: launch.dimensions,
+            regrouped,
+            group_size: knows_size.then(|| launch.local.map(|size| size as u32)),
+            most_threads: (block.iter().product::<u64>() as u32).next_power_of_two().max(UNLIMITED_THREADS),
+            narrow: (0..3).all(|axis| end(axis) < (1 << 31) - MAX_GROUP_SIZE),
+            at_origin: launch.offset == [0; 3] && fits_one_grid && (regrouped || is_uniform),
+            disjoint: launch.disjoint_buffers,
+            pinned: traits.always_pinned.iter().filter_map(|&offset| Some((offset, launch.word(offset)?))).collect(),
+        }
+    }
+
+    /// The size of every block.
+    pub(super) fn block_size(&self) -> Option<[u32; 3]> {
+        self.group_size.filter(|_| !self.regrouped)
+    }
+}
+
+/// The shape of a whole block.
+pub fn block(launch: &Launch, regrouped: bool) -> [u64; 3] {
+    if regrouped { shape::free_block(launch) } else { launch.local }
+}
+
+impl std::fmt::Display for Variant {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "work_dim {}, {}-bit ids, ", self.dimensions, if self.narrow { 32 } else { 64 })?;
+        match self.block_size() {
+            Some(size) => write!(f, "a block for each work-group of {size:?}"),
+            None if self.regrouped => write!(f, "blocks of any shape"),
+            None => write!(f, "a block for each work-group"),
+        }
+    }
+}

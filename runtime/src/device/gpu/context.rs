@@ -1,0 +1,98 @@
+//! A GPU's CUDA context, and the one stream that takes all of its work. Both last as long as the process.
+//!
+//! The context is Cruller's own, so that a kernel's fault spares whatever else the application does with CUDA.
+
+use std::ffi::c_int;
+
+use opencl_sys::CL_OUT_OF_RESOURCES;
+use parking_lot::Mutex;
+
+use super::cuda::{self, Api, Handle, Outcome};
+use super::fence::Fences;
+use super::memory::Block;
+use super::printf::Ring;
+use crate::error::{Result, ensure};
+use crate::process;
+
+/// What is no longer used. Freeing it waits for the GPU, and spins meanwhile, so that is put off until the GPU is idle.
+pub enum Garbage {
+    Memory(usize),
+    Module(Handle),
+}
+
+pub struct Context {
+    api: &'static Api,
+    raw: Handle,
+    generation: u32,
+    pub stream: Handle,
+    pub fences: Fences,
+    garbage: Mutex<Vec<Garbage>>,
+    /// For pushed constants that cannot be parameters. Its lock is held from the upload until the launch is queued.
+    pub args: Mutex<Option<Block>>,
+    /// Its lock is held while a kernel that prints runs.
+    pub ring: Mutex<Option<Ring>>,
+}
+
+/// Fails in the child of a fork, if the driver was started in the process of that `generation`.
+pub fn check_process(generation: u32) -> Result {
+    let cause = "the CUDA driver was started before a fork, so the child cannot use the GPU";
+    ensure!(generation == process::generation(), CL_OUT_OF_RESOURCES, "{cause}");
+    Ok(())
+}
+
+impl Context {
+    pub fn new(api: &'static Api, device: c_int) -> Outcome<Context> {
+        let (mut raw, mut stream) = Default::default();
+        // SAFETY: the device is the driver's. A new context is current until it is popped.
+        process::without_signals(|| unsafe {
+            api.cuCtxCreate_v2(&mut raw, 0, device)?;
+            api.cuStreamCreate(&mut stream, cuda::STREAM_NON_BLOCKING).and(api.cuCtxPopCurrent_v2(&mut raw))
+        })?;
+        let (fences, garbage, args, ring) = Default::default();
+        Ok(Context { api, raw, generation: process::generation(), stream, fences, garbage, args, ring })
+    }
+
+    /// To be asked before any of the context's locks is taken: a fork may have left them held.
+    pub fn check_process(&self) -> Result {
+        check_process(self.generation)
+    }
+
+    /// Makes the context current for `calls`, and then restores the thread's own.
+    pub fn enter<T>(&self, calls: impl FnOnce(&Api) -> Outcome<T>) -> Result<T> {
+        self.check_process()?;
+        // SAFETY: the context is never destroyed.
+        let outcome = unsafe { self.api.cuCtxPushCurrent_v2(self.raw) }.and_then(|()| {
+            let outcome = calls(self.api);
+            // SAFETY: it has just been pushed.
+            let popped = unsafe { self.api.cuCtxPopCurrent_v2(&mut Handle::default()) };
+            outcome.and_then(|value| popped.map(|()| value))
+        });
+        outcome.map_err(|failure| failure.to_error(self.api))
+    }
+
+    pub fn discard(&self, garbage: Garbage) {
+        if self.check_process().is_ok() {
+            self.garbage.lock().push(garbage);
+            self.collect_if_idle();
+        }
+    }
+
+    pub fn collect_if_idle(&self) {
+        if self.fences.all_passed() {
+            self.collect();
+        }
+    }
+
+    pub fn collect(&self) {
+        let garbage = std::mem::take(&mut *self.garbage.lock());
+        for item in garbage {
+            // SAFETY: its only owner has given it up. This fails only in a context that is lost, and all in it too.
+            let _ = self.enter(|api| unsafe {
+                match item {
+                    Garbage::Memory(address) => api.cuMemFree_v2(address),
+                    Garbage::Module(module) => api.cuModuleUnload(module),
+                }
+            });
+        }
+    }
+}
