@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use cruller_backend::cpu::Target;
-use cruller_client::sys::CL_DEVICE_TYPE_ALL;
+use cruller_client::sys::CL_DEVICE_TYPE_DEFAULT;
 use cruller_client::{Platform, Session, loader};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -32,7 +32,7 @@ pub fn platform() -> Result<Platform> {
 }
 
 pub fn session() -> Result<Session> {
-    let device = platform()?.devices(CL_DEVICE_TYPE_ALL)?.first().copied();
+    let device = platform()?.devices(CL_DEVICE_TYPE_DEFAULT)?.first().copied();
     Ok(Session::new(device.context("the platform has no device")?)?)
 }
 

@@ -15,6 +15,7 @@ mod control_flow;
 mod conversions;
 mod data_movement;
 mod disk_cache;
+mod divergent_sub_groups;
 mod host;
 mod image_functions;
 mod integer_functions;

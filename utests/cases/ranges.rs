@@ -32,6 +32,7 @@ cases![
     largest_group,
     required_size,
 ];
+cases![once: more_groups_than_a_grid_of_cuda_has];
 
 fn padded(sizes: &[usize], fill: usize) -> [usize; 3] {
     array::from_fn(|d| sizes.get(d).copied().unwrap_or(fill))
@@ -95,6 +96,16 @@ fn runtime_chooses_the_group() {
         assert_same(rebuilt, coordinates(global));
     }
     assert_same(count.map::<i32>(100_003, &[]), vec![1; 100_003]);
+}
+
+fn more_groups_than_a_grid_of_cuda_has() {
+    for (global, local) in [([2, 140_000, 1], [2, 2, 1]), ([1, 4, 70_000], [1, 4, 1])] {
+        let out = kernel(FILE, "mirror_the_group").map::<u32>((global, local), &[&Local(16)]);
+        assert_same(out, (0..280_000).map(|item| 3 - item % 4));
+    }
+    for global in [[1, 1 << 24, 1], [1, 1, 4_200_001]] {
+        assert!(kernel(FILE, "count_visits").map::<i32>(global, &[]).iter().all(|&visits| visits == 1));
+    }
 }
 
 fn ids_past_32_bits() {

@@ -20,7 +20,7 @@ fn is_child() -> bool {
 
 pub(crate) fn includes(case: &Case) -> bool {
     let chosen = env::var("UTESTS_ONLY").map_or(true, |part| case.name().contains(&part));
-    chosen && (case.scope == Scope::Everywhere || !is_child())
+    chosen && (case.scope == Scope::Everywhere || env::var(NAME_VARIABLE).ok().is_none_or(|name| name == "gpu"))
 }
 
 pub(crate) fn trials() -> Vec<Trial> {
@@ -55,7 +55,9 @@ fn on_gpu() {
     if ok(platform().devices(CL_DEVICE_TYPE_GPU)).is_empty() {
         skip("no GPU");
     }
-    run_cases("gpu", &vec![(DEVICE_VARIABLE, "gpu".to_owned())]);
+    let gpu = (DEVICE_VARIABLE, "gpu".to_owned());
+    run_cases("gpu", &vec![gpu.clone()]);
+    run_cases("gpu_unoptimised", &vec![gpu, (OPTIONS_VARIABLE, "-cl-opt-disable".to_owned())]);
 }
 
 /// Shows that no case relies on what an earlier one left behind.

@@ -3,6 +3,7 @@
 mod buffers;
 mod errors;
 mod events;
+mod gpu;
 mod handles;
 mod images;
 mod kernels;

@@ -16,7 +16,7 @@ fn cpu_only() {
 }
 
 /// Runs `work` in a forked child, which must succeed.
-fn in_fork(work: impl FnOnce()) {
+pub fn in_fork(work: impl FnOnce()) {
     // SAFETY: the child ends with `_exit`, and the parent only waits for it.
     unsafe {
         let (child, mut status) = (libc::fork(), 0);
