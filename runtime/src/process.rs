@@ -3,9 +3,11 @@
 //! Nothing is torn down at exit, so workers and the application's exit handlers may use the runtime to the end.
 
 use std::arch::asm;
+use std::fs::File;
 use std::io;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::os::fd::AsRawFd;
 use std::ptr::null_mut;
 use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
@@ -130,6 +132,16 @@ fn change_mxcsr(current: u32, wanted: u32) {
         // SAFETY: the value is the default mode, which Rust code assumes, the one that the caller came with, or one
         // under which only kernels compute.
         unsafe { asm!("ldmxcsr [{}]", in(reg) &wanted, options(nostack)) };
+    }
+}
+
+/// Puts a descriptor that takes no text in the place of each standard stream that is closed. Otherwise a driver's device
+/// file would get its number, and with that whatever is printed.
+pub fn occupy_standard_streams() {
+    while let Ok(file) = File::open("/dev/null")
+        && file.as_raw_fd() <= libc::STDERR_FILENO
+    {
+        std::mem::forget(file);
     }
 }
 

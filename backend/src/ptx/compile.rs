@@ -3,12 +3,14 @@
 use std::ffi::CStr;
 
 use cruller_llvm::Codegen;
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::codegen::{self, Part, Whole};
 use super::meetings::Meetings;
+use super::signs::change_signs_as_bits;
 use super::specialise::{addresses_args, specialise};
 use super::{Dispatch, Variant, WARP_SIZE, ring};
 use crate::gen_ir::cfg::Cfg;
@@ -48,7 +50,13 @@ pub fn compile(generator: &mut Codegen, unit: &Unit, kernel: &Kernel, variant: &
     if cfg!(debug_assertions) {
         module.verify().map_err(|error| format!("{}\n{}", error.to_string(), module.to_string()))?;
     }
+    // This keeps LLVM from turning masks of a float's bits back into arithmetic. Later it would forbid wide accesses.
+    let keep_masks = Attribute::get_named_enum_kind_id("noimplicitfloat");
+    module
+        .get_functions()
+        .for_each(|it| it.add_attribute(AttributeLoc::Function, context.create_enum_attribute(keep_masks, 0)));
     generator.run_passes(&module, clean_up(unit.level))?;
+    module.get_functions().for_each(|it| it.remove_enum_attribute(AttributeLoc::Function, keep_masks));
     Ok(Code { ptx: generator.emit_assembly(&module)?, args_in_memory: whole.args_in_memory })
 }
 
@@ -73,6 +81,7 @@ fn prepare(unit: &Unit, kernel: &Kernel, variant: &Variant) -> Vec<Part> {
         if is_kernel {
             specialise(&mut function, variant);
         }
+        change_signs_as_bits(&mut function);
         let meets = |inst: &Inst| match inst.op {
             Op::Call(callee) => meeting_callees.contains(&callee),
             op => matches!(op, Op::SubGroup(_)),
@@ -104,14 +113,16 @@ fn read_only_pointers(function: &Function, kernel: &Kernel) -> Vec<bool> {
     origins.iter().map(is_read_only).collect()
 }
 
-/// The LLVM passes that make use of what the variant knows.
+/// The LLVM passes that make use of what the variant knows. The driver's compiler unrolls loops.
+///
+/// Threads that leave a loop by different exits join only where their paths meet, so with several exits all that
+/// follows one of them would run once for each trip in which some lane took it.
 fn clean_up(level: OptLevel) -> &'static str {
     match level {
         OptLevel::Light => "deadargelim,function(mem2reg,early-cse,simplifycfg)",
         OptLevel::Full => concat!(
             "deadargelim,function(nvvm-intr-range,infer-address-spaces,sroa,early-cse,",
-            "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),loop-unroll<O2;no-peeling>,sroa,",
-            "instcombine<no-verify-fixpoint>,simplifycfg)"
+            "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),lower-switch,unify-loop-exits)"
         ),
     }
 }

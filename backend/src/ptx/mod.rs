@@ -9,6 +9,7 @@ mod executable;
 mod grid;
 mod meetings;
 mod shape;
+mod signs;
 mod specialise;
 mod variant;
 

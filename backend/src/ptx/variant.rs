@@ -16,6 +16,8 @@ pub struct Variant {
     pub(super) dimensions: u32,
     /// Whether blocks are laid over the range with no regard to its work-groups.
     pub(super) regrouped: bool,
+    /// Whether the last of those blocks may reach past the end of the range.
+    pub(super) overhangs: bool,
     /// The size of every work-group.
     pub(super) group_size: Option<[u32; 3]>,
     /// No block has more threads.
@@ -42,6 +44,7 @@ impl Variant {
         Variant {
             dimensions: launch.dimensions,
             regrouped,
+            overhangs: regrouped && (general || (0..3).any(|axis| !launch.global[axis].is_multiple_of(block[axis]))),
             group_size: knows_size.then(|| launch.local.map(|size| size as u32)),
             most_threads: (block.iter().product::<u64>() as u32).next_power_of_two().max(UNLIMITED_THREADS),
             narrow: (0..3).all(|axis| end(axis) < (1 << 31) - MAX_GROUP_SIZE),

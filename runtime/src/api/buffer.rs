@@ -77,10 +77,13 @@ pub unsafe fn allocate(context: Arc<Context>, flags: cl_mem_flags, size: usize, 
     let svm = context.svm.find(address).filter(|_| uses_host);
     let fits = svm.as_ref().is_none_or(|svm| svm.holds(address, size));
     ensure!(fits, CL_INVALID_BUFFER_SIZE, "{size} bytes from host_ptr pass the end of its SVM allocation");
-    let memory = match uses_host {
+    let memory = if uses_host {
         // SAFETY: the caller's promise.
-        true => unsafe { HostMemory::borrowed(address, size) },
-        false => HostMemory::new(size, ALIGNMENT)?,
+        unsafe { HostMemory::borrowed(address, size) }
+    } else if flags & PLACEMENT == 0 && context.devices.iter().all(|device| device.driver.own_memory().is_some()) {
+        HostMemory::spare(size)?
+    } else {
+        HostMemory::new(size, ALIGNMENT)?
     };
     if flags & CL_MEM_COPY_HOST_PTR != 0 {
         let extent = Extent::line(size);

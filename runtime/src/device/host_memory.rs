@@ -51,7 +51,15 @@ enum Owner {
 impl HostMemory {
     /// Zeroed memory. Large blocks take no room until they are touched.
     pub fn new(size: usize, alignment: usize) -> Result<Self> {
-        let claim = Claim::new(size)?;
+        Self::claiming(Claim::new(size)?, size, alignment)
+    }
+
+    /// The host's copy of what lives on a device. Only maps touch it, so it claims none of the machine's memory.
+    pub fn spare(size: usize) -> Result<Self> {
+        Self::claiming(Claim(0), size, ALIGNMENT)
+    }
+
+    fn claiming(claim: Claim, size: usize, alignment: usize) -> Result<Self> {
         let alignment = alignment.max(ALIGNMENT);
         let skew = skew(size).next_multiple_of(alignment);
         let boundary = if size >= HUGE_PAGE { alignment.max(HUGE_PAGE) } else { alignment };

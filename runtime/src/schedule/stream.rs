@@ -29,6 +29,8 @@ const HELP_DEPTH: u32 = 4;
 const KEPT_CAPACITY: usize = 2048;
 /// With many more commands than this in its pipeline, a device's driver would spin in the call that adds one.
 const MOST_STARTED: usize = 256;
+/// With this many, the device has enough to do until a worker comes, and the application can go on enqueuing meanwhile.
+const ENOUGH_STARTED: usize = 16;
 /// What a worker drives a stream up to.
 const ALL_TICKETS: u64 = u64::MAX;
 
@@ -99,6 +101,7 @@ impl Stream {
 
     fn feed_device<'a>(self: &'a Arc<Self>, mut state: Guard<'a>) -> Guard<'a> {
         while state.running.is_none()
+            && state.started.len() < ENOUGH_STARTED
             && state.commands.front().is_some_and(Command::only_starts)
             && let Some(Readiness::Ready) = state.check_first(self)
         {

@@ -90,7 +90,10 @@ fn exit_with_work_in_flight_is_clean() {
 fn exit_handlers_may_build_launch_and_release() {
     static LEFT_OVER: parking_lot::Mutex<Option<(Kernel, Owned)>> = parking_lot::Mutex::new(None);
     extern "C" fn late() {
-        build_and_count(3);
+        // A GPU's driver has shut down by now, and only releasing still works.
+        if on_cpu() {
+            build_and_count(3);
+        }
         LEFT_OVER.lock().take();
         println!("released");
     }

@@ -46,7 +46,7 @@ impl Writer<'_> {
     /// Ends the threads that a regrouped range's last blocks have to spare.
     pub(super) fn leave_if_outside(&self) {
         let (b, variant) = (self.b, self.whole.variant);
-        for axis in (0..variant.dimensions as u8).filter(|_| variant.regrouped) {
+        for axis in (0..variant.dimensions as u8).filter(|_| variant.overhangs) {
             let (inside, outside) = (b.new_label(), b.new_label());
             let size = self.index(Special::GlobalSize(axis));
             b.branch(b.compare(Predicate::ULt, self.position(axis), size), inside, outside);

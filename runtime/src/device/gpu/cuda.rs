@@ -142,6 +142,7 @@ functions! {
 pub fn api() -> Option<&'static Api> {
     static API: LazyLock<Option<Api>> = LazyLock::new(|| {
         let api = Api::open().ok()?;
+        process::occupy_standard_streams();
         // SAFETY: the call has no precondition.
         let started = process::without_signals(|| unsafe { api.cuInit(0) });
         if let Err(failure) = started {
