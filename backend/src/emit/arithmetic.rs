@@ -18,6 +18,7 @@ impl Builder<'_> {
             Op::Ternary(TernaryOp::Mad) => self.apply("llvm.fmuladd", args),
             Op::Ternary(TernaryOp::FunnelLeft) => self.apply("llvm.fshl", args),
             Op::Ternary(TernaryOp::FunnelRight) => self.apply("llvm.fshr", args),
+            Op::Ternary(TernaryOp::DivideOr) => args[2],
             Op::Compare(predicate) => self.compare(predicate, args[0], args[1]),
             Op::Convert(conversion) => self.convert(conversion, args[0], result),
             Op::Select => self.select(args[0], args[1], args[2]),
@@ -84,6 +85,7 @@ impl Builder<'_> {
             FMin => call("llvm.minnum"),
             FMax => call("llvm.maxnum"),
             CopySign => call("llvm.copysign"),
+            Exp2Or | Log2Or | SinOr | SqrtOr => b,
         }
     }
 

@@ -40,9 +40,10 @@ names! {
         UMulHi "umulhi", And "and", Or "or", Xor "xor", Shl "shl", LShr "lshr", AShr "ashr", SMin "smin", SMax "smax",
         UMin "umin", UMax "umax", SAddSat "sadd_sat", UAddSat "uadd_sat", SSubSat "ssub_sat", USubSat "usub_sat",
         FAdd "fadd", FSub "fsub", FMul "fmul", FDiv "fdiv", FMin "fmin", FMax "fmax", CopySign "copysign",
+        Exp2Or "exp2_or", Log2Or "log2_or", SinOr "sin_or", SqrtOr "sqrt_or",
     }
     TernaryOp {
-        Fma "fma", Mad "mad", FunnelLeft "funnel_left", FunnelRight "funnel_right",
+        Fma "fma", Mad "mad", FunnelLeft "funnel_left", FunnelRight "funnel_right", DivideOr "divide_or",
     }
     Predicate {
         Eq "eq", Ne "ne", SLt "slt", SLe "sle", SGt "sgt", SGe "sge", ULt "ult", ULe "ule", UGt "ugt", UGe "uge",

@@ -118,6 +118,13 @@ pub enum BinaryOp {
     FMin,
     FMax,
     CopySign,
+    /// These take `F32`. Each gives the target's own estimate of a function of the first operand, to about 21 bits and
+    /// with denormals as zero, if it has an instruction for it. Otherwise it gives the second operand.
+    Exp2Or,
+    Log2Or,
+    /// For a magnitude of at most pi. The error is absolute.
+    SinOr,
+    SqrtOr,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -130,6 +137,8 @@ pub enum TernaryOp {
     FunnelLeft,
     /// The low half of `a:b` shifted right by `c` modulo the width.
     FunnelRight,
+    /// An estimate of `a / b`, or `c`, as for `BinaryOp::Exp2Or`.
+    DivideOr,
 }
 
 /// The first ten compare integers and pointers. Of the rest, `FO*` are false for NaN and `FU*` are true.

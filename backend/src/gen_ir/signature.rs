@@ -56,6 +56,7 @@ fn binary_takes(op: BinaryOp, ty: Type) -> bool {
     match op {
         And | Or | Xor => ty.is_int(),
         FAdd | FSub | FMul | FDiv | FMin | FMax | CopySign => ty.is_float(),
+        Exp2Or | Log2Or | SinOr | SqrtOr => ty == Type::F32,
         _ => is_integer(ty),
     }
 }
@@ -64,6 +65,7 @@ fn ternary_takes(op: TernaryOp, ty: Type) -> bool {
     match op {
         TernaryOp::Fma | TernaryOp::Mad => ty.is_float(),
         TernaryOp::FunnelLeft | TernaryOp::FunnelRight => is_integer(ty),
+        TernaryOp::DivideOr => ty == Type::F32,
     }
 }
 

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use super::body::Body;
 use super::{Result, parts};
 use crate::diagnostics::source_name;
-use crate::gen_ir::{BinaryOp, Op, Scope, Space, Special, SubGroupOp, Type, UnaryOp, Values, signature};
+use crate::gen_ir::{BinaryOp, Op, Scope, Space, Special, SubGroupOp, TernaryOp, Type, UnaryOp, Values, signature};
 use crate::passes::opaque::OPAQUE;
 
 /// 8 bytes for each item of the largest work-group.
@@ -97,6 +97,11 @@ fn operation(name: &str, is_float: bool) -> Option<Op> {
         "rsqrt" => Op::Unary(UnaryOp::Rsqrt),
         "rsqrt_approx" => Op::Unary(UnaryOp::RsqrtApprox),
         "recip_approx" => Op::Unary(UnaryOp::RecipApprox),
+        "exp2_or" => Op::Binary(BinaryOp::Exp2Or),
+        "log2_or" => Op::Binary(BinaryOp::Log2Or),
+        "sin_or" => Op::Binary(BinaryOp::SinOr),
+        "sqrt_or" => Op::Binary(BinaryOp::SqrtOr),
+        "divide_or" => Op::Ternary(TernaryOp::DivideOr),
         "smul_hi" => Op::Binary(BinaryOp::SMulHi),
         "umul_hi" => Op::Binary(BinaryOp::UMulHi),
         "barrier" => Op::Barrier,

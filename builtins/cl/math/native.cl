@@ -5,7 +5,14 @@
 // little more than that would, they are the full function.
 #include "exp.h"
 
-OVERLOAD float native_exp2(float x) {
+// Each gives a GPU's own estimate of the function. A target that has none gives `portable`.
+GEN_PURE float __gen_exp2_or(float x, float portable);
+GEN_PURE float __gen_log2_or(float x, float portable);
+GEN_PURE float __gen_sin_or(float x, float portable);
+GEN_PURE float __gen_sqrt_or(float x, float portable);
+GEN_PURE float __gen_divide_or(float x, float y, float portable);
+
+HELPER float short_exp2(float x) {
     // At these limits the power's bits are those of zero and of infinity.
     x = at_least(at_most(x, BIAS + 1), -BIAS);
     Exponent n = nearest_exponent(x, 1);
@@ -14,9 +21,18 @@ OVERLOAD float native_exp2(float x) {
         0.693147, 0.24022242, 0.05550738, 0.009671501, 0.0013263574), r, 1) * whole_power(n);
 }
 
+OVERLOAD float native_exp2(float x) { return __gen_exp2_or(x, short_exp2(x)); }
+OVERLOAD float native_log2(float x) { return __gen_log2_or(x, log2(x)); }
+OVERLOAD float native_log(float x) { return native_log2(x) * M_LN2_F; }
+OVERLOAD float native_log10(float x) { return native_log2(x) * (float)(M_LN2 / M_LN10); }
+OVERLOAD float native_sqrt(float x) { return __gen_sqrt_or(x, sqrt(x)); }
+OVERLOAD float native_rsqrt(float x) { return rsqrt(x); }
+OVERLOAD float native_recip(float x) { return __gen_divide_or(1, x, 1 / x); }
+OVERLOAD float native_divide(float x, float y) { return __gen_divide_or(x, y, x / y); }
+
 OVERLOAD float native_exp(float x) { return native_exp2(x * M_LOG2E_F); }
 OVERLOAD float native_exp10(float x) { return native_exp2(x * (float)(M_LN10 / M_LN2)); }
-OVERLOAD float native_powr(float x, float y) { return native_exp2(y * log2(x)); }
+OVERLOAD float native_powr(float x, float y) { return native_exp2(y * native_log2(x)); }
 
 // sin(x - half_turns * pi) for a difference of at most pi / 2, negated if `parity` is odd.
 HELPER float sine_near(float x, float half_turns, uint parity) {
@@ -25,8 +41,9 @@ HELPER float sine_near(float x, float half_turns, uint parity) {
     // Far out of range the difference is noise, and the result should still be a sine.
     r = limit_magnitude(r, M_PI_2_F);
     float z = r * r;
-    return flip_sign(mul_add(r * z, POLYNOMIAL_OF(z,
-        -0.1666666, 0.008333079, -0.00019810336, 2.607063e-06), r), parity << 31);
+    float sine = mul_add(r * z, POLYNOMIAL_OF(z,
+        -0.1666666, 0.008333079, -0.00019810336, 2.607063e-06), r);
+    return flip_sign(__gen_sin_or(r, sine), parity << 31);
 }
 
 OVERLOAD float native_sin(float x) {
@@ -41,18 +58,12 @@ OVERLOAD float native_cos(float x) {
 
 OVERLOAD float native_tan(float x) { return native_sin(x) / native_cos(x); }
 
-#define SAME_AS_FULL(prefix, name) \
-    OVERLOAD float prefix##name(float x) { return name(x); }
-#define SHARED(prefix)                                                              \
-    SAME_AS_FULL(prefix, log) SAME_AS_FULL(prefix, log2) SAME_AS_FULL(prefix, log10) \
-    SAME_AS_FULL(prefix, sqrt) SAME_AS_FULL(prefix, rsqrt)                          \
-    OVERLOAD float prefix##recip(float x) { return 1 / x; }                         \
-    OVERLOAD float prefix##divide(float x, float y) { return x / y; }
-
-SHARED(native_)
-SHARED(half_)
-SAME_AS_FULL(half_, exp) SAME_AS_FULL(half_, exp2) SAME_AS_FULL(half_, exp10)
-SAME_AS_FULL(half_, sin) SAME_AS_FULL(half_, cos) SAME_AS_FULL(half_, tan)
+#define SAME_AS_FULL(name) \
+    OVERLOAD float half_##name(float x) { return name(x); }
+SAME_AS_FULL(log) SAME_AS_FULL(log2) SAME_AS_FULL(log10) SAME_AS_FULL(sqrt) SAME_AS_FULL(rsqrt)
+SAME_AS_FULL(exp) SAME_AS_FULL(exp2) SAME_AS_FULL(exp10) SAME_AS_FULL(sin) SAME_AS_FULL(cos) SAME_AS_FULL(tan)
+OVERLOAD float half_recip(float x) { return 1 / x; }
+OVERLOAD float half_divide(float x, float y) { return x / y; }
 OVERLOAD float half_powr(float x, float y) { return exp2(y * log2(x)); }
 
 OVERLOAD float __relaxed_sin(float x) { return native_sin(x); }

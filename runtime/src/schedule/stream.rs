@@ -7,7 +7,7 @@
 //! A command that only goes into a device's pipeline is started by the thread that enqueues it, and need not wait for
 //! those ahead of it there. It ends when some thread finds that its fence has passed. Any number may wait for that.
 //!
-//! Invariant: a stream that holds commands is being driven, is submitted to the pool, is watched by a worker, or is
+//! Invariant: a stream that holds commands is being driven, is submitted to the pool, is watched by a thread, or is
 //! registered with an unfinished event that will wake it.
 
 use std::collections::VecDeque;
@@ -49,8 +49,8 @@ struct State {
     commands: VecDeque<Command>,
     /// Those ahead of `commands`, which have started and not ended.
     started: VecDeque<(Command, Progress)>,
-    /// Whether a worker is waiting for one of those.
-    watched: bool,
+    /// How many threads are waiting for the fence of one of those.
+    watchers: usize,
     /// When the last of them that was timed ended.
     device_time: u64,
     last_ticket: u64,
@@ -74,7 +74,7 @@ impl State {
     }
 
     fn needs_a_thread(&self) -> bool {
-        self.running.is_none() && (!self.commands.is_empty() || !self.started.is_empty() && !self.watched)
+        self.running.is_none() && (!self.commands.is_empty() || !self.started.is_empty() && self.watchers == 0)
     }
 }
 
@@ -92,6 +92,8 @@ impl Stream {
         let only_starts = command.only_starts();
         state.commands.push_back(command);
         match urgency {
+            // Waking a worker pays once it has several to start.
+            Some(_) if only_starts && state.commands.len() == ENOUGH_STARTED => self.offer(state, Urgency::Now),
             Some(_) if only_starts => self.leave(self.feed_device(state)),
             Some(urgency) => self.offer(state, urgency),
             None => {}
@@ -191,7 +193,9 @@ impl Stream {
                 Some(Readiness::Blocked(event)) => return (state, Some(event)),
                 Some(Readiness::Doomed) => self.start_first(state, true),
                 Some(Readiness::Ready) => self.start_first(state, false),
-                None if state.started.is_empty() || ticket == ALL_TICKETS && state.watched => break,
+                None if state.started.is_empty() => break,
+                // A second thread that asks the driver only slows the first.
+                None if ticket == ALL_TICKETS && state.watchers > 0 => break,
                 None if ticket == ALL_TICKETS => self.await_started(state, 1, Patience::Lazy),
                 // A full pipeline is filled again before it runs dry.
                 None => self.await_started(state, wanted.min(MOST_STARTED / 2), Patience::Eager),
@@ -222,8 +226,7 @@ impl Stream {
     fn await_started<'a>(&'a self, mut state: Guard<'a>, count: usize, patience: Patience) -> Guard<'a> {
         if let Some(fence) = state.started.iter().take(count).rev().find_map(|(_, progress)| progress.fence().cloned())
         {
-            let is_worker = patience == Patience::Lazy;
-            state.watched |= is_worker;
+            state.watchers += 1;
             // They notice sooner than this thread could tell them.
             self.wake_waiters(&mut state);
             drop(state);
@@ -231,7 +234,11 @@ impl Stream {
             let _ = poll_until(patience, || fence.poll());
             drop(fence);
             state = self.lock();
-            state.watched &= !is_worker;
+            state.watchers -= 1;
+        }
+        // If this one has passed, those before it need not be asked.
+        if let Some(fence) = state.started.iter().nth_back(ENOUGH_STARTED).and_then(|(_, progress)| progress.fence()) {
+            fence.poll();
         }
         let is_done =
             |(_, progress): &mut (Command, Progress)| progress.fence().is_none_or(|fence| fence.poll().is_some());
@@ -302,7 +309,7 @@ impl Stream {
     #[cold]
     fn adopt<'a>(&'a self, mut state: Guard<'a>) -> Guard<'a> {
         state.generation = process::generation();
-        (state.submitted, state.watched) = (false, false);
+        (state.submitted, state.watchers) = (false, 0);
         let Some(event) = state.running.clone() else { return state };
         drop(state);
         if let Some(event) = event.upgrade() {

@@ -19,7 +19,7 @@ use super::variant::UNLIMITED_THREADS;
 use super::{Dispatch, ENTRY, Variant};
 use crate::emit::{Builder, Label, Ty, V};
 use crate::gen_ir::cfg::Cfg;
-use crate::gen_ir::{BlockId, Edge, FuncId, Function, Inst, Op, Terminator, Type, UnaryOp, Value};
+use crate::gen_ir::{BinaryOp, BlockId, Edge, FuncId, Function, Inst, Op, Terminator, TernaryOp, Type, UnaryOp, Value};
 use crate::unit::Kernel;
 
 /// What holds for all of a kernel's functions.
@@ -228,6 +228,11 @@ impl<'a> Writer<'a> {
             Op::Unary(UnaryOp::Rsqrt) => vec![self.nvvm("rsqrt.approx.f", &args)],
             Op::Unary(UnaryOp::RsqrtApprox) => vec![self.nvvm("rsqrt.approx.ftz.f", &args)],
             Op::Unary(UnaryOp::RecipApprox) => vec![self.nvvm("rcp.approx.ftz.f", &args)],
+            Op::Binary(BinaryOp::Exp2Or) => vec![b.apply("llvm.nvvm.ex2.approx.ftz", &args[..1])],
+            Op::Binary(BinaryOp::Log2Or) => vec![self.nvvm("lg2.approx.ftz.f", &args[..1])],
+            Op::Binary(BinaryOp::SinOr) => vec![self.nvvm("sin.approx.ftz.f", &args[..1])],
+            Op::Binary(BinaryOp::SqrtOr) => vec![self.nvvm("sqrt.approx.ftz.f", &args[..1])],
+            Op::Ternary(TernaryOp::DivideOr) => vec![self.nvvm("div.approx.ftz.f", &args[..2])],
             _ if inst.results.is_empty() => {
                 self.effect(inst, &args);
                 Vec::new()
