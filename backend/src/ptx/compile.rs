@@ -113,7 +113,7 @@ fn read_only_pointers(function: &Function, kernel: &Kernel) -> Vec<bool> {
     origins.iter().map(is_read_only).collect()
 }
 
-/// The LLVM passes that make use of what the variant knows. The driver's compiler unrolls loops.
+/// The LLVM passes that make use of what the variant knows.
 ///
 /// Threads that leave a loop by different exits join only where their paths meet, so with several exits all that
 /// follows one of them would run once for each trip in which some lane took it.
@@ -122,7 +122,8 @@ fn clean_up(level: OptLevel) -> &'static str {
         OptLevel::Light => "deadargelim,function(mem2reg,early-cse,simplifycfg)",
         OptLevel::Full => concat!(
             "deadargelim,function(nvvm-intr-range,infer-address-spaces,sroa,early-cse,",
-            "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),lower-switch,unify-loop-exits)"
+            "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),loop-unroll<O3;no-peeling>,sroa,",
+            "instcombine<no-verify-fixpoint>,simplifycfg,lower-switch,unify-loop-exits)"
         ),
     }
 }
