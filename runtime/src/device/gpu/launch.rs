@@ -1,6 +1,7 @@
 //! A program on a GPU: its data segment, the variants that have been loaded, and their launch.
 
 use std::ffi::{CStr, CString};
+use std::fmt::Display;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -20,6 +21,8 @@ use super::printf::{Printer, Ring};
 use crate::core;
 use crate::device::{Allocation, Invocation, KernelLimits, Module};
 use crate::error::{Result, error};
+use crate::process::now;
+use crate::profile::{Activity, Span, profiler};
 use crate::schedule::Urgency;
 
 /// A kernel that has this many variants gets general ones from then on.
@@ -142,10 +145,19 @@ impl GpuModule {
         if let Some(loaded) = find(&variant) {
             return Ok(loaded);
         }
+        let start = now();
         let code = self.executable.code(kernel, &variant).map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
         let loaded = Arc::new(Loaded::new(self.context, variant, code)?);
+        self.record(Activity::Compile, kernel, &loaded.variant, start);
         variants.push(Arc::clone(&loaded));
         Ok(loaded)
+    }
+
+    /// Tells the profiler, if there is one, of what has just ended.
+    fn record(&self, activity: Activity, kernel: usize, detail: &dyn Display, start: u64) {
+        if let Some(profiler) = profiler() {
+            profiler.record(Span { activity, name: &self.unit.kernels[kernel].name, detail, time: start..now() });
+        }
     }
 
     /// Queues the launch's grids. `ring` gives the addresses that a kernel which prints needs.
@@ -201,11 +213,11 @@ impl Module for GpuModule {
 
     fn prepare(&self, invocation: &Invocation) -> Result<Urgency> {
         self.loaded(invocation)?;
-        Ok(if self.executable.prints(invocation.kernel) { Urgency::Now } else { Urgency::Soon })
+        Ok(if self.only_starts(invocation.kernel) { Urgency::Soon } else { Urgency::Now })
     }
 
     fn only_starts(&self, kernel: usize) -> bool {
-        !self.executable.prints(kernel)
+        !self.executable.prints(kernel) && profiler().is_none()
     }
 
     unsafe fn run(&self, invocation: &Invocation, context: &core::context::Context) -> Result {
@@ -222,6 +234,13 @@ impl Module for GpuModule {
             buffers: invocation.buffers,
             callback: context.settings.on_print.as_ref(),
         };
-        printer.run(&|ring| start(Some(ring)))
+        self.context.finish()?;
+        let started = now();
+        let result = match self.executable.prints(invocation.kernel) {
+            true => printer.run(&|ring| start(Some(ring))),
+            false => start(None).and(self.context.finish()),
+        };
+        self.record(Activity::Kernel, invocation.kernel, invocation.range, started);
+        result
     }
 }
