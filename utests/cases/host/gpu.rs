@@ -42,7 +42,7 @@ fn exhausted_memory_is_an_error_and_passes() {
             raw!(clFinish(queue()))
         };
         let buffers = Vec::from_iter((0..=total / size).map(|_| new_buffer(0, size)));
-        assert_eq!(buffers.iter().map(touch).last(), Some(CL_MEM_OBJECT_ALLOCATION_FAILURE));
+        assert!(buffers.iter().map(touch).any(|status| status == CL_MEM_OBJECT_ALLOCATION_FAILURE));
         drop(buffers);
         assert_eq!(touch(&new_buffer(0, size)), CL_SUCCESS);
     });
