@@ -15,6 +15,7 @@ use super::target::Target;
 use super::uniformity::{Among, Uniformity};
 use super::variant::Variant;
 use super::{addresses, barriers, masks, neighbours, packing, private, specialise, walks};
+use crate::emit::Builder;
 use crate::gen_ir::{FuncId, Function, Op, Special, debug_verify, simplify};
 use crate::traits::Traits;
 use crate::unit::{ArgKind, Kernel, OptLevel, Unit};
@@ -162,6 +163,7 @@ pub fn finish<T>(
         large::promote_variables(&module);
         large::split_blocks(&module);
         generator.run_passes(&module, clean_up(unit.level, &variant))?;
+        Builder::new(&module).hide_constant_store_masks();
         if has_many_loops || large::is_huge(&module) {
             return emit(&mut target.new_codegen(OptimizationLevel::None)?, &module);
         }

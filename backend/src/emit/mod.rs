@@ -4,6 +4,7 @@ mod arithmetic;
 mod builder;
 mod generators;
 mod instructions;
+mod masked_stores;
 
 pub use builder::{Builder, Label, Ty, V};
 pub use generators::Generators;

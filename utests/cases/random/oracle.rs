@@ -24,6 +24,9 @@ struct Launch {
 
 /// Each sample's output, or the compiler's errors.
 pub fn outputs(samples: &[Sample]) -> Result<Vec<Vec<u32>>, String> {
+    if !samples.iter().all(|sample| sample.source.contains("kernel void run(")) {
+        return Err("there is no kernel called run".into());
+    }
     let library = compile(samples)?;
     let input = sample::input();
     let padded = |sizes: &[usize], fill| array::from_fn(|d| sizes.get(d).copied().unwrap_or(fill));
