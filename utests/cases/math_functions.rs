@@ -7,6 +7,7 @@ use std::f64::consts::PI;
 
 cases![functions_with_rare_paths];
 cases![once: half_accuracy, float_accuracy, double_accuracy, half_prefix_accuracy, native_and_relaxed_accuracy];
+cases![once: arc_tangent_near_a_quarter_turn];
 
 unsafe extern "C" {
     safe fn acosh(x: f64) -> f64;
@@ -185,6 +186,13 @@ fn functions_with_rare_paths() {
     for real in [Real::FLOAT, Real::DOUBLE] {
         check(real, "", BRANCHING, &arguments(real, 600));
     }
+}
+
+/// PyOpenCL's tests allow one ulp from NumPy's result here, which is far less than the specification does.
+fn arc_tangent_near_a_quarter_turn() {
+    let arguments = Vec::from_iter((0..8192).map(|step| [2.0 + f64::from(step) / 1024.0, 1.0, 0.0]));
+    let functions: &[Function] = &[("atan(x)", 1., |x, _, _| x.atan()), ("atan2(x, y)", 1., |x, y, _| x.atan2(y))];
+    check(Real::FLOAT, "", functions, &arguments);
 }
 
 fn half_prefix_accuracy() {

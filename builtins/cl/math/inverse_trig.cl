@@ -4,6 +4,12 @@
 
 HELPER real in_unit(real radians, real half_turn) { return half_turn == 1 ? radians * (real)M_1_PI : radians; }
 
+// A quarter turn less `angle`. As a float, pi / 2 is over a third of an ulp too large, so that is taken off too.
+HELPER real complement(real angle, real half_turn) {
+    real excess = PICK(0x1.777a5cp-25, -0x1.1a62633145c07p-54);
+    return half_turn / 2 - (half_turn == 1 ? angle : angle + excess);
+}
+
 // For t from 0 to 1.
 HELPER real atan_reduced(real t, real half_turn) {
     real z = t * t;
@@ -19,7 +25,7 @@ HELPER real atan_reduced(real t, real half_turn) {
 
 HELPER real arc_tangent(real x, real half_turn) {
     real a = ABS(x), angle = atan_reduced(at_most(1 / a, a), half_turn);
-    return COPYSIGN(a > 1 ? half_turn / 2 - angle : angle, x);
+    return COPYSIGN(a > 1 ? complement(angle, half_turn) : angle, x);
 }
 
 HELPER real arc_tangent2(real y, real x, real half_turn) {
@@ -29,7 +35,7 @@ HELPER real arc_tangent2(real y, real x, real half_turn) {
     // The quotient of two zeros or two infinities is NaN.
     real diagonal = run == 0 ? 0 : half_turn / 4;
     angle = rise == run ? diagonal : angle;
-    angle = steep ? half_turn / 2 - angle : angle;
+    angle = steep ? complement(angle, half_turn) : angle;
     return COPYSIGN(has_sign(x) ? half_turn - angle : angle, y);
 }
 
@@ -51,7 +57,7 @@ HELPER real arc_sine(real x, real half_turn) {
 
 HELPER real arc_cosine(real x, real half_turn) {
     real a = ABS(x), angle = COPYSIGN(asin_reduced(a, half_turn), x);
-    return a > (real)0.5 ? mul_add(angle, 2, x < 0 ? half_turn : 0) : half_turn / 2 - angle;
+    return a > (real)0.5 ? mul_add(angle, 2, x < 0 ? half_turn : 0) : complement(angle, half_turn);
 }
 
 OVERLOAD real atan(real x) { return arc_tangent(x, PI); }
