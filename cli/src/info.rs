@@ -17,6 +17,9 @@ pub fn show() -> Result<()> {
             writeln!(out, "  {label:<18}{value}")?;
         }
     }
+    for cause in cruller::missing_gpus() {
+        writeln!(out, "\nMissing GPU: {cause}")?;
+    }
     Ok(())
 }
 

@@ -7,9 +7,6 @@ mod element;
 mod info;
 mod run;
 
-// Links the runtime in, although only the loader calls it.
-use cruller as _;
-
 use clap::Parser;
 use std::ffi::OsString;
 use std::io;

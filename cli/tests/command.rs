@@ -56,6 +56,8 @@ fn info_lists_the_device_or_says_why_not() {
         text.starts_with("Platform: Cruller") && text.contains("\nCPU: ") && text.contains("cl_khr_fp64"),
         "{text}"
     );
+    let hidden = folder.output("touch libcuda.so.1 && LD_LIBRARY_PATH=$PWD cruller info");
+    assert!(hidden.contains("\nMissing GPU: NVIDIA's driver could not be loaded: ") && hidden.contains("libcuda.so.1"));
     folder.fails("CRULLER_SIMD_WIDTH=5 cruller info", 1, "CRULLER_SIMD_WIDTH");
 }
 

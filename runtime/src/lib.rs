@@ -12,3 +12,8 @@ mod printf;
 mod process;
 mod profile;
 mod schedule;
+
+/// Why each GPU that the platform does not list is missing. OpenCL has no query for this, so `cruller info` asks here.
+pub fn missing_gpus() -> &'static [String] {
+    core::platform::Platform::get().missing_gpus()
+}

@@ -15,7 +15,14 @@ pub struct Platform {
     slot: Slot<Platform>,
     cpu: Arc<Device>,
     /// Looked for when first asked for, because starting their driver is slow.
-    gpus: OnceLock<Vec<Arc<Device>>>,
+    gpus: OnceLock<Gpus>,
+}
+
+#[derive(Default)]
+struct Gpus {
+    found: Vec<Arc<Device>>,
+    /// Why each of the others, or all of them, cannot be used.
+    missing: Vec<String>,
 }
 
 object!(Platform, "platform", CL_INVALID_PLATFORM);
@@ -43,11 +50,30 @@ impl Platform {
         let wants_cpu = types & (CL_DEVICE_TYPE_DEFAULT | self.cpu.driver.device_type()) != 0;
         let mut devices = Vec::from_iter(wants_cpu.then(|| Arc::clone(&self.cpu)));
         if types & CL_DEVICE_TYPE_GPU != 0 {
-            let find =
-                || (1..MAX_DEVICES).zip(Gpu::all()).map(|(number, gpu)| Device::new(number, Box::new(gpu))).collect();
-            devices.extend_from_slice(self.gpus.get_or_init(find));
+            devices.extend_from_slice(&self.gpus().found);
+            let causes = self.missing_gpus();
+            ensure!(!devices.is_empty(), CL_DEVICE_NOT_FOUND, "there is no GPU: {}", causes.join("; "));
         }
         ensure!(!devices.is_empty(), CL_DEVICE_NOT_FOUND, "there is no device of type {types:#x}");
         Ok(devices)
+    }
+
+    pub fn missing_gpus(&self) -> &[String] {
+        &self.gpus().missing
+    }
+
+    fn gpus(&self) -> &Gpus {
+        self.gpus.get_or_init(|| {
+            let mut gpus = Gpus::default();
+            for gpu in Gpu::all() {
+                let number = gpus.found.len() + 1;
+                match gpu {
+                    Ok(gpu) if number < MAX_DEVICES => gpus.found.push(Device::new(number, Box::new(gpu))),
+                    Ok(_) => gpus.missing.push(format!("the platform holds at most {MAX_DEVICES} devices")),
+                    Err(cause) => gpus.missing.push(cause),
+                }
+            }
+            gpus
+        })
     }
 }

@@ -138,22 +138,22 @@ functions! {
     );
 }
 
-/// The driver, started. `None` if there is none, or if it finds no GPU.
-pub fn api() -> Option<&'static Api> {
-    static API: LazyLock<Option<Api>> = LazyLock::new(|| {
-        let api = Api::open().ok()?;
+/// The driver, started, or else the reason why there is no GPU.
+pub fn api() -> Result<&'static Api, String> {
+    static API: LazyLock<Result<Api, String>> = LazyLock::new(|| {
+        let api = Api::open().map_err(|error| format!("NVIDIA's driver could not be loaded: {error}"))?;
         process::occupy_standard_streams();
         // SAFETY: the call has no precondition.
         let started = process::without_signals(|| unsafe { api.cuInit(0) });
         if let Err(failure) = started {
-            failure.to_error(&api).log("looking for GPUs");
+            let cause = failure.to_error(&api).cause;
             // The driver may have left threads or exit handlers behind, so its code must stay.
             std::mem::forget(api);
-            return None;
+            return Err(cause);
         }
-        Some(api)
+        Ok(api)
     });
-    API.as_ref()
+    API.as_ref().map_err(Clone::clone)
 }
 
 impl Failure {

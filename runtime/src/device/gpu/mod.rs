@@ -44,14 +44,25 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// Every GPU that is new enough. Without a driver, there is none.
-    pub fn all() -> Vec<Gpu> {
-        let Some(api) = cuda::api() else { return Vec::new() };
+    /// Each GPU, or the reason why it cannot be used. If there is none at all, the one entry says why.
+    pub fn all() -> Vec<std::result::Result<Gpu, String>> {
+        let api = match cuda::api() {
+            Ok(api) => api,
+            Err(cause) => return vec![Err(cause)],
+        };
         process::count_forks();
+        let open = |ordinal| match Gpu::new(api, ordinal) {
+            Ok(Some(gpu)) => Ok(gpu),
+            Ok(None) => Err(format!("number {ordinal} is below compute capability {}.0", ptx::MIN_COMPUTE_CAPABILITY)),
+            Err(failure) => Err(format!("number {ordinal}: {}", failure.to_error(api).cause)),
+        };
         let mut count = 0;
         // SAFETY: the driver has been started.
-        let count = unsafe { api.cuDeviceGetCount(&mut count) }.map_or(0, |()| count);
-        (0..count).filter_map(|ordinal| Gpu::new(api, ordinal).ok()?).collect()
+        match unsafe { api.cuDeviceGetCount(&mut count) } {
+            Ok(()) if count > 0 => (0..count).map(open).collect(),
+            Ok(()) => vec![Err("NVIDIA's driver lists no GPU".into())],
+            Err(failure) => vec![Err(failure.to_error(api).cause)],
+        }
     }
 
     /// Asks all that there is to ask now, while no fork can have cut the process off from the driver.
