@@ -118,6 +118,8 @@ pub fn runners_up(subject: Subject, class: &Class, chosen: &Variant) -> Vec<Vari
     // Scalar code is the quickest to compile, and the model's guess at how it overlaps is its weakest.
     let goes_first = |variant: &Variant| variant.width == 1 && estimate.scattered;
     rivals.retain(|(variant, other)| *other < MODEL_ERROR * cycles * if goes_first(variant) { 2.0 } else { 1.0 });
+    // Wider code that the model finds slower has run out of registers, and about that it is seldom wrong.
+    rivals.retain(|(variant, other)| variant.width <= chosen.width || MARGIN * MARGIN * other < cycles);
     rivals.sort_by_key(|(variant, _)| !goes_first(variant));
     rivals.into_iter().take(RUNNERS_UP).rev().map(|(variant, _)| variant).collect()
 }
