@@ -1,10 +1,11 @@
 //! The one error type: an OpenCL code, and a sentence that names the cause.
 
-use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
 use opencl_sys::{CL_OUT_OF_RESOURCES, cl_int};
+
+use crate::process;
 
 #[derive(Debug)]
 pub struct Error {
@@ -48,8 +49,7 @@ impl Error {
             LazyLock::new(|| std::env::var("CRULLER_LOG").is_ok_and(|value| value.split(',').any(|v| v == "error")));
         let message = format!("{action}: {} ({})", self.cause, self.name);
         if *ENABLED {
-            // With standard error closed there is nobody left to tell.
-            let _ = std::io::stderr().write_all(format!("cruller: {message}\n").as_bytes());
+            process::tell(&format!("cruller: {message}\n"));
         }
         message
     }

@@ -1,10 +1,10 @@
-//! Living in someone else's process: forks, signals, the floating-point mode and the clock.
+//! Living in someone else's process: forks, signals, the floating-point mode, the standard streams and the clock.
 //!
 //! Nothing is torn down at exit, so workers and the application's exit handlers may use the runtime to the end.
 
 use std::arch::asm;
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::os::fd::AsRawFd;
@@ -143,6 +143,11 @@ pub fn occupy_standard_streams() {
     {
         std::mem::forget(file);
     }
+}
+
+/// Writes to standard error in one piece. If that is closed, there is nobody left to tell.
+pub fn tell(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
 }
 
 /// Nanoseconds on the clock of profiling and of `clGetHostTimer`.

@@ -53,7 +53,7 @@ impl Stdout {
 
     /// Text that cannot be written is dropped.
     pub fn write(&self, text: &[u8]) {
-        without_signals(|| self.write_all(text).inspect_err(report_loss));
+        without_write_signals(|| self.write_all(text).inspect_err(report_loss));
     }
 
     fn write_all(&self, mut text: &[u8]) -> io::Result<()> {
@@ -96,7 +96,9 @@ fn flush_stdio() {
         std::thread::sleep(Duration::from_micros(100));
     }
     // SAFETY: as above.
-    without_signals(|| if unsafe { libc::fflush(stream) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) });
+    without_write_signals(
+        || if unsafe { libc::fflush(stream) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) },
+    );
     // SAFETY: this thread holds the lock.
     unsafe { funlockfile(stream) };
 }
@@ -146,7 +148,7 @@ fn report_loss(error: &io::Error) {
 }
 
 /// Runs `work` with the signals of a failed write blocked on this thread, and discards those that it raised.
-fn without_signals(work: impl FnOnce() -> io::Result<()>) {
+fn without_write_signals(work: impl FnOnce() -> io::Result<()>) {
     const SIGNALS: [c_int; 2] = [libc::SIGPIPE, libc::SIGXFSZ];
     // SAFETY: zeroed signal sets are empty, and the calls touch only these sets and this thread's own signal state.
     unsafe {

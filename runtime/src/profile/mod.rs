@@ -7,7 +7,6 @@ mod summary;
 mod timeline;
 
 use std::fmt::Display;
-use std::io::Write;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -85,9 +84,4 @@ impl Activity {
             Activity::Kernel => "kernel",
         }
     }
-}
-
-/// Writes to standard error in one piece. If that is closed, there is nobody left to tell.
-fn tell(text: &str) {
-    let _ = std::io::stderr().write_all(text.as_bytes());
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 
-use super::tell;
+use crate::process::tell;
 
 pub fn add(name: &str, code: Range<u64>) {
     let path = format!("/tmp/perf-{}.map", std::process::id());

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use super::{Activity, Span, tell};
-use crate::process::PerProcess;
+use super::{Activity, Span};
+use crate::process::{PerProcess, tell};
 use crate::schedule::unpoisoned;
 
 #[derive(Default)]

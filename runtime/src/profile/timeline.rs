@@ -10,8 +10,8 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Mutex;
 
-use super::{Span, tell};
-use crate::process::PerProcess;
+use super::Span;
+use crate::process::{PerProcess, tell};
 use crate::schedule::unpoisoned;
 
 const END: &str = "\n]\n";
