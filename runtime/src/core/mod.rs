@@ -14,6 +14,7 @@ pub mod queue;
 pub mod region;
 pub mod sampler;
 pub mod storage;
+pub mod svm;
 
 use parking_lot::Mutex;
 

@@ -1,4 +1,4 @@
-//! Samplers.
+//! Samplers. One that exists has a valid mode, and a kernel gets that as a plain integer.
 
 use std::sync::Arc;
 
