@@ -1,98 +1,18 @@
-//! Creating buffers, and what all memory objects share: flags, host pointers and queries.
+//! Creating buffers and sub-buffers.
 
 use std::ffi::c_void;
 use std::sync::Arc;
 
 use opencl_sys::*;
 
-use super::call::{Code, create, status};
-use super::info::{Info, Query, unknown};
-use super::pointers::{UserData, property_list, required};
+use super::call::{Code, create};
+use super::memory::{allocate, check_flags, check_host_pointer, check_properties, check_size, view_flags};
+use super::pointers::{property_list, required};
 use crate::core::context::Context;
-use crate::core::image::IMAGE_TYPES;
 use crate::core::memory::Memory;
-use crate::core::region::{Extent, Window};
-use crate::core::storage::Storage;
-use crate::device::cpu;
-use crate::device::host_memory::{ALIGNMENT, HostMemory};
-use crate::error::{Result, bail, ensure};
-use crate::handle::{Handle, Object};
-
-pub const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
-const HOST_ACCESS: cl_mem_flags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
-const PLACEMENT: cl_mem_flags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
-
-pub fn check_flags(flags: cl_mem_flags) -> Result {
-    ensure!(
-        flags & !(KERNEL_ACCESS | HOST_ACCESS | PLACEMENT) == 0,
-        CL_INVALID_VALUE,
-        "flags {flags:#x} has unknown bits"
-    );
-    let exclusive = [
-        KERNEL_ACCESS,
-        HOST_ACCESS,
-        CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR,
-        CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR,
-    ];
-    match exclusive.iter().map(|group| flags & group).find(|set| set.count_ones() > 1) {
-        Some(set) => bail!(CL_INVALID_VALUE, "the flags in {set:#x} exclude each other"),
-        None => Ok(()),
-    }
-}
-
-/// The flags of a sub-buffer or of an image over `parent`. It may narrow the parent's access, and inherits the rest.
-pub fn view_flags(parent: &Memory, mut flags: cl_mem_flags) -> Result<cl_mem_flags> {
-    check_flags(flags)?;
-    ensure!(flags & PLACEMENT == 0, CL_INVALID_VALUE, "a view of a buffer takes no host pointer flag");
-    for (group, widest, narrowest) in [(KERNEL_ACCESS, CL_MEM_READ_WRITE, 0), (HOST_ACCESS, 0, CL_MEM_HOST_NO_ACCESS)] {
-        let (own, inherited) = (flags & group, parent.flags & group);
-        let is_allowed = [0, inherited, narrowest].contains(&own) || [0, widest].contains(&inherited);
-        ensure!(is_allowed, CL_INVALID_VALUE, "flag {own:#x} allows what the parent's flag {inherited:#x} forbids");
-        flags |= if own == 0 { inherited } else { 0 };
-    }
-    Ok(flags | parent.flags & PLACEMENT)
-}
-
-/// No property is supported, so only an empty list is.
-pub fn check_properties(properties: &[cl_mem_properties]) -> Result {
-    ensure!(properties.len() <= 1, CL_INVALID_PROPERTY, "{:#x} is no memory property of this platform", properties[0]);
-    Ok(())
-}
-
-pub fn check_host_pointer(flags: cl_mem_flags, host: *mut c_void) -> Result {
-    match (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0, host.is_null()) {
-        (true, true) => bail!(CL_INVALID_HOST_PTR, "the flags ask for host_ptr, but it is null"),
-        (false, false) => bail!(CL_INVALID_HOST_PTR, "host_ptr is given, but no flag says what to do with it"),
-        _ => Ok(()),
-    }
-}
-
-/// A buffer with storage of its own.
-///
-/// # Safety
-/// `host` must have passed `check_host_pointer`. If it is not null, it must hold `size` bytes for as long as `flags` needs.
-pub unsafe fn allocate(context: Arc<Context>, flags: cl_mem_flags, size: usize, host: *mut c_void) -> Result<Memory> {
-    let address = host as usize;
-    let uses_host = flags & CL_MEM_USE_HOST_PTR != 0;
-    let svm = context.svm.find(address).filter(|_| uses_host);
-    let fits = svm.as_ref().is_none_or(|svm| svm.holds(address, size));
-    ensure!(fits, CL_INVALID_BUFFER_SIZE, "{size} bytes from host_ptr pass the end of its SVM allocation");
-    let memory = if uses_host {
-        // SAFETY: the caller's promise.
-        unsafe { HostMemory::borrowed(address, size) }
-    } else if flags & PLACEMENT == 0 && context.devices.iter().all(|device| device.driver.own_memory().is_some()) {
-        HostMemory::spare(size)?
-    } else {
-        HostMemory::new(size, ALIGNMENT)?
-    };
-    if flags & CL_MEM_COPY_HOST_PTR != 0 {
-        let extent = Extent::line(size);
-        // SAFETY: both hold `size` bytes, and the target is new.
-        unsafe { cpu::copy(Window::packed(address, extent), Window::packed(memory.address(), extent), extent)? };
-    }
-    let storage = Storage::new(memory, !host.is_null(), &context.devices);
-    Ok(Memory::new(context, flags, storage))
-}
+use crate::device::host_memory::ALIGNMENT;
+use crate::error::{Result, ensure};
+use crate::handle::Handle;
 
 pub unsafe extern "C" fn clCreateBuffer(
     context: Handle<Context>,
@@ -130,8 +50,7 @@ unsafe fn new_buffer(
 ) -> Result<Arc<Memory>> {
     check_properties(&properties)?;
     check_flags(flags)?;
-    let limit = context.max_allocation();
-    ensure!((1..=limit).contains(&size), CL_INVALID_BUFFER_SIZE, "size {size} is not between 1 and {limit}");
+    check_size(&context, size)?;
     check_host_pointer(flags, host)?;
     // SAFETY: the caller's promise, and the check above.
     let mut buffer = unsafe { allocate(context, flags, size, host)? };
@@ -148,57 +67,26 @@ pub unsafe extern "C" fn clCreateSubBuffer(
 ) -> Handle<Memory> {
     create("clCreateSubBuffer", code, |call| {
         let parent = call.get(buffer)?;
-        let is_whole = parent.image.is_none() && parent.parent.is_none();
-        ensure!(is_whole, CL_INVALID_MEM_OBJECT, "an image or a sub-buffer cannot have sub-buffers");
-        let flags = view_flags(&parent, flags)?;
         ensure!(kind == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE, "{kind:#x} is no buffer_create_type");
         // SAFETY: for this kind, the API's contract says that it is a region.
-        let &cl_buffer_region { origin, size } = required(unsafe { region.as_ref() }, "buffer_create_info")?;
-        check_range(&parent, origin, size)?;
-        ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "the region's size is 0");
-        let is_aligned = origin.is_multiple_of(ALIGNMENT);
-        ensure!(is_aligned, CL_MISALIGNED_SUB_BUFFER_OFFSET, "origin {origin} is no multiple of {ALIGNMENT}");
-        Ok(Arc::new(parent.view(flags, origin, size)))
+        new_sub_buffer(&parent, flags, unsafe { region.as_ref() })
     })
+}
+
+fn new_sub_buffer(parent: &Arc<Memory>, flags: cl_mem_flags, region: Option<&cl_buffer_region>) -> Result<Arc<Memory>> {
+    let is_whole = parent.image.is_none() && parent.parent.is_none();
+    ensure!(is_whole, CL_INVALID_MEM_OBJECT, "an image or a sub-buffer cannot have sub-buffers");
+    let flags = view_flags(parent, flags)?;
+    let &cl_buffer_region { origin, size } = required(region, "buffer_create_info")?;
+    check_range(parent, origin, size)?;
+    ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "the region's size is 0");
+    let is_aligned = origin.is_multiple_of(ALIGNMENT);
+    ensure!(is_aligned, CL_MISALIGNED_SUB_BUFFER_OFFSET, "origin {origin} is no multiple of {ALIGNMENT}");
+    Ok(Arc::new(parent.view(flags, origin, size)))
 }
 
 pub fn check_range(buffer: &Memory, offset: usize, size: usize) -> Result {
     let fits = offset.checked_add(size).is_some_and(|end| end <= buffer.size);
     ensure!(fits, CL_INVALID_VALUE, "{size} bytes at offset {offset} do not fit in a buffer of {}", buffer.size);
     Ok(())
-}
-
-impl Query for Memory {
-    fn query(&self, name: cl_mem_info) -> Result<Info> {
-        let host_pointer = self.has(CL_MEM_USE_HOST_PTR).then(|| self.host_address());
-        Ok(match name {
-            CL_MEM_TYPE => {
-                let image_type = IMAGE_TYPES.iter().find(|row| Some(row.1) == self.image.map(|image| image.kind));
-                Info::of(image_type.map_or(CL_MEM_OBJECT_BUFFER, |row| row.0))
-            }
-            CL_MEM_FLAGS => Info::of(self.flags),
-            CL_MEM_SIZE => Info::of(self.size),
-            CL_MEM_HOST_PTR => Info::of(host_pointer.unwrap_or(0)),
-            CL_MEM_MAP_COUNT => Info::of(self.map_count() as cl_uint),
-            CL_MEM_REFERENCE_COUNT => Info::of(self.reference_count()),
-            CL_MEM_CONTEXT => Info::handle(&self.context),
-            CL_MEM_ASSOCIATED_MEMOBJECT => Info::handle(self.parent.as_ref()),
-            CL_MEM_OFFSET => Info::of(if self.image.is_none() { self.offset } else { 0 }),
-            CL_MEM_USES_SVM_POINTER => Info::flag(host_pointer.and_then(|host| self.context.svm.find(host)).is_some()),
-            CL_MEM_PROPERTIES => Info::list(&self.properties),
-            _ => return Err(unknown(name)),
-        })
-    }
-}
-
-pub extern "C" fn clSetMemObjectDestructorCallback(
-    memory: Handle<Memory>,
-    callback: Option<extern "C" fn(Handle<Memory>, UserData)>,
-    data: UserData,
-) -> cl_int {
-    status("clSetMemObjectDestructorCallback", |call| {
-        let (object, callback) = (call.get(memory)?, required(callback, "pfn_notify")?);
-        object.destructors.push(move || callback(memory, data));
-        Ok(())
-    })
 }

@@ -1,4 +1,4 @@
-//! Contexts.
+//! Creating and querying contexts. Their C callbacks become closures here, so `core` sees no C string.
 
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
@@ -71,8 +71,7 @@ unsafe fn settings(
 ) -> Result<Settings> {
     // SAFETY: the caller's promise.
     let properties = unsafe { property_list(properties) };
-    let pairs =
-        property_pairs(&properties).map_err(|name| error!(CL_INVALID_PROPERTY, "property {name:#x} comes twice"))?;
+    let pairs = property_pairs(&properties).map_err(|error| error!(CL_INVALID_PROPERTY, "{}", error.cause))?;
     let mut on_print = None;
     for &[name, value] in pairs {
         match name {

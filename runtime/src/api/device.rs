@@ -16,7 +16,6 @@ use crate::error::{Result, ensure};
 use crate::handle::{Handle, Object};
 use crate::process::now;
 
-const CL_DEVICE_DOUBLE_FP_CONFIG: cl_device_info = 0x1032;
 /// Khronos has given Cruller no id. This one lies outside the PCI ids and Khronos's own.
 const VENDOR_ID: cl_uint = u32::from_be_bytes(*b"CRLR");
 

@@ -27,7 +27,8 @@ macro_rules! dispatch {
     ($($module:ident: $($name:ident),+;)* [$($slot:ident = $function:expr,)*]) => {
         #[allow(clippy::missing_transmute_annotations, clippy::useless_transmute, reason = "each slot has its own type")]
         pub static DISPATCH: Dispatch = Dispatch(
-            // SAFETY: each function has its slot's C signature. It only spells pointers as types with the same ABI.
+            // SAFETY: each function can be called with its slot's C signature. It only spells pointers as types with the
+            // same ABI, and leaves out trailing parameters that it ignores.
             unsafe {
                 cl_icd_dispatch {
                     $($($name: std::mem::transmute($module::$name as *const c_void),)+)*
@@ -41,7 +42,7 @@ macro_rules! dispatch {
 }
 
 dispatch! {
-    buffer: clCreateBuffer, clCreateSubBuffer, clSetMemObjectDestructorCallback, clCreateBufferWithProperties;
+    buffer: clCreateBuffer, clCreateSubBuffer, clCreateBufferWithProperties;
     buffer_commands: clEnqueueReadBuffer, clEnqueueWriteBuffer, clEnqueueCopyBuffer, clEnqueueReadBufferRect,
         clEnqueueWriteBufferRect, clEnqueueCopyBufferRect, clEnqueueFillBuffer;
     context: clCreateContext, clCreateContextFromType, clSetContextDestructorCallback;
@@ -58,6 +59,7 @@ dispatch! {
     kernel_info: clGetKernelWorkGroupInfo, clGetKernelArgInfo, clGetKernelSubGroupInfo;
     launch: clEnqueueNDRangeKernel, clEnqueueTask, clEnqueueNativeKernel;
     mapping: clEnqueueMapBuffer, clEnqueueMapImage, clEnqueueUnmapMemObject, clEnqueueMigrateMemObjects;
+    memory: clSetMemObjectDestructorCallback;
     platform: clGetPlatformInfo, clGetDeviceIDs, clUnloadCompiler, clGetExtensionFunctionAddress,
         clUnloadPlatformCompiler, clGetExtensionFunctionAddressForPlatform;
     program: clCreateProgramWithSource, clCreateProgramWithBinary, clGetProgramInfo, clGetProgramBuildInfo;

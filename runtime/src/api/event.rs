@@ -1,6 +1,7 @@
-//! Events.
+//! User events, and waiting for, listening to and querying any event.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use opencl_sys::*;
 
@@ -33,16 +34,20 @@ pub unsafe extern "C" fn clWaitForEvents(count: cl_uint, events: WaitList) -> cl
     status("clWaitForEvents", |call| {
         let handles = events.required("event_list")?;
         let first = call.get(handles[0])?;
-        let events = handles.iter().map(|&event| member(&first.context, event)).collect::<Result<Events>>()?;
-        let failure = events.iter().map(|event| event.wait()).fold(Ok(()), Result::and);
-        let Some(index) = events.iter().position(|event| event.status() < 0) else { return failure };
-        let cause = failure.err().map(|error| format!(": {}", error.cause)).unwrap_or_default();
-        bail!(
-            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-            "event {index} ended with status {}{cause}",
-            events[index].status()
-        )
+        wait_for_all(&handles.iter().map(|&event| member(&first.context, event)).collect::<Result<Events>>()?)
     })
+}
+
+/// One that has failed does not end the wait for the others.
+fn wait_for_all(events: &[Arc<Event>]) -> Result {
+    let failure = events.iter().map(|event| event.wait()).fold(Ok(()), Result::and);
+    let Some(index) = events.iter().position(|event| event.status() < 0) else { return failure };
+    let (status, cause) = (events[index].status(), failure.err().map(|error| format!(": {}", error.cause)));
+    bail!(
+        CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+        "event {index} ended with status {status}{}",
+        cause.unwrap_or_default()
+    )
 }
 
 pub extern "C" fn clSetEventCallback(
@@ -82,16 +87,17 @@ pub unsafe extern "C" fn clGetEventProfilingInfo(
 ) -> cl_int {
     // SAFETY: the API's contract.
     let reply = unsafe { Reply::new(capacity, place, size) };
-    reply.answer("clGetEventProfilingInfo", |call| {
-        let event = call.get(event)?;
-        let reached = match name {
-            CL_PROFILING_COMMAND_QUEUED => CL_QUEUED,
-            CL_PROFILING_COMMAND_SUBMIT => CL_SUBMITTED,
-            CL_PROFILING_COMMAND_START => CL_RUNNING,
-            CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => CL_COMPLETE,
-            _ => return Err(unknown(name)),
-        };
-        let cause = "only a complete command of a queue with CL_QUEUE_PROFILING_ENABLE has times";
-        event.time_of(reached).map(Info::of).ok_or_else(|| error!(CL_PROFILING_INFO_NOT_AVAILABLE, "{cause}"))
-    })
+    reply.answer("clGetEventProfilingInfo", |call| query_time(&*call.get(event)?, name))
+}
+
+fn query_time(event: &Event, name: cl_profiling_info) -> Result<Info> {
+    let reached = match name {
+        CL_PROFILING_COMMAND_QUEUED => CL_QUEUED,
+        CL_PROFILING_COMMAND_SUBMIT => CL_SUBMITTED,
+        CL_PROFILING_COMMAND_START => CL_RUNNING,
+        CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => CL_COMPLETE,
+        _ => return Err(unknown(name)),
+    };
+    let cause = "only a complete command of a queue with CL_QUEUE_PROFILING_ENABLE has times";
+    event.time_of(reached).map(Info::of).ok_or_else(|| error!(CL_PROFILING_INFO_NOT_AVAILABLE, "{cause}"))
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use cruller_backend::unit::ImageKind;
 use opencl_sys::*;
 
-use super::buffer::{allocate, check_flags, check_host_pointer, check_properties, view_flags};
 use super::call::{Code, create, member, status};
 use super::info::{Info, Reply, unknown};
+use super::memory::{allocate, check_flags, check_host_pointer, check_properties, view_flags};
 use super::pointers::{Out, OutList, property_list};
 use crate::core::context::Context;
 use crate::core::format::Format;
@@ -245,21 +245,22 @@ pub unsafe extern "C" fn clGetImageInfo(
 ) -> cl_int {
     // SAFETY: the API's contract.
     let reply = unsafe { Reply::new(capacity, place, size) };
-    reply.answer("clGetImageInfo", |call| {
-        let memory = call.get(memory)?;
-        let image = shape_of(&memory)?;
-        Ok(match name {
-            CL_IMAGE_FORMAT => Info::of(image.format.to_cl()),
-            CL_IMAGE_ELEMENT_SIZE => Info::of(image.format.pixel_size()),
-            CL_IMAGE_ROW_PITCH => Info::of(image.row_pitch),
-            CL_IMAGE_SLICE_PITCH => Info::of(image.reported_slice_pitch()),
-            CL_IMAGE_WIDTH => Info::of(image.width),
-            CL_IMAGE_HEIGHT => Info::of(image.height),
-            CL_IMAGE_DEPTH => Info::of(image.depth),
-            CL_IMAGE_ARRAY_SIZE => Info::of(image.layers),
-            CL_IMAGE_BUFFER => Info::handle(memory.parent.as_ref()),
-            CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => Info::of(0u32),
-            _ => return Err(unknown(name)),
-        })
+    reply.answer("clGetImageInfo", |call| query(&*call.get(memory)?, name))
+}
+
+fn query(memory: &Memory, name: cl_image_info) -> Result<Info> {
+    let image = shape_of(memory)?;
+    Ok(match name {
+        CL_IMAGE_FORMAT => Info::of(image.format.to_cl()),
+        CL_IMAGE_ELEMENT_SIZE => Info::of(image.format.pixel_size()),
+        CL_IMAGE_ROW_PITCH => Info::of(image.row_pitch),
+        CL_IMAGE_SLICE_PITCH => Info::of(image.reported_slice_pitch()),
+        CL_IMAGE_WIDTH => Info::of(image.width),
+        CL_IMAGE_HEIGHT => Info::of(image.height),
+        CL_IMAGE_DEPTH => Info::of(image.depth),
+        CL_IMAGE_ARRAY_SIZE => Info::of(image.layers),
+        CL_IMAGE_BUFFER => Info::handle(memory.parent.as_ref()),
+        CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => Info::of(0u32),
+        _ => return Err(unknown(name)),
     })
 }

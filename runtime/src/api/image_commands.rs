@@ -6,10 +6,10 @@ use std::sync::Arc;
 use cruller_backend::unit::ImageKind;
 use opencl_sys::*;
 
-use super::buffer_commands::{Triple, copy, host_side, nonempty_region, packed_side, pitched, read, write};
 use super::enqueue::{Enqueue, EventOut, WaitList};
 use super::image::shape_of;
 use super::pointers::required;
+use super::transfer::{Triple, copy, host_side, nonempty_region, packed_side, pitched, read, write};
 use crate::core::command::{Side, Work};
 use crate::core::image::Image;
 use crate::core::memory::Memory;
@@ -39,9 +39,13 @@ impl Pixels {
     }
 
     /// The same box in the application's memory.
-    fn on_host(&self, host: *const c_void, row_pitch: usize, slice_pitch: usize) -> Result<Side> {
+    ///
+    /// # Safety
+    /// As for `host_side`.
+    unsafe fn on_host(&self, host: *const c_void, row_pitch: usize, slice_pitch: usize) -> Result<Side> {
         let window = pitched(row_pitch, if self.image.has_slices() { slice_pitch } else { 0 }, self.extent)?;
-        host_side(host, window, self.extent)
+        // SAFETY: the caller's promise.
+        unsafe { host_side(host, window, self.extent) }
     }
 
     /// The box with a 1D array's layers as its rows, as other images' coordinates count them.
@@ -71,7 +75,8 @@ pub unsafe extern "C" fn clEnqueueReadImage(
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueReadImage", |order| {
         let pixels = Pixels::new(order.memory(image)?, origin, region)?;
-        let host = pixels.on_host(host, row_pitch, slice_pitch)?;
+        // SAFETY: the API's contract.
+        let host = unsafe { pixels.on_host(host, row_pitch, slice_pitch)? };
         order.submit(CL_COMMAND_READ_IMAGE, blocking, read(pixels.side, host, pixels.extent)?)
     })
 }
@@ -93,7 +98,8 @@ pub unsafe extern "C" fn clEnqueueWriteImage(
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueWriteImage", |order| {
         let pixels = Pixels::new(order.memory(image)?, origin, region)?;
-        let host = pixels.on_host(host, row_pitch, slice_pitch)?;
+        // SAFETY: the API's contract.
+        let host = unsafe { pixels.on_host(host, row_pitch, slice_pitch)? };
         order.submit(CL_COMMAND_WRITE_IMAGE, blocking, write(host, pixels.side, pixels.extent)?)
     })
 }

@@ -124,18 +124,19 @@ fn set_image(kernel: &Kernel, index: cl_uint, memory: &Arc<Memory>, kind: ImageK
 }
 
 pub extern "C" fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uint, address: usize) -> cl_int {
-    status("clSetKernelArgSVMPointer", |call| {
-        let kernel = call.get(kernel)?;
-        let context = &kernel.program().context;
-        check_supported(context)?;
-        let is_pointer = matches!(kernel.arg(index)?.kind, ArgKind::Buffer(_));
-        ensure!(is_pointer, CL_INVALID_ARG_VALUE, "argument {index} is no global or constant pointer");
-        let stray = || error!(CL_INVALID_ARG_VALUE, "{address:#x} points into no SVM allocation of the context");
-        let binding =
-            if address == 0 { Binding::Value } else { Binding::Svm(context.svm.range_of(address).ok_or_else(stray)?) };
-        kernel.set_arg(index, binding, &address.to_ne_bytes());
-        Ok(())
-    })
+    status("clSetKernelArgSVMPointer", |call| set_svm_pointer(&*call.get(kernel)?, index, address))
+}
+
+fn set_svm_pointer(kernel: &Kernel, index: cl_uint, address: usize) -> Result {
+    let context = &kernel.program().context;
+    check_supported(context)?;
+    let is_pointer = matches!(kernel.arg(index)?.kind, ArgKind::Buffer(_));
+    ensure!(is_pointer, CL_INVALID_ARG_VALUE, "argument {index} is no global or constant pointer");
+    let stray = || error!(CL_INVALID_ARG_VALUE, "{address:#x} points into no SVM allocation of the context");
+    let binding =
+        if address == 0 { Binding::Value } else { Binding::Svm(context.svm.range_of(address).ok_or_else(stray)?) };
+    kernel.set_arg(index, binding, &address.to_ne_bytes());
+    Ok(())
 }
 
 /// Kernels can reach all of the context's SVM anyway, so this only checks.

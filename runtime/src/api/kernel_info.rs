@@ -95,23 +95,24 @@ pub unsafe extern "C" fn clGetKernelWorkGroupInfo(
 ) -> cl_int {
     // SAFETY: the API's contract.
     let reply = unsafe { Reply::new(capacity, place, size) };
-    reply.answer("clGetKernelWorkGroupInfo", |call| {
-        let kernel = call.get(kernel)?;
-        let entry = entry(&kernel, device)?;
-        let signature = entry.signature();
-        Ok(match name {
-            CL_KERNEL_WORK_GROUP_SIZE => Info::of(entry.limits.max_group_size),
-            CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
-                Info::list(&signature.required_group_size.unwrap_or_default().map(u64::from))
-            }
-            CL_KERNEL_LOCAL_MEM_SIZE => Info::of(signature.local_size.saturating_add(kernel.arguments().local_bytes())),
-            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(entry.limits.sub_group_size),
-            CL_KERNEL_PRIVATE_MEM_SIZE => Info::of(entry.limits.private_bytes),
-            // The code generator does not say what it spills.
-            CL_KERNEL_SPILL_MEM_SIZE_INTEL => Info::of(0u64),
-            CL_KERNEL_GLOBAL_WORK_SIZE => bail!(CL_INVALID_VALUE, "only a built-in kernel has a largest global size"),
-            _ => return Err(unknown(name)),
-        })
+    reply.answer("clGetKernelWorkGroupInfo", |call| query_groups(&*call.get(kernel)?, device, name))
+}
+
+fn query_groups(kernel: &Kernel, device: Handle<Device>, name: cl_kernel_work_group_info) -> Result<Info> {
+    let entry = entry(kernel, device)?;
+    let signature = entry.signature();
+    Ok(match name {
+        CL_KERNEL_WORK_GROUP_SIZE => Info::of(entry.limits.max_group_size),
+        CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
+            Info::list(&signature.required_group_size.unwrap_or_default().map(u64::from))
+        }
+        CL_KERNEL_LOCAL_MEM_SIZE => Info::of(signature.local_size.saturating_add(kernel.arguments().local_bytes())),
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(entry.limits.sub_group_size),
+        CL_KERNEL_PRIVATE_MEM_SIZE => Info::of(entry.limits.private_bytes),
+        // The code generator does not say what it spills.
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL => Info::of(0u64),
+        CL_KERNEL_GLOBAL_WORK_SIZE => bail!(CL_INVALID_VALUE, "only a built-in kernel has a largest global size"),
+        _ => return Err(unknown(name)),
     })
 }
 
@@ -130,25 +131,28 @@ pub unsafe extern "C" fn clGetKernelSubGroupInfo(
     let (reply, input) = unsafe { (Reply::new(capacity, place, size), array(input, input_size / WORD)) };
     let input = input.filter(|_| input_size.is_multiple_of(WORD)).unwrap_or_default();
     reply.answer("clGetKernelSubGroupInfo", |call| {
-        let kernel = call.get(kernel)?;
-        let entry = entry(&kernel, device)?;
-        let KernelLimits { max_group_size, sub_group_size, .. } = entry.limits;
-        Ok(match name {
-            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => group_items(input).map(|_| Info::of(sub_group_size))?,
-            CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Info::of(group_items(input)?.div_ceil(sub_group_size)),
-            CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
-                let &[count] = input else { bail!(CL_INVALID_VALUE, "the input is not one size_t") };
-                // The room for the answer says how many dimensions it has.
-                let dimensions = (capacity / WORD).clamp(1, 3);
-                Info::list(&local_size_for(entry, count, dimensions).unwrap_or_default()[..dimensions])
-            }
-            CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::of(max_group_size.div_ceil(sub_group_size)),
-            CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::of(0usize),
-            CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
-                Info::of(entry.signature().required_sub_group_size.unwrap_or(0) as usize)
-            }
-            _ => return Err(unknown(name)),
-        })
+        query_sub_groups(entry(&*call.get(kernel)?, device)?, name, input, capacity / WORD)
+    })
+}
+
+/// `room` is how many sizes the answer may have.
+fn query_sub_groups(entry: &Entry, name: cl_kernel_sub_group_info, input: &[usize], room: usize) -> Result<Info> {
+    let KernelLimits { max_group_size, sub_group_size, .. } = entry.limits;
+    Ok(match name {
+        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => group_items(input).map(|_| Info::of(sub_group_size))?,
+        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Info::of(group_items(input)?.div_ceil(sub_group_size)),
+        CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
+            let &[count] = input else { bail!(CL_INVALID_VALUE, "the input is not one size_t") };
+            // The room for the answer says how many dimensions it has.
+            let dimensions = room.clamp(1, 3);
+            Info::list(&local_size_for(entry, count, dimensions).unwrap_or_default()[..dimensions])
+        }
+        CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::of(max_group_size.div_ceil(sub_group_size)),
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::of(0usize),
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
+            Info::of(entry.signature().required_sub_group_size.unwrap_or(0) as usize)
+        }
+        _ => return Err(unknown(name)),
     })
 }
 

@@ -6,15 +6,16 @@ use std::sync::Arc;
 use opencl_sys::*;
 
 use super::buffer::check_range;
-use super::buffer_commands::{Triple, check_host_may_read, check_host_may_write};
 use super::call::{Code, value};
 use super::enqueue::{Enqueue, EventOut, Order, WaitList};
 use super::image_commands::Pixels;
 use super::pointers::{List, Out};
+use super::transfer::{Triple, check_host_may_read, check_host_may_write};
 use crate::core::command::Work;
 use crate::core::memory::{Mapping, Memory};
 use crate::core::queue::Queue;
 use crate::core::storage::Intent;
+use crate::device::Device;
 use crate::error::{Result, ensure};
 use crate::handle::Handle;
 
@@ -100,7 +101,7 @@ pub unsafe extern "C" fn clEnqueueMapImage(
     value("clEnqueueMapImage", code, |call| {
         let order = enqueue.check(call)?;
         let memory = order.memory(image)?;
-        let Pixels { image, side, extent, .. } = Pixels::new(Arc::clone(&memory), origin, region)?;
+        let Pixels { image, side, extent } = Pixels::new(Arc::clone(&memory), origin, region)?;
         ensure!(row_pitch.is_wanted(), CL_INVALID_VALUE, "image_row_pitch is null");
         ensure!(slice_pitch.is_wanted() || !image.has_slices(), CL_INVALID_VALUE, "image_slice_pitch is null");
         row_pitch.set(image.row_pitch);
@@ -121,14 +122,18 @@ pub unsafe extern "C" fn clEnqueueUnmapMemObject(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueUnmapMemObject", |order| {
-        let memory = order.memory(memory)?;
-        let Mapping { bytes, intent } = memory.remove_mapping(address)?;
-        // A command on another part of the object may have moved these bytes meanwhile, but the host's are what counts.
-        // Devices fetch them when they next need them.
-        let unmap =
-            move || if intent == Intent::Read { Ok(()) } else { memory.move_part_to_host(bytes, Intent::Replace) };
-        order.submit(CL_COMMAND_UNMAP_MEM_OBJECT, CL_FALSE, Work::host(unmap))
+        let work = unmap(order.memory(memory)?, address)?;
+        order.submit(CL_COMMAND_UNMAP_MEM_OBJECT, CL_FALSE, work)
     })
+}
+
+fn unmap(memory: Arc<Memory>, address: usize) -> Result<Work> {
+    let Mapping { bytes, intent } = memory.remove_mapping(address)?;
+    // A command on another part of the object may have moved these bytes meanwhile, but the host's are what counts.
+    // Devices fetch them when they next need them.
+    Ok(Work::host(
+        move || if intent == Intent::Read { Ok(()) } else { memory.move_part_to_host(bytes, Intent::Replace) },
+    ))
 }
 
 pub unsafe extern "C" fn clEnqueueMigrateMemObjects(
@@ -145,14 +150,18 @@ pub unsafe extern "C" fn clEnqueueMigrateMemObjects(
     enqueue.run("clEnqueueMigrateMemObjects", |order| {
         // SAFETY: the API's contract.
         let objects = unsafe { List::new(count, objects) }.required("mem_objects")?;
-        let objects = objects.iter().map(|&object| order.memory(object)).collect::<Result<Vec<_>>>()?;
-        check_migration_flags(flags)?;
-        let intent = if flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0 { Intent::Replace } else { Intent::Read };
-        let device = Arc::clone(&order.queue.device);
-        let migrate = move |object: &Arc<Memory>| match flags & CL_MIGRATE_MEM_OBJECT_HOST {
-            0 => object.address_on(&device, intent).map(drop),
-            _ => object.move_to_host(intent),
-        };
-        order.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, CL_FALSE, Work::host(move || objects.iter().try_for_each(migrate)))
+        let objects = objects.iter().map(|&object| order.memory(object)).collect::<Result<_>>()?;
+        let work = migrate(objects, Arc::clone(&order.queue.device), flags)?;
+        order.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, CL_FALSE, work)
     })
+}
+
+fn migrate(objects: Vec<Arc<Memory>>, device: Arc<Device>, flags: cl_mem_migration_flags) -> Result<Work> {
+    check_migration_flags(flags)?;
+    let intent = if flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0 { Intent::Replace } else { Intent::Read };
+    let bring = move |object: &Arc<Memory>| match flags & CL_MIGRATE_MEM_OBJECT_HOST {
+        0 => object.address_on(&device, intent).map(drop),
+        _ => object.move_to_host(intent),
+    };
+    Ok(Work::host(move || objects.iter().try_for_each(bring)))
 }

@@ -23,6 +23,7 @@ mod kernel;
 mod kernel_info;
 mod launch;
 mod mapping;
+mod memory;
 mod platform;
 mod pointers;
 mod program;
@@ -30,6 +31,7 @@ mod program_build;
 mod queue;
 mod sampler;
 mod svm;
+mod transfer;
 mod unsupported;
 
 pub use dispatch::{DISPATCH, Dispatch};

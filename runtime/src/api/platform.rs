@@ -57,19 +57,20 @@ pub unsafe extern "C" fn clGetPlatformInfo(
 ) -> cl_int {
     // SAFETY: the API's contract.
     let reply = unsafe { Reply::new(capacity, place, size) };
-    reply.answer("clGetPlatformInfo", |_| {
-        check(platform)?;
-        Ok(match name {
-            CL_PLATFORM_PROFILE => Info::text(PROFILE),
-            CL_PLATFORM_VERSION => Info::text(VERSION),
-            CL_PLATFORM_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
-            CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text(VENDOR),
-            CL_PLATFORM_EXTENSIONS => extension_names(),
-            CL_PLATFORM_EXTENSIONS_WITH_VERSION => extension_versions(),
-            CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of(1u64),
-            CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("CRULLER"),
-            _ => return Err(unknown(name)),
-        })
+    reply.answer("clGetPlatformInfo", |_| check(platform).and_then(|_| query(name)))
+}
+
+fn query(name: cl_platform_info) -> Result<Info> {
+    Ok(match name {
+        CL_PLATFORM_PROFILE => Info::text(PROFILE),
+        CL_PLATFORM_VERSION => Info::text(VERSION),
+        CL_PLATFORM_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text(VENDOR),
+        CL_PLATFORM_EXTENSIONS => extension_names(),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => extension_versions(),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of(1u64),
+        CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("CRULLER"),
+        _ => return Err(unknown(name)),
     })
 }
 

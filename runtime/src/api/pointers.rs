@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
+use std::fmt::LowerHex;
 use std::mem::MaybeUninit;
 
 use opencl_sys::*;
@@ -185,10 +186,11 @@ pub unsafe fn property_list<T: Copy + Default + PartialEq>(start: *const T) -> V
     }
 }
 
-/// The names and values of a property list, or the first name that comes twice.
-pub fn property_pairs<T: Copy + PartialEq>(list: &[T]) -> std::result::Result<&[[T; 2]], T> {
+/// The names and values of a property list. No name may come twice.
+pub fn property_pairs<T: Copy + PartialEq + LowerHex>(list: &[T]) -> Result<&[[T; 2]]> {
     let pairs = list.as_chunks().0;
-    let repeated =
-        pairs.iter().enumerate().find(|(index, [name, _])| pairs[..*index].iter().any(|old| old[0] == *name));
-    repeated.map_or(Ok(pairs), |(_, [name, _])| Err(*name))
+    for (index, &[name, _]) in pairs.iter().enumerate() {
+        ensure!(pairs[..index].iter().all(|old| old[0] != name), CL_INVALID_VALUE, "property {name:#x} comes twice");
+    }
+    Ok(pairs)
 }

@@ -1,6 +1,7 @@
 //! Creating and querying programs.
 
 use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use super::call::{Code, create, status};
 use super::info::{Info, Reply, unknown};
 use super::pointers::{List, Out, OutList, array, required};
 use crate::core::context::Context;
-use crate::core::program::{Origin, Program};
+use crate::core::program::{Build, Origin, Program};
 use crate::device::Device;
 use crate::error::{Result, ensure, error};
 use crate::handle::{Handle, Object};
@@ -35,22 +36,30 @@ pub unsafe extern "C" fn clCreateProgramWithSource(
     let (strings, lengths) = unsafe { (List::new(count, strings), array(lengths, count as usize)) };
     create("clCreateProgramWithSource", code, |call| {
         let context = call.get(context)?;
-        let mut source = Vec::new();
-        for (index, &string) in strings.required("strings")?.iter().enumerate() {
-            ensure!(!string.is_null(), CL_INVALID_VALUE, "string {index} is null");
-            let length = match lengths.map_or(0, |lengths| lengths[index]) {
-                // SAFETY: the API's contract says that a string with no length is a C string.
-                0 => unsafe { CStr::from_ptr(string) }.count_bytes(),
-                length => length,
-            };
-            source
-                .try_reserve(length)
-                .map_err(|_| error!(CL_OUT_OF_HOST_MEMORY, "no room for {length} bytes of source"))?;
-            // SAFETY: the API's contract.
-            source.extend_from_slice(unsafe { std::slice::from_raw_parts(string.cast(), length) });
-        }
+        // SAFETY: the API's contract.
+        let source = unsafe { concatenate(strings.required("strings")?, lengths)? };
         Ok(Program::new(Arc::clone(&context), context.devices.clone(), Origin::Source(source)))
     })
+}
+
+/// # Safety
+/// Each string must be null or hold its length. One with no length, or a length of 0, must be a C string.
+unsafe fn concatenate(strings: &[*const c_char], lengths: Option<&[usize]>) -> Result<Vec<u8>> {
+    let mut source = Vec::new();
+    for (index, &string) in strings.iter().enumerate() {
+        ensure!(!string.is_null(), CL_INVALID_VALUE, "string {index} is null");
+        let length = match lengths.map_or(0, |lengths| lengths[index]) {
+            // SAFETY: the caller's promise.
+            0 => unsafe { CStr::from_ptr(string) }.count_bytes(),
+            length => length,
+        };
+        source
+            .try_reserve(length)
+            .map_err(|_| error!(CL_OUT_OF_HOST_MEMORY, "no room for {length} bytes of source"))?;
+        // SAFETY: the caller's promise.
+        source.extend_from_slice(unsafe { std::slice::from_raw_parts(string.cast(), length) });
+    }
+    Ok(source)
 }
 
 pub unsafe extern "C" fn clCreateProgramWithBinary(
@@ -74,17 +83,18 @@ pub unsafe extern "C" fn clCreateProgramWithBinary(
     create("clCreateProgramWithBinary", code, |call| {
         let context = call.get(context)?;
         let devices = devices_of(&context, &devices)?;
-        let parse = |(&start, &length): (&*const u8, &usize)| {
-            // SAFETY: the API's contract.
-            let bytes = unsafe { array(start, length) }.filter(|bytes| !bytes.is_empty());
-            let bytes = bytes.ok_or_else(|| error!(CL_INVALID_VALUE, "a binary is null or empty"))?;
-            backend::Program::from_binary(bytes).map_err(|cause| error!(CL_INVALID_BINARY, "{cause}"))
-        };
-        let binaries =
-            Vec::from_iter(binaries.required("binaries")?.iter().zip(lengths.required("lengths")?).map(parse));
+        let binaries = binaries.required("binaries")?.iter().zip(lengths.required("lengths")?);
+        // SAFETY: the API's contract.
+        let binaries = Vec::from_iter(binaries.map(|(&start, &length)| parse_binary(unsafe { array(start, length) })));
         statuses.fill(binaries.iter().map(|binary| binary.as_ref().map_or_else(|error| error.code, |_| CL_SUCCESS)));
         Ok(Program::new(context, devices, Origin::Binaries(binaries.into_iter().collect::<Result<_>>()?)))
     })
+}
+
+fn parse_binary(bytes: Option<&[u8]>) -> Result<backend::Program> {
+    let bytes = bytes.filter(|bytes| !bytes.is_empty());
+    let bytes = bytes.ok_or_else(|| error!(CL_INVALID_VALUE, "a binary is null or empty"))?;
+    backend::Program::from_binary(bytes).map_err(|cause| error!(CL_INVALID_BINARY, "{cause}"))
 }
 
 /// Declared in `include/cruller.h`.
@@ -102,13 +112,15 @@ pub unsafe extern "C" fn clCreateProgramWithLLVMIntel(
         let context = call.get(context)?;
         let devices = devices_of(&context, &devices)?;
         let path = Path::new(OsStr::from_bytes(required(file_name, "file_name")?.to_bytes()));
-        let name = path.display();
-        let bytes = std::fs::read(path).map_err(|cause| error!(CL_INVALID_VALUE, "cannot read {name}: {cause}"))?;
-        let program =
-            backend::Program::from_llvm(&bytes).map_err(|cause| error!(CL_INVALID_BINARY, "{name}: {cause}"))?;
-        let binaries = vec![program; devices.len()];
+        let binaries = vec![read_llvm(path)?; devices.len()];
         Ok(Program::new(context, devices, Origin::Binaries(binaries)))
     })
+}
+
+fn read_llvm(path: &Path) -> Result<backend::Program> {
+    let name = path.display();
+    let bytes = fs::read(path).map_err(|cause| error!(CL_INVALID_VALUE, "cannot read {name}: {cause}"))?;
+    backend::Program::from_llvm(&bytes).map_err(|cause| error!(CL_INVALID_BINARY, "{name}: {cause}"))
 }
 
 pub unsafe extern "C" fn clGetProgramInfo(
@@ -127,18 +139,25 @@ pub unsafe extern "C" fn clGetProgramInfo(
     status("clGetProgramInfo", |call| {
         let program = call.get(program)?;
         if reply.announce(program.devices.len() * size_of::<*mut u8>())? {
-            for (index, binary) in program.binaries().iter().enumerate() {
-                // SAFETY: the array has a pointer for each device: null, or to room for its binary.
-                unsafe {
-                    let target = *place.cast::<*mut u8>().add(index);
-                    if !target.is_null() {
-                        target.copy_from_nonoverlapping(binary.as_ptr(), binary.len());
-                    }
-                }
-            }
+            // SAFETY: the API's contract, and `announce` has found room for a pointer for each device.
+            unsafe { write_binaries(&program, place.cast()) };
         }
         Ok(())
     })
+}
+
+/// # Safety
+/// `targets` must hold a pointer for each of the program's devices: null, or to room for its binary.
+unsafe fn write_binaries(program: &Program, targets: *const *mut u8) {
+    for (index, binary) in program.binaries().iter().enumerate() {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let target = *targets.add(index);
+            if !target.is_null() {
+                target.copy_from_nonoverlapping(binary.as_ptr(), binary.len());
+            }
+        }
+    }
 }
 
 fn query(program: &Program, name: cl_program_info) -> Result<Info> {
@@ -167,22 +186,23 @@ pub unsafe extern "C" fn clGetProgramBuildInfo(
 ) -> cl_int {
     // SAFETY: the API's contract.
     let reply = unsafe { Reply::new(capacity, place, size) };
-    reply.answer("clGetProgramBuildInfo", |call| {
-        let build = call.get(program)?.build_for(&device.get()?)?;
-        Ok(match name {
-            CL_PROGRAM_BUILD_STATUS => Info::of(build.status),
-            CL_PROGRAM_BUILD_OPTIONS => Info::text(build.options),
-            CL_PROGRAM_BUILD_LOG => Info::text(build.log),
-            CL_PROGRAM_BINARY_TYPE => Info::of(match build.binary.map(|binary| binary.kind()) {
-                None => CL_PROGRAM_BINARY_TYPE_NONE,
-                Some(ProgramKind::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
-                Some(ProgramKind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
-                Some(ProgramKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
-            }),
-            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
-                Info::of(build.executable.map_or(0, |executable| executable.unit.data.variable_size))
-            }
-            _ => return Err(unknown(name)),
-        })
+    reply.answer("clGetProgramBuildInfo", |call| query_build(call.get(program)?.build_for(&device.get()?)?, name))
+}
+
+fn query_build(build: Build, name: cl_program_build_info) -> Result<Info> {
+    Ok(match name {
+        CL_PROGRAM_BUILD_STATUS => Info::of(build.status),
+        CL_PROGRAM_BUILD_OPTIONS => Info::text(build.options),
+        CL_PROGRAM_BUILD_LOG => Info::text(build.log),
+        CL_PROGRAM_BINARY_TYPE => Info::of(match build.binary.map(|binary| binary.kind()) {
+            None => CL_PROGRAM_BINARY_TYPE_NONE,
+            Some(ProgramKind::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+            Some(ProgramKind::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+            Some(ProgramKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+        }),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+            Info::of(build.executable.map_or(0, |executable| executable.unit.data.variable_size))
+        }
+        _ => return Err(unknown(name)),
     })
 }

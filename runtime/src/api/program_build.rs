@@ -74,18 +74,19 @@ pub unsafe extern "C" fn clCompileProgram(
         let program = call.get(handle)?;
         data.check(callback.is_some())?;
         let (headers, names) = (headers.optional("input_headers")?, names.optional("header_include_names")?);
-        let headers = headers.iter().map(|header| header.get()).collect::<Result<Vec<_>>>()?;
+        let programs = headers.iter().map(|header| header.get()).collect::<Result<Vec<_>>>()?;
         // SAFETY: the API's contract.
-        let names = names.iter().map(|&name| required(unsafe { text(name) }, "a header's name"));
-        let names = names.collect::<Result<Vec<_>>>()?;
-        let headers = names.iter().zip(&headers).map(|(name, header)| {
-            let source =
-                header.source().ok_or_else(|| error!(CL_INVALID_OPERATION, "header '{name}' has no source"))?;
-            Ok(Header { name, source })
-        });
+        let names = Vec::from_iter(names.iter().map(|&name| unsafe { text(name) }));
+        let headers = names.iter().zip(&programs).map(|(name, program)| header(name.as_deref(), program));
         let headers = headers.collect::<Result<Vec<_>>>()?;
         notify(program.compile(&chosen(&devices, &program.devices)?, &options, &headers), handle, callback, data)
     })
+}
+
+fn header<'a>(name: Option<&'a str>, program: &'a Program) -> Result<Header<'a>> {
+    let name = required(name, "a header's name")?;
+    let source = program.source().ok_or_else(|| error!(CL_INVALID_OPERATION, "header '{name}' has no source"))?;
+    Ok(Header { name, source })
 }
 
 /// A link that fails still gives its program, which holds the log.

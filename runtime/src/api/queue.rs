@@ -1,4 +1,4 @@
-//! Command queues.
+//! Creating, querying and finishing command queues. All of them are on the host.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use super::pointers::{property_list, property_pairs};
 use crate::core::context::Context;
 use crate::core::queue::Queue;
 use crate::device::Device;
-use crate::error::{Result, bail, ensure, error};
+use crate::error::{Result, bail, ensure};
 use crate::handle::{Handle, Object};
 
 pub const HOST_QUEUE_FLAGS: cl_command_queue_properties =
@@ -35,19 +35,21 @@ pub unsafe extern "C" fn clCreateCommandQueueWithProperties(
     // SAFETY: the API's contract.
     let properties = unsafe { property_list(properties) };
     create("clCreateCommandQueueWithProperties", code, |call| {
-        let context = call.get(context)?;
-        let pairs =
-            property_pairs(&properties).map_err(|name| error!(CL_INVALID_VALUE, "property {name:#x} comes twice"))?;
-        let flags = pairs.iter().find(|pair| pair[0] == CL_QUEUE_PROPERTIES.into()).map_or(0, |pair| pair[1]);
-        for &[name, _] in pairs {
-            match cl_uint::try_from(name) {
-                Ok(CL_QUEUE_PROPERTIES) => {}
-                Ok(CL_QUEUE_SIZE) if flags & CL_QUEUE_ON_DEVICE != 0 => {}
-                _ => bail!(CL_INVALID_VALUE, "{name:#x} is no property of a host queue"),
-            }
-        }
-        new_queue(context, device, flags, properties)
+        new_queue(call.get(context)?, device, flags_in(&properties)?, properties)
     })
+}
+
+fn flags_in(properties: &[cl_queue_properties]) -> Result<cl_command_queue_properties> {
+    let pairs = property_pairs(properties)?;
+    let flags = pairs.iter().find(|pair| pair[0] == CL_QUEUE_PROPERTIES.into()).map_or(0, |pair| pair[1]);
+    for &[name, _] in pairs {
+        match cl_uint::try_from(name) {
+            Ok(CL_QUEUE_PROPERTIES) => {}
+            Ok(CL_QUEUE_SIZE) if flags & CL_QUEUE_ON_DEVICE != 0 => {}
+            _ => bail!(CL_INVALID_VALUE, "{name:#x} is no property of a host queue"),
+        }
+    }
+    Ok(flags)
 }
 
 fn new_queue(

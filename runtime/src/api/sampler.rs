@@ -1,4 +1,4 @@
-//! Samplers.
+//! Creating and querying samplers.
 
 use opencl_sys::*;
 
@@ -7,7 +7,7 @@ use super::info::{Info, Query, unknown};
 use super::pointers::{property_list, property_pairs};
 use crate::core::context::Context;
 use crate::core::sampler::{Mode, Sampler};
-use crate::error::{Result, bail, error};
+use crate::error::{Result, bail};
 use crate::handle::{Handle, Object};
 
 pub extern "C" fn clCreateSampler(
@@ -29,20 +29,21 @@ pub unsafe extern "C" fn clCreateSamplerWithProperties(
     // SAFETY: the API's contract.
     let properties = unsafe { property_list(properties) };
     create("clCreateSamplerWithProperties", code, |call| {
-        let context = call.get(context)?;
-        let pairs =
-            property_pairs(&properties).map_err(|name| error!(CL_INVALID_VALUE, "property {name:#x} comes twice"))?;
-        let mut mode = Mode { normalized: CL_TRUE, addressing: CL_ADDRESS_CLAMP, filter: CL_FILTER_NEAREST };
-        for &[name, value] in pairs {
-            match (cl_uint::try_from(name), cl_uint::try_from(value)) {
-                (Ok(CL_SAMPLER_NORMALIZED_COORDS), Ok(value)) => mode.normalized = value,
-                (Ok(CL_SAMPLER_ADDRESSING_MODE), Ok(value)) => mode.addressing = value,
-                (Ok(CL_SAMPLER_FILTER_MODE), Ok(value)) => mode.filter = value,
-                _ => bail!(CL_INVALID_VALUE, "{name:#x} with value {value:#x} is no sampler property"),
-            }
-        }
-        Sampler::new(context, mode, properties)
+        Sampler::new(call.get(context)?, mode_in(&properties)?, properties)
     })
+}
+
+fn mode_in(properties: &[cl_sampler_properties]) -> Result<Mode> {
+    let mut mode = Mode { normalized: CL_TRUE, addressing: CL_ADDRESS_CLAMP, filter: CL_FILTER_NEAREST };
+    for &[name, value] in property_pairs(properties)? {
+        match (cl_uint::try_from(name), cl_uint::try_from(value)) {
+            (Ok(CL_SAMPLER_NORMALIZED_COORDS), Ok(value)) => mode.normalized = value,
+            (Ok(CL_SAMPLER_ADDRESSING_MODE), Ok(value)) => mode.addressing = value,
+            (Ok(CL_SAMPLER_FILTER_MODE), Ok(value)) => mode.filter = value,
+            _ => bail!(CL_INVALID_VALUE, "{name:#x} with value {value:#x} is no sampler property"),
+        }
+    }
+    Ok(mode)
 }
 
 impl Query for Sampler {

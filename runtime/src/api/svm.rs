@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 
-use super::buffer::KERNEL_ACCESS;
-use super::buffer_commands::{copy, fill_pattern, host_line};
 use super::call::{status, value};
 use super::enqueue::{Enqueue, EventOut, Order, WaitList};
 use super::mapping::{check_map_flags, check_migration_flags};
+use super::memory::{KERNEL_ACCESS, check_size};
 use super::pointers::{List, Out, UserData, array};
+use super::transfer::{copy, fill_pattern, host_line};
 use crate::core::command::{Side, Work};
 use crate::core::context::Context;
 use crate::core::queue::Queue;
@@ -29,13 +29,22 @@ pub fn check_supported(context: &Context) -> Result {
     Ok(())
 }
 
-/// Bytes at `pointer`. If it points into an SVM allocation, they must lie in it.
-fn side(order: &Order, pointer: *const c_void, size: usize) -> Result<Side> {
+/// If `pointer` points into an SVM allocation, the bytes must lie in it.
+fn check_bytes(order: &Order, pointer: *const c_void, size: usize) -> Result {
     let (context, address) = (&order.queue.context, pointer as usize);
     check_supported(context)?;
+    ensure!(address != 0, CL_INVALID_VALUE, "the pointer is null");
     let fits = context.svm.find(address).is_none_or(|memory| memory.holds(address, size));
     ensure!(fits, CL_INVALID_VALUE, "{size} bytes at {address:#x} pass the end of their SVM allocation");
-    host_line(pointer, Extent::line(size))
+    Ok(())
+}
+
+/// # Safety
+/// As for `host_line`.
+unsafe fn side(order: &Order, pointer: *const c_void, size: usize) -> Result<Side> {
+    check_bytes(order, pointer, size)?;
+    // SAFETY: the caller's promise.
+    unsafe { host_line(pointer, Extent::line(size)) }
 }
 
 pub extern "C" fn clSVMAlloc(
@@ -44,20 +53,20 @@ pub extern "C" fn clSVMAlloc(
     size: usize,
     alignment: cl_uint,
 ) -> usize {
-    value("clSVMAlloc", Out::none(), |call| {
-        let context = call.get(context)?;
-        check_supported(&context)?;
-        let supported = FINE_FLAGS.iter().filter(|row| context.svm_capabilities() & row.1 != 0);
-        let supported = supported.fold(KERNEL_ACCESS, |flags, row| flags | row.0);
-        let is_valid = flags & !supported == 0
-            && (flags & KERNEL_ACCESS).count_ones() <= 1
-            && (flags & CL_MEM_SVM_ATOMICS == 0 || flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0);
-        ensure!(is_valid, CL_INVALID_VALUE, "{flags:#x} is no set of SVM flags that the context supports");
-        let limit = context.max_allocation();
-        ensure!((1..=limit).contains(&size), CL_INVALID_BUFFER_SIZE, "size {size} is not between 1 and {limit}");
-        ensure!(alignment.count_ones() <= 1, CL_INVALID_VALUE, "alignment {alignment} is no power of two");
-        context.svm.allocate(size, alignment as usize)
-    })
+    value("clSVMAlloc", Out::none(), |call| allocate(&*call.get(context)?, flags, size, alignment))
+}
+
+fn allocate(context: &Context, flags: cl_svm_mem_flags, size: usize, alignment: cl_uint) -> Result<usize> {
+    check_supported(context)?;
+    let supported = FINE_FLAGS.iter().filter(|row| context.svm_capabilities() & row.1 != 0);
+    let supported = supported.fold(KERNEL_ACCESS, |flags, row| flags | row.0);
+    let is_valid = flags & !supported == 0
+        && (flags & KERNEL_ACCESS).count_ones() <= 1
+        && (flags & CL_MEM_SVM_ATOMICS == 0 || flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0);
+    ensure!(is_valid, CL_INVALID_VALUE, "{flags:#x} is no set of SVM flags that the context supports");
+    check_size(context, size)?;
+    ensure!(alignment.count_ones() <= 1, CL_INVALID_VALUE, "alignment {alignment} is no power of two");
+    context.svm.allocate(size, alignment as usize)
 }
 
 pub extern "C" fn clSVMFree(context: Handle<Context>, address: usize) {
@@ -105,8 +114,9 @@ pub unsafe extern "C" fn clEnqueueSVMMemcpy(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueSVMMemcpy", |order| {
-        let work = copy(side(&order, source, size)?, side(&order, target, size)?, Extent::line(size))?;
-        order.submit(CL_COMMAND_SVM_MEMCPY, blocking, work)
+        // SAFETY: the API's contract.
+        let (from, to) = unsafe { (side(&order, source, size)?, side(&order, target, size)?) };
+        order.submit(CL_COMMAND_SVM_MEMCPY, blocking, copy(from, to, Extent::line(size))?)
     })
 }
 
@@ -123,9 +133,9 @@ pub unsafe extern "C" fn clEnqueueSVMMemFill(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueSVMMemFill", |order| {
-        let to = side(&order, target, size)?;
         // SAFETY: the API's contract.
-        let pattern = unsafe { fill_pattern(pattern, pattern_size, target as usize, size)? };
+        let (to, pattern) =
+            unsafe { (side(&order, target, size)?, fill_pattern(pattern, pattern_size, target as usize, size)?) };
         order.submit(CL_COMMAND_SVM_MEMFILL, CL_FALSE, Work::Fill { to, extent: Extent::line(size), pattern })
     })
 }
@@ -143,7 +153,7 @@ pub unsafe extern "C" fn clEnqueueSVMMap(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueSVMMap", |order| {
-        side(&order, pointer, size)?;
+        check_bytes(&order, pointer, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
         check_map_flags(flags)?;
         order.submit(CL_COMMAND_SVM_MAP, blocking, Work::Nothing)
@@ -160,7 +170,7 @@ pub unsafe extern "C" fn clEnqueueSVMUnmap(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueSVMUnmap", |order| {
-        side(&order, pointer, 0)?;
+        check_bytes(&order, pointer, 0)?;
         order.submit(CL_COMMAND_SVM_UNMAP, CL_FALSE, Work::Nothing)
     })
 }
@@ -181,7 +191,7 @@ pub unsafe extern "C" fn clEnqueueSVMMigrateMem(
         // SAFETY: the API's contract.
         let (pointers, sizes) = unsafe { (List::new(count, pointers), array(sizes, count as usize)) };
         for (index, &pointer) in pointers.required("svm_pointers")?.iter().enumerate() {
-            side(&order, pointer, sizes.map_or(0, |sizes| sizes[index]))?;
+            check_bytes(&order, pointer, sizes.map_or(0, |sizes| sizes[index]))?;
         }
         check_migration_flags(flags)?;
         order.submit(CL_COMMAND_SVM_MIGRATE_MEM, CL_FALSE, Work::Nothing)
