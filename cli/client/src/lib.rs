@@ -5,8 +5,16 @@
 
 mod error;
 pub mod loader;
-mod objects;
+mod owned;
+mod platform;
+mod program;
+mod query;
+mod session;
 
 pub use error::{Error, Result, status_name};
-pub use objects::{Buffer, Device, Kernel, Owned, Platform, Program, Range, Session, query, query_text, query_value};
 pub use opencl_sys as sys;
+pub use owned::Owned;
+pub use platform::{Device, Platform};
+pub use program::{Kernel, Program};
+pub use query::{query, query_text, query_value};
+pub use session::{Buffer, Range, Session};
