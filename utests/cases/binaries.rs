@@ -27,10 +27,8 @@ fn printf_tables_survive_linking_and_binaries() {
     });
     let handles = objects.each_ref().map(client::Program::raw);
     let linked = create!(clLinkProgram(context(), 0, null_mut(), c"".as_ptr(), 2, handles.as_ptr(), None, null_mut()));
-    let mut binary = vec![0u8; info!(usize, clGetProgramInfo(linked, CL_PROGRAM_BINARY_SIZES))];
-    let mut place = binary.as_mut_ptr();
-    call!(clGetProgramInfo(linked, CL_PROGRAM_BINARIES, size_of::<usize>(), (&raw mut place).cast(), null_mut()));
-    call!(clReleaseProgram(linked));
+    // SAFETY: the call has just given this reference.
+    let binary = ok(unsafe { client::Program::from_raw(linked, session().device) }.binary());
     assert_eq!(printed(&Program::from_binary(&binary)), "one 1\ntwo 0,2\none 1\ntwo 1,2\n");
 }
 

@@ -40,9 +40,9 @@ fn rotate(t: Integer, x: i128, count: i128) -> i128 {
     t.wrap(shifted | shifted >> t.bits)
 }
 
-fn check(name: &str) {
+fn check(t: Integer) {
     const ITEMS: usize = 500;
-    let t = Integer::ALL.into_iter().find(|t| t.name == name).unwrap();
+    let name = t.name;
     let stores: String = FUNCTIONS.iter().map(|(expression, _)| format!("*out = {expression}; out += n;")).collect();
     let source = format!(
         "kernel void run(global long *out, global const long *in) {{
@@ -65,17 +65,17 @@ fn check(name: &str) {
 }
 
 fn signed_char() {
-    check("char");
+    check(integer::CHAR);
 }
 
 fn unsigned_int() {
-    check("uint");
+    check(integer::UINT);
 }
 
 fn signed_long() {
-    check("long");
+    check(integer::LONG);
 }
 
 fn every_type() {
-    Integer::ALL.iter().for_each(|t| check(t.name));
+    Integer::ALL.into_iter().for_each(check);
 }

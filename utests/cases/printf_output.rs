@@ -109,8 +109,7 @@ fn full_output_is_reported_once() {
     let stalled = Child::new(print_between_host_lines).stdout(pipe).env("CRULLER_PRINTF_WAIT", "0.2");
     let no_space = Child::new(print_between_host_lines).stdout(File::options().write(true).open("/dev/full").unwrap());
     let limited = Child::new(|| {
-        // SAFETY: the limit is a valid structure.
-        unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 1000, rlim_max: 1000 }) };
+        set_limit(libc::RLIMIT_FSIZE, 1000);
         print_between_host_lines();
     });
     for (child, cause) in [(stalled, "reader has stopped"), (no_space, "No space"), (limited, "too large")] {
@@ -121,12 +120,9 @@ fn full_output_is_reported_once() {
 }
 
 fn live_mode_writes_before_a_crash() {
-    if !on_cpu() {
-        skip("only a CPU kernel's fault ends the process");
-    }
+    cpu_only("only a CPU kernel's fault ends the process");
     let child = Child::new(|| {
-        // SAFETY: the limit is a valid structure.
-        unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+        set_limit(libc::RLIMIT_CORE, 0);
         kernel(FILE, "crash").run(1, &[&Handle(null_mut())]);
     });
     let exit = child.env("CRULLER_PRINTF", "live").output();
@@ -145,33 +141,23 @@ fn the_callback_gets_the_text() {
     let mut calls = Calls::new();
     let properties =
         [CL_PRINTF_CALLBACK_ARM as isize, hear as *const () as isize, CL_PRINTF_BUFFERSIZE_ARM as isize, 1 << 20, 0];
-    let context = create!(clCreateContext(properties.as_ptr(), 1, &device(), None, (&raw mut calls).cast()));
-    let queue = create!(clCreateCommandQueueWithProperties(context, device(), null_mut()));
-    let source = cr#"#pragma OPENCL EXTENSION cl_arm_printf : enable
+    let data = (&raw mut calls).cast();
+    let context = own!(clCreateContext(properties.as_ptr(), 1, &device(), None, data), clReleaseContext);
+    let queue = own!(clCreateCommandQueue(context.raw(), device(), 0), clReleaseCommandQueue);
+    let listening = client::Session { device: session().device, queue, context };
+    let source = br#"#pragma OPENCL EXTENSION cl_arm_printf : enable
         kernel void run() { printf("%07zu\n", get_global_id(0)); }"#;
-    let program = create!(clCreateProgramWithSource(context, 1, &mut source.as_ptr(), null_mut()));
-    call!(clBuildProgram(program, 0, null_mut(), c"-Werror".as_ptr(), None, null_mut()));
-    let kernel = create!(clCreateKernel(program, c"run".as_ptr()));
-    let leaked = capture(|| {
-        call!(clEnqueueNDRangeKernel(queue, kernel, 1, null_mut(), &LINES, &64, 0, null_mut(), null_mut()));
-        call!(clFinish(queue));
-    });
+    let program = ok(listening.program_from_source(source));
+    ok(program.build("-Werror"));
+    let leaked = capture(|| ok(listening.run(&ok(program.kernel("run")), &(LINES, 64).into_range())));
     assert_eq!(leaked, "");
     assert_same(calls.iter().flat_map(|call| call.0.lines()), expected_lines());
     assert_same(calls.iter().map(|call| call.1), (1..=calls.len()).map(|n| n == calls.len()));
-    call!(clReleaseKernel(kernel));
-    call!(clReleaseProgram(program));
-    call!(clReleaseCommandQueue(queue));
-    call!(clReleaseContext(context));
 }
 
 /// 400 MB of text, from more threads than the reader can keep up with.
 fn memory_stays_bounded() {
     const WIDE_LINES: usize = 100_000;
-    fn peak_kib() -> usize {
-        let status = fs::read_to_string("/proc/self/status").unwrap();
-        status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
-    }
     let (reader, writer) = io::pipe().unwrap();
     let reading = thread::spawn(move || {
         let numbers =
@@ -180,9 +166,10 @@ fn memory_stays_bounded() {
     });
     let child = Child::new(|| {
         let mut kernel = kernel(FILE, "wide_lines");
-        let before = peak_kib();
+        let before = memory_kib("VmHWM");
         kernel.run((WIDE_LINES, 50), &[]);
-        assert!(peak_kib() - before < 200 << 10, "printf took {} KiB", peak_kib() - before);
+        let taken = memory_kib("VmHWM") - before;
+        assert!(taken < 200 << 10, "printf took {taken} KiB");
     });
     child.stdout(writer).env("CRULLER_THREADS", "8").env("CRULLER_PRINTF_WAIT", "inf").run();
     reading.join().unwrap();

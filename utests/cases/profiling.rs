@@ -93,9 +93,7 @@ fn unwritable_timeline_is_reported_once() {
 }
 
 fn perf_map_names_executable_memory() {
-    if !on_cpu() {
-        skip("only the CPU's code lies in this process");
-    }
+    cpu_only("only the CPU's code lies in this process");
     let child = cold(|| {
         let _loaded = launch_thrice();
         let map = fs::read_to_string(perf_map_path()).unwrap();

@@ -34,10 +34,6 @@ cases![
 ];
 cases![once: more_groups_than_a_grid_of_cuda_has];
 
-fn padded(sizes: &[usize], fill: usize) -> [usize; 3] {
-    array::from_fn(|d| sizes.get(d).copied().unwrap_or(fill))
-}
-
 /// Each work-item's coordinates, in linear order.
 fn coordinates(global: &[usize]) -> impl Iterator<Item = [usize; 3]> {
     let [width, height, depth] = padded(global, 1);

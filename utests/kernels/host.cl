@@ -14,14 +14,6 @@ kernel void churn(global uint *p, uint trips) {
     p[get_global_id(0)] = x;
 }
 
-kernel void large_private(global int *p, int n) {
-    int big[16384], sum = 0, l = get_local_id(0);
-    for (int i = 0; i < n; i++) big[i] = l + (i & 1);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = 0; i < n; i++) sum += big[i * 7 % n];
-    p[l] = sum;
-}
-
 kernel __attribute__((reqd_work_group_size(8, 2, 1))) void fixed_group(global uint *p) {
     p[get_global_id(1) * get_global_size(0) + get_global_id(0)] = get_local_size(0) * 100 + get_local_size(1);
 }

@@ -32,6 +32,12 @@ macro_rules! create {
     ($($call:tt)*) => { $crate::ok($crate::unchecked!(try_create, $($call)*)) };
 }
 
+/// `own!(clCreateUserEvent(context()), clReleaseEvent)` is the same, but gives an object that is released on drop.
+#[macro_export]
+macro_rules! own {
+    ($($call:tt)*) => { $crate::ok($crate::unchecked!(try_own, $($call)*)) };
+}
+
 /// `call_fails!(CL_INVALID_COMMAND_QUEUE, clFinish(null_mut()))` must give that status.
 #[macro_export]
 macro_rules! call_fails {

@@ -12,7 +12,7 @@ use std::env;
 /// Set in a child to the name of its configuration.
 const NAME_VARIABLE: &str = "UTESTS_CONFIGURATION";
 
-type Settings = Vec<(&'static str, String)>;
+type Setting = (&'static str, String);
 
 fn is_child() -> bool {
     env::var_os(NAME_VARIABLE).is_some()
@@ -34,7 +34,7 @@ pub(crate) fn trials() -> Vec<Trial> {
     trials
 }
 
-fn cpu_configurations() -> Vec<(String, Settings)> {
+fn cpu_configurations() -> Vec<(String, Vec<Setting>)> {
     let unoptimised = (OPTIONS_VARIABLE, "-cl-opt-disable".to_owned());
     let mut all = vec![("unoptimised".to_owned(), vec![unoptimised.clone()])];
     for width in [1, 8, 16, 32] {
@@ -46,7 +46,7 @@ fn cpu_configurations() -> Vec<(String, Settings)> {
     all
 }
 
-fn run_cases(name: &str, settings: &Settings) {
+fn run_cases(name: &str, settings: &[Setting]) {
     let child = Child::harness().env(NAME_VARIABLE, name);
     settings.iter().fold(child, |child, (variable, value)| child.env(variable, value)).run();
 }
@@ -55,9 +55,9 @@ fn on_gpu() {
     if ok(platform().devices(CL_DEVICE_TYPE_GPU)).is_empty() {
         skip("no GPU");
     }
-    let gpu = (DEVICE_VARIABLE, "gpu".to_owned());
-    run_cases("gpu", &vec![gpu.clone()]);
-    run_cases("gpu_unoptimised", &vec![gpu, (OPTIONS_VARIABLE, "-cl-opt-disable".to_owned())]);
+    let settings = [(DEVICE_VARIABLE, "gpu".to_owned()), (OPTIONS_VARIABLE, "-cl-opt-disable".to_owned())];
+    run_cases("gpu", &settings[..1]);
+    run_cases("gpu_unoptimised", &settings);
 }
 
 /// Shows that no case relies on what an earlier one left behind.

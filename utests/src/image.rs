@@ -1,14 +1,14 @@
 //! Images and samplers in the shared context.
 
-use crate::client::{self, sys::*};
-use crate::{Arg, call, context, create, queue};
+use crate::client::{self, Owned, sys::*};
+use crate::{Arg, call, context, own, queue};
 use bytemuck::Pod;
 use std::ptr::{null, null_mut};
 
 /// An image with tightly packed rows. Its size is in texels along each axis, an array's layers being the axis after
 /// its last, and 1 for the rest.
 pub struct Image {
-    raw: cl_mem,
+    handle: Owned,
     size: [usize; 3],
     bytes: usize,
 }
@@ -36,64 +36,41 @@ impl Image {
             buffer: null_mut(),
         };
         let (flags, host) = (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, data.as_ptr().cast_mut().cast());
-        let raw = create!(clCreateImage(context(), flags, &format, &description, host));
-        Self { raw, size, bytes: size_of_val(data) }
+        let handle = own!(clCreateImage(context(), flags, &format, &description, host), clReleaseMemObject);
+        Self { handle, size, bytes: size_of_val(data) }
     }
 
     pub fn raw(&self) -> cl_mem {
-        self.raw
+        self.handle.raw()
     }
 
     #[track_caller]
     pub fn read<T: Pod>(&self) -> Vec<T> {
+        const ORIGIN: &[usize] = &[0; 3];
         let mut data = vec![T::zeroed(); self.bytes / size_of::<T>()];
-        let (origin, region, host) = ([0; 3], self.size.as_ptr(), data.as_mut_ptr().cast());
-        call!(clEnqueueReadImage(
-            queue(),
-            self.raw,
-            CL_TRUE,
-            origin.as_ptr(),
-            region,
-            0,
-            0,
-            host,
-            0,
-            null(),
-            null_mut()
-        ));
+        let (origin, region, host) = (ORIGIN.as_ptr(), self.size.as_ptr(), data.as_mut_ptr().cast());
+        call!(clEnqueueReadImage(queue(), self.raw(), CL_TRUE, origin, region, 0, 0, host, 0, null(), null_mut()));
         data
     }
 }
 
 impl Arg for Image {
     fn set(&self, kernel: &mut client::Kernel, index: u32) -> client::Result<()> {
-        kernel.set_handle(index, self.raw)
+        kernel.set_handle(index, self.raw())
     }
 }
 
-impl Drop for Image {
-    fn drop(&mut self) {
-        call!(clReleaseMemObject(self.raw));
-    }
-}
-
-pub struct Sampler(cl_sampler);
+pub struct Sampler(Owned);
 
 impl Sampler {
     #[track_caller]
     pub fn new(normalised: bool, addressing: cl_addressing_mode, filter: cl_filter_mode) -> Self {
-        Self(create!(clCreateSampler(context(), normalised.into(), addressing, filter)))
+        Self(own!(clCreateSampler(context(), normalised.into(), addressing, filter), clReleaseSampler))
     }
 }
 
 impl Arg for Sampler {
     fn set(&self, kernel: &mut client::Kernel, index: u32) -> client::Result<()> {
-        kernel.set_handle(index, self.0)
-    }
-}
-
-impl Drop for Sampler {
-    fn drop(&mut self) {
-        call!(clReleaseSampler(self.0));
+        kernel.set_handle(index, self.0.raw())
     }
 }

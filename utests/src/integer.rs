@@ -7,17 +7,17 @@ pub struct Integer {
     pub signed: bool,
 }
 
+pub const CHAR: Integer = Integer { name: "char", bits: 8, signed: true };
+pub const UCHAR: Integer = Integer { name: "uchar", bits: 8, signed: false };
+pub const SHORT: Integer = Integer { name: "short", bits: 16, signed: true };
+pub const USHORT: Integer = Integer { name: "ushort", bits: 16, signed: false };
+pub const INT: Integer = Integer { name: "int", bits: 32, signed: true };
+pub const UINT: Integer = Integer { name: "uint", bits: 32, signed: false };
+pub const LONG: Integer = Integer { name: "long", bits: 64, signed: true };
+pub const ULONG: Integer = Integer { name: "ulong", bits: 64, signed: false };
+
 impl Integer {
-    pub const ALL: [Self; 8] = [
-        Self { name: "char", bits: 8, signed: true },
-        Self { name: "uchar", bits: 8, signed: false },
-        Self { name: "short", bits: 16, signed: true },
-        Self { name: "ushort", bits: 16, signed: false },
-        Self { name: "int", bits: 32, signed: true },
-        Self { name: "uint", bits: 32, signed: false },
-        Self { name: "long", bits: 64, signed: true },
-        Self { name: "ulong", bits: 64, signed: false },
-    ];
+    pub const ALL: [Self; 8] = [CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG];
 
     pub fn lowest(self) -> i128 {
         -i128::from(self.signed) << (self.bits - 1)

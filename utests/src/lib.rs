@@ -5,18 +5,22 @@
 //! panic on any OpenCL error; [`call!`], [`create!`] and their relatives reach every entry point directly.
 
 mod api;
+mod argument;
 mod check;
 mod child;
 mod configurations;
 mod harness;
 mod image;
-mod integer;
+pub mod integer;
+mod launch;
 mod memory;
 mod output;
+mod process;
 mod program;
 mod real;
 mod session;
 
+pub use argument::{Arg, Handle, Local};
 pub use check::{assert_contains, assert_same};
 pub use child::{Child, Exit};
 pub use cruller_client as client;
@@ -24,14 +28,13 @@ pub use cruller_client::sys::*;
 pub use harness::{Case, Scope, library_path, main, scratch_dir, seed, set_time_limit, skip};
 pub use image::{Image, Sampler};
 pub use integer::Integer;
+pub use launch::{Kernel, MOST_ITEMS, Sizes, padded, range};
 pub use memory::{Buffer, Guard};
 pub use output::{capture, capture_bytes};
-pub use program::{
-    Arg, Handle, Kernel, Local, MOST_ITEMS, Program, Sizes, build, build_error, build_with, kernel, kernel_source,
-    range,
-};
+pub use process::{memory_kib, set_limit, status_field};
+pub use program::{Program, build, build_error, build_with, kernel, kernel_source, program_from_llvm};
 pub use real::Real;
-pub use session::{build_options, context, device, on_cpu, platform, queue, session};
+pub use session::{build_options, context, cpu_only, device, on_cpu, platform, queue, session};
 
 #[doc(hidden)]
 pub use inventory;

@@ -22,6 +22,13 @@ pub fn on_cpu() -> bool {
     }
 }
 
+/// Skips the case on a GPU.
+pub fn cpu_only(reason: &str) {
+    if !on_cpu() {
+        skip(reason);
+    }
+}
+
 /// The shared session, opened on first use. Skips the case if a GPU was asked for and there is none.
 pub fn session() -> &'static Session {
     static SESSION: OnceLock<Option<Session>> = OnceLock::new();

@@ -133,7 +133,7 @@ fn a_map_of_the_hosts_own_memory_is_that_memory() {
     let mut host = vec![7u32; 101];
     // One element in, so that it has no useful alignment.
     let start = void_mut(&mut host[1..]);
-    let buffer = own!(clReleaseMemObject, create!(clCreateBuffer(context(), CL_MEM_USE_HOST_PTR, 400, start)));
+    let buffer = own!(clCreateBuffer(context(), CL_MEM_USE_HOST_PTR, 400, start), clReleaseMemObject);
     affine(&Handle(buffer.raw()), 3, 1).run(100, &[]);
     let mapped = map(buffer.raw(), CL_MAP_READ, 0, 400);
     assert_eq!(mapped, start);

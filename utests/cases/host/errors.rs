@@ -9,9 +9,9 @@ fn the_context_callback_hears_the_cause() {
         unsafe { (*sender.cast::<Sender<String>>()).send(CStr::from_ptr(text).to_string_lossy().into()).unwrap() };
     }
     let inbox = Inbox::<String>::new();
-    let context = own!(clReleaseContext, create!(clCreateContext(null(), 1, &device(), Some(hear), void(&inbox.0))));
-    let queue = own!(clReleaseCommandQueue, create!(clCreateCommandQueue(context.raw(), device(), 0)));
-    let buffer = own!(clReleaseMemObject, create!(clCreateBuffer(context.raw(), 0, 100, null_mut())));
+    let context = own!(clCreateContext(null(), 1, &device(), Some(hear), void(&inbox.0)), clReleaseContext);
+    let queue = own!(clCreateCommandQueue(context.raw(), device(), 0), clReleaseCommandQueue);
+    let buffer = own!(clCreateBuffer(context.raw(), 0, 100, null_mut()), clReleaseMemObject);
     assert_eq!(inbox.drain(), [""; 0]);
 
     enqueue_fails!(
@@ -74,9 +74,7 @@ fn sizes_that_overflow_are_refused() {
 }
 
 fn buffers_past_the_size_of_memory_are_refused() {
-    if !on_cpu() {
-        skip("a GPU's memory is taken at first use");
-    }
+    cpu_only("a GPU's memory is taken at first use");
     let largest = info!(usize, clGetDeviceInfo(device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE));
     // Two of these fit, and they are never touched.
     let size = largest / 8 * 7;
@@ -91,11 +89,7 @@ fn a_limit_on_address_space_gives_an_error() {
         let buffer = Buffer::new(&[3u32; 4]);
         let mut affine = affine(&buffer, 2, 1);
         affine.run(4, &[]);
-        let pages: u64 =
-            std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').next().unwrap().parse().unwrap();
-        let limit = pages * 4096 + (300 << 20);
-        // SAFETY: the limit is a valid struct.
-        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: limit, rlim_max: limit }) }, 0);
+        set_limit(libc::RLIMIT_AS, (memory_kib("VmSize") << 10) + (300 << 20));
         create_fails!(CL_MEM_OBJECT_ALLOCATION_FAILURE, clCreateBuffer(context(), 0, 512 << 20, null_mut()));
         affine.run(4, &[]);
         assert_eq!(buffer.read(), [15; 4]);

@@ -1,4 +1,6 @@
 //! What only a GPU has: memory of its own, a pipeline, faults that spare the process, and a driver that forks break.
+//!
+//! The cases that need no more than the API promises run on the CPU too.
 
 use super::*;
 
@@ -68,15 +70,14 @@ fn buffers_follow_their_commands_between_cpu_and_gpu() {
     const HALF: usize = 1 << 16;
     gpu_only();
     let devices = [ok(platform().devices(CL_DEVICE_TYPE_CPU))[0].raw(), device()];
-    let context = own!(clReleaseContext, create!(clCreateContext(null(), 2, devices.as_ptr(), None, null_mut())));
-    let queue_for = |device| own!(clReleaseCommandQueue, create!(clCreateCommandQueue(context.raw(), device, 0)));
+    let context = own!(clCreateContext(null(), 2, devices.as_ptr(), None, null_mut()), clReleaseContext);
+    let queue_for = |device| own!(clCreateCommandQueue(context.raw(), device, 0), clReleaseCommandQueue);
     let [cpu, gpu] = devices.map(queue_for);
     let source =
         c"kernel void run(global uint *p, uint term) { p[get_global_id(0)] = p[get_global_id(0)] * 3 + term; }";
-    let program =
-        own!(clReleaseProgram, create!(clCreateProgramWithSource(context.raw(), 1, &mut source.as_ptr(), null())));
+    let program = own!(clCreateProgramWithSource(context.raw(), 1, &mut source.as_ptr(), null()), clReleaseProgram);
     call!(clBuildProgram(program.raw(), 0, null(), null(), None, null_mut()));
-    let kernel = own!(clReleaseKernel, create!(clCreateKernel(program.raw(), c"run".as_ptr())));
+    let kernel = own!(clCreateKernel(program.raw(), c"run".as_ptr()), clReleaseKernel);
     let start = |queue: &Owned, buffer: &Owned, items: usize, term: u32| {
         call!(clSetKernelArg(kernel.raw(), 0, 8, void(&buffer.raw())));
         call!(clSetKernelArg(kernel.raw(), 1, 4, void(&term)));
@@ -84,8 +85,8 @@ fn buffers_follow_their_commands_between_cpu_and_gpu() {
     };
 
     let mut values = vec![1_u32; 2 * HALF];
-    let whole = create!(clCreateBuffer(context.raw(), CL_MEM_COPY_HOST_PTR, 8 * HALF, void(&values[..])));
-    let whole = own!(clReleaseMemObject, whole);
+    let whole =
+        own!(clCreateBuffer(context.raw(), CL_MEM_COPY_HOST_PTR, 8 * HALF, void(&values[..])), clReleaseMemObject);
     let [low, high] = [0, 1].map(|index| sub_buffer(whole.raw(), 0, index * 4 * HALF, 4 * HALF));
     wait(&start(&gpu, &whole, 2 * HALF, 1));
     wait(&start(&cpu, &whole, 2 * HALF, 2));

@@ -83,8 +83,8 @@ fn stray_pointers_are_never_read() {
 
 fn objects_of_another_context_are_refused() {
     let other = new_context();
-    let buffer = own!(clReleaseMemObject, create!(clCreateBuffer(other.raw(), 0, 4, null_mut())));
-    let event = own!(clReleaseEvent, create!(clCreateUserEvent(other.raw())));
+    let buffer = own!(clCreateBuffer(other.raw(), 0, 4, null_mut()), clReleaseMemObject);
+    let event = own!(clCreateUserEvent(other.raw()), clReleaseEvent);
     enqueue_fails!(CL_INVALID_CONTEXT, clEnqueueFillBuffer(queue(), buffer.raw(), void(&0u8), 1, 0, 4));
     call_fails!(CL_INVALID_CONTEXT, clEnqueueMarkerWithWaitList(queue(), 1, &event.raw(), null_mut()));
     call_fails!(CL_INVALID_CONTEXT, clWaitForEvents(2, [user_event().raw(), event.raw()].as_ptr()));
@@ -124,7 +124,7 @@ fn destructors_run_last_first_when_the_last_user_is_gone() {
         ORDER.lock().push(number as usize);
     }
     let context = new_context();
-    let buffer = own!(clReleaseMemObject, create!(clCreateBuffer(context.raw(), 0, 256, null_mut())));
+    let buffer = own!(clCreateBuffer(context.raw(), 0, 256, null_mut()), clReleaseMemObject);
     let part = sub_buffer(buffer.raw(), 0, 0, 128);
     call!(clSetContextDestructorCallback(context.raw(), Some(note), 4 as _));
     call!(clSetMemObjectDestructorCallback(buffer.raw(), Some(note), 3 as _));

@@ -54,7 +54,7 @@ fn copies_pair_the_axes_of_different_image_types() {
 fn an_image_of_a_buffer_shares_its_bytes() {
     let buffer = Buffer::from_fn(12, |i| i as u8);
     let descriptor = cl_image_desc { image_row_pitch: 4, buffer: buffer.raw(), ..plane(3, 3) };
-    let image = own!(clReleaseMemObject, create!(clCreateImage(context(), 0, &format(BYTES), &descriptor, null_mut())));
+    let image = own!(clCreateImage(context(), 0, &format(BYTES), &descriptor, null_mut()), clReleaseMemObject);
     let [origin, region] = [[1, 1, 0], [2, 2, 1]];
     let (origin, region) = (origin.as_ptr(), region.as_ptr());
     enqueue!(clEnqueueWriteImage(queue(), image.raw(), CL_TRUE, origin, region, 3, 0, void(&[50u8, 60, 0, 90, 100])));

@@ -69,7 +69,7 @@ fn arguments_of_the_wrong_kind_are_refused() {
 fn a_clone_starts_with_the_same_arguments_and_then_has_its_own() {
     let buffer = Buffer::new(&[1u32]);
     let mut original = affine(&buffer, 10, 2);
-    let clone = own!(clReleaseKernel, create!(clCloneKernel(original.raw())));
+    let clone = own!(clCloneKernel(original.raw()), clReleaseKernel);
     original.run(1, &[&buffer, &10u32, &3u32]);
     enqueue!(clEnqueueTask(queue(), clone.raw()));
     assert_eq!(buffer.read(), [132]);
@@ -119,9 +119,7 @@ fn every_item_runs_once_whatever_the_last_launch_cost() {
 }
 
 fn a_native_kernel_gets_its_buffers_addresses() {
-    if !on_cpu() {
-        skip("only the CPU runs native kernels");
-    }
+    cpu_only("only the CPU runs native kernels");
     unsafe extern "C" fn store(args: *mut c_void) {
         // SAFETY: these are the arguments below, with the buffer's address in place of its handle.
         unsafe {

@@ -18,23 +18,14 @@ use std::ptr::{null, null_mut};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-/// Takes over a new handle, and releases it with the named function on drop.
-macro_rules! own {
-    ($release:ident, $handle:expr) => {{
-        let handle = $handle;
-        // SAFETY: the handle is new, and `$release` is for its type.
-        unsafe { cruller_utests::client::Owned::new(handle, |handle| raw!($release(handle))) }
-    }};
-}
-use own;
-
 /// Runs a `clEnqueue*` call whose last three arguments are left out, after the listed events, and gives its event.
 macro_rules! enqueue {
     ($name:ident($($argument:expr),*) $(after $($earlier:expr),+)?) => {{
         let (earlier, mut event): (&[cl_event], _) = (&[$($($earlier.raw()),+)?], std::ptr::null_mut());
         let list = if earlier.is_empty() { std::ptr::null() } else { earlier.as_ptr() };
         call!($name($($argument,)* earlier.len() as u32, list, &mut event));
-        $crate::host::own!(clReleaseEvent, event)
+        // SAFETY: the call has just given this reference.
+        unsafe { Owned::new(event, |event| raw!(clReleaseEvent(event))) }
     }};
 }
 use enqueue;
@@ -50,20 +41,20 @@ use enqueue_fails;
 const OUT_OF_ORDER: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 
 fn new_context() -> Owned {
-    own!(clReleaseContext, create!(clCreateContext(null(), 1, &device(), None, null_mut())))
+    own!(clCreateContext(null(), 1, &device(), None, null_mut()), clReleaseContext)
 }
 
 fn new_queue(flags: cl_command_queue_properties) -> Owned {
-    own!(clReleaseCommandQueue, create!(clCreateCommandQueue(context(), device(), flags)))
+    own!(clCreateCommandQueue(context(), device(), flags), clReleaseCommandQueue)
 }
 
 fn new_buffer(flags: cl_mem_flags, size: usize) -> Owned {
-    own!(clReleaseMemObject, create!(clCreateBuffer(context(), flags, size, null_mut())))
+    own!(clCreateBuffer(context(), flags, size, null_mut()), clReleaseMemObject)
 }
 
 fn sub_buffer(parent: cl_mem, flags: cl_mem_flags, origin: usize, size: usize) -> Owned {
     let region = cl_buffer_region { origin, size };
-    own!(clReleaseMemObject, create!(clCreateSubBuffer(parent, flags, CL_BUFFER_CREATE_TYPE_REGION, void(&region))))
+    own!(clCreateSubBuffer(parent, flags, CL_BUFFER_CREATE_TYPE_REGION, void(&region)), clReleaseMemObject)
 }
 
 /// It fails on drop if it is still unset, so that a case that panics does not block the shared queue.

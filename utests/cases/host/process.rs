@@ -9,12 +9,6 @@ fn build_and_count(step: u32) {
     assert_same(build(source).kernel("run").map::<u32>(1 << 16, &[]), (0..1 << 16).map(|i| i * step));
 }
 
-fn cpu_only() {
-    if !on_cpu() {
-        skip("this is about the CPU device");
-    }
-}
-
 /// Runs `work` in a forked child, which must succeed.
 pub fn in_fork(work: impl FnOnce()) {
     // SAFETY: the child ends with `_exit`, and the parent only waits for it.
@@ -46,7 +40,7 @@ fn forked_children_and_their_children_use_old_and_new_objects() {
         callback_comes(&launch(queue(), affine, 4096, None));
         assert_eq!(buffer.read(), [before + 2; 4096]);
     }
-    cpu_only();
+    cpu_only("a GPU's driver does not survive a fork");
     Child::new(|| {
         let buffer = Buffer::zeros(4096);
         generation(2, &buffer, &affine(&buffer, 1, 1));
@@ -55,7 +49,7 @@ fn forked_children_and_their_children_use_old_and_new_objects() {
 }
 
 fn a_fork_amid_launches_leaves_the_child_a_working_queue() {
-    cpu_only();
+    cpu_only("a GPU's driver does not survive a fork");
     Child::new(|| {
         let buffer = Buffer::<u32>::zeros(1 << 14);
         let (affine, mut other) = (affine(&buffer, 1, 1), kernel("host", "divide"));
@@ -112,7 +106,7 @@ fn exit_handlers_may_build_launch_and_release() {
 fn of_runtime_threads(field: &str) -> Vec<String> {
     let statuses = std::fs::read_dir("/proc/self/task").unwrap();
     let statuses = statuses.filter_map(|task| std::fs::read_to_string(task.unwrap().path().join("status")).ok());
-    let value = |status: String| status.lines().find_map(|line| Some(line.strip_prefix(field)?.trim().to_owned()));
+    let value = |status: String| status_field(&status, field).map(str::to_owned);
     statuses.filter(|status| status.starts_with("Name:\tcruller-")).filter_map(value).collect()
 }
 
@@ -130,12 +124,14 @@ fn signals_stay_with_the_application() {
         let before = handlers();
         build_and_count(1);
         build_error("kernel void run() { nonsense; }", "");
-        let gate = user_event();
-        let marker = enqueue!(clEnqueueMarkerWithWaitList(queue()) after gate);
+        let (gate, inbox) = (user_event(), Inbox::new());
+        let (marker, sender) = (enqueue!(clEnqueueMarkerWithWaitList(queue()) after gate), inbox.sender());
+        on_status(marker.raw(), CL_COMPLETE, move |_, _| sender.send(of_runtime_threads("SigBlk")).unwrap());
         call!(clSetUserEventStatus(gate.raw(), CL_COMPLETE));
-        callback_comes(&marker);
+        let masks = inbox.next();
+        assert!(!masks.is_empty(), "the callback's own thread is one of the runtime's");
         assert_eq!(handlers(), before);
-        for mask in of_runtime_threads("SigBlk:") {
+        for mask in masks {
             assert_eq!(u64::from_str_radix(&mask, 16).unwrap() >> (libc::SIGINT - 1) & 1, 1);
         }
     })
@@ -167,9 +163,9 @@ fn kernels_ignore_the_threads_floating_point_mode_and_leave_it() {
 
 fn a_thread_with_a_small_stack_builds_and_runs() {
     Child::new(|| {
-        let work = || kernel("host", "large_private").map::<i32>((64, 64), &[&16384]);
+        let work = || kernel("barriers", "large_private_array").map::<i32>((64, 64), &[&8192]);
         let sums = std::thread::Builder::new().stack_size(96 << 10).spawn(work).unwrap().join().unwrap();
-        assert_same(sums, (0..64).map(|l| 16384 * l + 8192));
+        assert_same(sums, (0..64).map(|l| 8192 * l + 4096));
     })
     .run();
 }
@@ -177,9 +173,9 @@ fn a_thread_with_a_small_stack_builds_and_runs() {
 fn threads_follow_the_affinity_and_the_setting() {
     fn report() {
         let units = info!(u32, clGetDeviceInfo(device(), CL_DEVICE_MAX_COMPUTE_UNITS));
-        assert_eq!(of_runtime_threads("Name:").len(), 0, "threads start only when there is work");
+        assert_eq!(of_runtime_threads("Name").len(), 0, "threads start only when there is work");
         build_and_count(5);
-        assert!(of_runtime_threads("Name:").len() <= units as usize);
+        assert!(of_runtime_threads("Name").len() <= units as usize);
         print!("{units}");
     }
     fn pinned() {
@@ -191,7 +187,7 @@ fn threads_follow_the_affinity_and_the_setting() {
         }
         report();
     }
-    cpu_only();
+    cpu_only("only the CPU's kernels run on the runtime's threads");
     assert_eq!(Child::new(report).env("CRULLER_THREADS", "7").run().stdout, "7");
     assert_eq!(Child::new(pinned).env("CRULLER_THREADS", "").run().stdout, "1");
 }
@@ -199,7 +195,7 @@ fn threads_follow_the_affinity_and_the_setting() {
 fn idle_workers_stop_waking() {
     Child::new(|| {
         build_and_count(7);
-        let activity = || (of_runtime_threads("voluntary_ctxt_switches:"), of_runtime_threads("State:"));
+        let activity = || (of_runtime_threads("voluntary_ctxt_switches"), of_runtime_threads("State"));
         // If they never come to rest, the case's time limit ends this.
         loop {
             let before = activity();

@@ -1,9 +1,6 @@
 //! Many threads on shared objects, and many cycles in one process.
 //!
-//! | variable | effect |
-//! |---|---|
-//! | `UTESTS_STRESS_SECONDS` | The threads go on for this long, and not just for a few rounds. |
-//! | `UTESTS_STRESS_CYCLES` | How many times the memory check builds, launches and releases. |
+//! docs/testing.md lists the variables that make them go on for longer.
 
 use super::*;
 use parking_lot::Mutex;
@@ -143,18 +140,12 @@ fn many_threads_share_queues_programs_and_events() {
     assert_same(lines, expected);
 }
 
-fn resident_kib() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
-    line.trim_end_matches("kB").trim().parse().unwrap()
-}
-
 /// Runs `cycle` for half of `count` to let pools and caches fill, and then checks that the rest adds little.
 fn assert_flat(count: u64, allowed_kib: u64, cycle: impl Fn(u64)) {
     (0..count / 2).for_each(&cycle);
-    let before = resident_kib();
+    let before = memory_kib("RssAnon");
     (count / 2..count).for_each(&cycle);
-    let after = resident_kib();
+    let after = memory_kib("RssAnon");
     println!("{count} cycles: {before} KiB resident, then {after} KiB");
     assert!(after < before + allowed_kib);
 }

@@ -3,7 +3,8 @@
 //! Each function takes the most that its result may differ between work-items.
 
 use super::sample::INPUT_WORDS;
-use super::scope::{Bounded, INTEGERS, Integer, Place, Scope, Spread, UINT};
+use super::scope::{Bounded, INTEGERS, Place, Scope, Spread};
+use cruller_utests::integer::{Integer, UINT};
 
 /// Indices are kept far from the ends of `int`, so that plain signed arithmetic on them is defined.
 const INDEX_LIMIT: i64 = 1 << 14;

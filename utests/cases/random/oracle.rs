@@ -2,11 +2,11 @@
 
 use super::program::HELPERS;
 use super::sample::{self, Sample};
-use cruller_utests::{Child, scratch_dir};
+use cruller_utests::{Child, padded, scratch_dir};
 use libloading::Library;
 use std::ffi::c_void;
+use std::fs;
 use std::process::Command;
-use std::{array, fs};
 
 #[repr(C)]
 struct Launch {
@@ -29,7 +29,6 @@ pub fn outputs(samples: &[Sample]) -> Result<Vec<Vec<u32>>, String> {
     }
     let library = compile(samples)?;
     let input = sample::input();
-    let padded = |sizes: &[usize], fill| array::from_fn(|d| sizes.get(d).copied().unwrap_or(fill));
     let run = |(index, sample): (usize, &Sample)| {
         let mut out = vec![0; sample.output_words()];
         let launch = Launch {

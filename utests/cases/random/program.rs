@@ -1,9 +1,10 @@
 //! Puts a random program together: its launch, its helper functions, and each function's variables.
 
 use super::sample::{INPUT_WORDS, N, SLOTS, Sample};
-use super::scope::{Bounded, Features, INTEGERS, Place, SHORT, Scope, Spread, UCHAR, UINT, ULONG, USHORT};
+use super::scope::{Bounded, Features, INTEGERS, Place, Scope, Spread};
 use super::statement::Context;
 use cruller_utests::client::Range;
+use cruller_utests::integer::{SHORT, UCHAR, UINT, ULONG, USHORT};
 use fastrand::Rng;
 
 /// The names that a program's other functions may have.

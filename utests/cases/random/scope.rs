@@ -2,6 +2,7 @@
 //! work-items.
 
 use cruller_utests::client::Range;
+use cruller_utests::integer::{CHAR, INT, Integer, LONG, SHORT, UCHAR, UINT, ULONG, USHORT};
 use fastrand::Rng;
 
 /// How far a value, or the path to a statement, can differ between work-items.
@@ -14,21 +15,6 @@ pub enum Spread {
     Derived,
     Varying,
 }
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Integer {
-    pub name: &'static str,
-    pub bits: u32,
-}
-
-pub const INT: Integer = Integer { name: "int", bits: 32 };
-pub const UINT: Integer = Integer { name: "uint", bits: 32 };
-pub const ULONG: Integer = Integer { name: "ulong", bits: 64 };
-pub const UCHAR: Integer = Integer { name: "uchar", bits: 8 };
-pub const SHORT: Integer = Integer { name: "short", bits: 16 };
-pub const USHORT: Integer = Integer { name: "ushort", bits: 16 };
-const CHAR: Integer = Integer { name: "char", bits: 8 };
-const LONG: Integer = Integer { name: "long", bits: 64 };
 
 /// With the usual types more often.
 pub const INTEGERS: [Integer; 12] = [INT, INT, INT, UINT, UINT, UINT, ULONG, LONG, UCHAR, CHAR, SHORT, USHORT];

@@ -4,7 +4,8 @@
 //! where control is no more spread than at its target. Whatever must stay together for that to hold shares a line, so
 //! the reducer may delete any line along with those indented below it.
 
-use super::scope::{Bounded, Scope, Spread, UINT};
+use super::scope::{Bounded, Scope, Spread};
+use cruller_utests::integer::UINT;
 
 const MAX_DEPTH: usize = 6;
 const MAX_LOOP_DEPTH: usize = 3;
