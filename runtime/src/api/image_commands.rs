@@ -48,6 +48,15 @@ impl Pixels {
         unsafe { host_side(host, window, self.extent) }
     }
 
+    /// The same box with no gaps in a buffer.
+    fn in_buffer(&self, buffer: Arc<Memory>, offset: usize) -> Result<Side> {
+        let parent = self.side.memory.as_ref().and_then(|image| image.parent.as_ref());
+        let is_own =
+            self.image.kind == ImageKind::D1Buffer && parent.is_some_and(|parent| Arc::ptr_eq(parent, &buffer));
+        ensure!(!is_own, CL_INVALID_MEM_OBJECT, "the 1D buffer image was made from this buffer");
+        packed_side(buffer, offset, self.extent)
+    }
+
     /// The box with a 1D array's layers as its rows, as other images' coordinates count them.
     fn with_layers_as_rows(mut self) -> Self {
         if self.image.kind == ImageKind::D1Array {
@@ -142,7 +151,7 @@ pub unsafe extern "C" fn clEnqueueCopyImageToBuffer(
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueCopyImageToBuffer", |order| {
         let (buffer, from) = (order.buffer(buffer)?, Pixels::new(order.memory(image)?, origin, region)?);
-        let to = packed_side(buffer, offset, from.extent)?;
+        let to = from.in_buffer(buffer, offset)?;
         order.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, CL_FALSE, copy(from.side, to, from.extent)?)
     })
 }
@@ -162,7 +171,7 @@ pub unsafe extern "C" fn clEnqueueCopyBufferToImage(
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueCopyBufferToImage", |order| {
         let (buffer, to) = (order.buffer(buffer)?, Pixels::new(order.memory(image)?, origin, region)?);
-        let from = packed_side(buffer, offset, to.extent)?;
+        let from = to.in_buffer(buffer, offset)?;
         order.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, CL_FALSE, copy(from, to.side, to.extent)?)
     })
 }

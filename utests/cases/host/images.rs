@@ -79,6 +79,18 @@ fn an_image_of_a_buffer_shares_its_bytes() {
     enqueue!(clEnqueueUnmapMemObject(queue(), image.raw(), mapped));
 }
 
+fn a_buffer_image_is_not_copied_to_or_from_its_own_buffer() {
+    let (own, other) = (Buffer::from_fn(8, |i| i as u8), Buffer::<u8>::zeros(8));
+    let descriptor = cl_image_desc { image_type: CL_MEM_OBJECT_IMAGE1D_BUFFER, buffer: own.raw(), ..plane(4, 0) };
+    let image = own!(clCreateImage(context(), 0, &format(BYTES), &descriptor, null_mut()), clReleaseMemObject);
+    let [origin, region] = [ZERO, [4, 1, 1]];
+    let (image, origin, region) = (image.raw(), origin.as_ptr(), region.as_ptr());
+    enqueue_fails!(CL_INVALID_MEM_OBJECT, clEnqueueCopyImageToBuffer(queue(), image, own.raw(), origin, region, 4));
+    enqueue_fails!(CL_INVALID_MEM_OBJECT, clEnqueueCopyBufferToImage(queue(), own.raw(), image, 4, origin, region));
+    enqueue!(clEnqueueCopyImageToBuffer(queue(), image, other.raw(), origin, region, 4));
+    assert_eq!(other.read(), [0, 0, 0, 0, 0, 1, 2, 3]);
+}
+
 fn images_that_cannot_exist_are_refused() {
     let small = Buffer::<u8>::zeros(8);
     for (status, pair, descriptor) in [
@@ -99,5 +111,6 @@ cases![once:
     a_fill_converts_its_colour,
     copies_pair_the_axes_of_different_image_types,
     an_image_of_a_buffer_shares_its_bytes,
+    a_buffer_image_is_not_copied_to_or_from_its_own_buffer,
     images_that_cannot_exist_are_refused,
 ];
