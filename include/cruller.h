@@ -18,7 +18,7 @@ extern "C" {
  *
  * CL_INVALID_CONTEXT  context is not a context.
  * CL_INVALID_DEVICE   A device is not in the context.
- * CL_INVALID_VALUE    num_devices is 0, devices or file_name is NULL, or the file cannot be read.
+ * CL_INVALID_VALUE    num_devices is 0, devices or file_name is NULL, or file_name is no regular file that can be read.
  * CL_INVALID_BINARY   The file is not LLVM IR that Cruller can use.
  */
 typedef cl_program CL_API_CALL clCreateProgramWithLLVMIntel_t(cl_context context, cl_uint num_devices,

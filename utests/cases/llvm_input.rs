@@ -3,6 +3,7 @@
 use cruller_utests::*;
 
 cases![once: integers_of_any_width, integers_of_256_bits, float_classes, overlapping_moves, packed_booleans];
+cases![once: files_that_hold_no_program_are_refused];
 
 /// Each item reads `%a` and `%b` and writes each result, as 128 bits, to a row of its own.
 fn integer_kernel(bits: u32, results: &[String]) -> Kernel {
@@ -223,4 +224,13 @@ fn packed_booleans() {
     );
     let out = kernel.map::<[u8; 2]>(256, &[&Buffer::from_fn(256, |index| index as u8)]);
     assert_same(out, (0..=255_u8).map(|byte| [byte.reverse_bits() & 7, byte.reverse_bits() >> 3 & 7]));
+}
+
+fn files_that_hold_no_program_are_refused() {
+    let folder = scratch_dir();
+    let [prose, missing] = ["prose", "missing"].map(|name| folder.path().join(name));
+    std::fs::write(&prose, "This is no LLVM.").unwrap();
+    let paths = [prose, missing, folder.path().into(), named_pipe(&folder)];
+    let statuses = paths.map(|path| program_from_llvm(&path).err().map(|error| error.status));
+    assert_eq!(statuses, [CL_INVALID_BINARY, CL_INVALID_VALUE, CL_INVALID_VALUE, CL_INVALID_VALUE].map(Some));
 }

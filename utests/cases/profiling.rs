@@ -86,10 +86,11 @@ fn second_process_gets_a_timeline_of_its_own() {
 
 fn unwritable_timeline_is_reported_once() {
     let folder = scratch_dir();
-    let path = folder.path().join("no such folder/trace.json");
-    let stderr = cold(|| drop(launch_thrice())).env("CRULLER_TRACE", &path).run().stderr;
-    assert_contains(&stderr, &format!("CRULLER_TRACE: cannot write {}", path.display()));
-    assert_eq!(stderr.lines().count(), 1);
+    for path in [folder.path().join("no such folder/trace.json"), named_pipe(&folder)] {
+        let stderr = cold(|| drop(launch_thrice())).env("CRULLER_TRACE", &path).run().stderr;
+        assert_contains(&stderr, &format!("CRULLER_TRACE: cannot write {}", path.display()));
+        assert_eq!(stderr.lines().count(), 1);
+    }
 }
 
 fn perf_map_names_executable_memory() {

@@ -2,12 +2,12 @@
 //!
 //! docs/testing.md lists the `UTESTS_*` variables that steer a run.
 
-use crate::{child, configurations};
+use crate::{Child, child, configurations};
 use libtest_mimic::{Arguments, Completion, Trial};
 use std::env;
 use std::panic::{self, UnwindSafe};
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 use tempfile::TempDir;
 
 const SEED_VARIABLE: &str = "UTESTS_SEED";
@@ -76,6 +76,13 @@ pub fn library_path() -> PathBuf {
 /// An empty folder, removed on drop.
 pub fn scratch_dir() -> TempDir {
     tempfile::tempdir_in(env::var_os(ROOT_VARIABLE).unwrap()).unwrap()
+}
+
+/// A new named pipe in `folder`. Opening one waits for its other end.
+pub fn named_pipe(folder: &TempDir) -> PathBuf {
+    let path = folder.path().join("pipe");
+    Child::of(Command::new("mkfifo")).with(|mkfifo| mkfifo.arg(&path)).run();
+    path
 }
 
 /// The test binary's `main`.

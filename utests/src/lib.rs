@@ -25,7 +25,7 @@ pub use check::{assert_contains, assert_same};
 pub use child::{Child, Exit};
 pub use cruller_client as client;
 pub use cruller_client::sys::*;
-pub use harness::{Case, Scope, library_path, main, scratch_dir, seed, set_time_limit, skip};
+pub use harness::{Case, Scope, library_path, main, named_pipe, scratch_dir, seed, set_time_limit, skip};
 pub use image::{Image, Sampler};
 pub use integer::Integer;
 pub use launch::{Kernel, MOST_ITEMS, Sizes, padded, range};

@@ -6,7 +6,7 @@
 use std::fmt::Display;
 use std::fs::{File, TryLockError};
 use std::io;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -51,7 +51,8 @@ impl Timeline {
 
 /// Processes that share the setting, such as MPI ranks, must not share the file. The later ones add their id to it.
 fn create(path: &Path) -> io::Result<File> {
-    let file = File::options().write(true).create(true).truncate(false).open(path)?;
+    // Without the flag, opening a pipe would wait for a reader.
+    let file = File::options().write(true).create(true).truncate(false).custom_flags(libc::O_NONBLOCK).open(path)?;
     match file.try_lock() {
         Err(TryLockError::WouldBlock) => File::create(path.with_added_extension(std::process::id().to_string())),
         _ => file.set_len(0).map(|()| file),
