@@ -11,6 +11,7 @@ pub struct Parameter {
     type_name: String,
     space: cl_kernel_arg_address_qualifier,
     is_const: bool,
+    is_image: bool,
 }
 
 pub enum Argument {
@@ -39,11 +40,14 @@ impl Parameter {
         let describe = |index| {
             // opencl-sys declares this bit field too narrow.
             let qualifiers: cl_bitfield = kernel.argument_value(index, CL_KERNEL_ARG_TYPE_QUALIFIER)?;
+            let access: cl_kernel_arg_access_qualifier =
+                kernel.argument_value(index, CL_KERNEL_ARG_ACCESS_QUALIFIER)?;
             Ok(Self {
                 name: kernel.argument_text(index, CL_KERNEL_ARG_NAME)?,
                 type_name: kernel.argument_text(index, CL_KERNEL_ARG_TYPE_NAME)?,
                 space: kernel.argument_value(index, CL_KERNEL_ARG_ADDRESS_QUALIFIER)?,
                 is_const: qualifiers & cl_bitfield::from(CL_KERNEL_ARG_TYPE_CONST) != 0,
+                is_image: access != CL_KERNEL_ARG_ACCESS_NONE,
             })
         };
         (0..kernel.value(CL_KERNEL_NUM_ARGS)?).map(describe).collect()
@@ -54,7 +58,7 @@ impl Parameter {
     }
 
     pub fn argument(&self, word: Option<&str>, defaults: Defaults) -> Result<Argument> {
-        let is_opaque = self.type_name.starts_with("image") || self.type_name == "sampler_t";
+        let is_opaque = self.is_image || self.type_name == "sampler_t";
         ensure!(!is_opaque, "images and samplers need a host program");
         // `TYPE:` in front stands in for a typedef or a struct, whose contents OpenCL does not tell.
         let cast = word.and_then(|word| word.split_once(':')).and_then(|(ty, rest)| Element::named(ty).zip(Some(rest)));

@@ -114,6 +114,17 @@ fn run_takes_typedefs_and_structs_with_a_type_in_front() {
 }
 
 #[test]
+fn run_tells_images_by_their_kind_and_not_their_name() {
+    let folder = Folder::with(
+        "typedef int image_id; typedef image2d_t picture;
+         kernel void plain(global image_id *out) { *out = 5; }
+         kernel void opaque(picture in) {}",
+    );
+    assert_eq!(folder.output("cruller run k.cl -k plain int:zeros"), "out = 5\n");
+    folder.fails("cruller run k.cl -k opaque", 1, "in: images and samplers need a host program");
+}
+
+#[test]
 fn run_takes_sizes_options_and_headers_beside_the_source() {
     let folder = Folder::with(
         r#"#include "h.h"
