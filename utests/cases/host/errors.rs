@@ -97,6 +97,20 @@ fn a_limit_on_address_space_gives_an_error() {
     .run();
 }
 
+fn property_lists_are_checked_and_kept() {
+    let twice = |name: u32, value: u32| [name, value, name, value, 0].map(u64::from);
+    let (for_queue, for_sampler) = (twice(CL_QUEUE_PROPERTIES, 0), twice(CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR));
+    let for_context = twice(CL_CONTEXT_INTEROP_USER_SYNC as u32, CL_TRUE).map(|word| word as isize);
+    create_fails!(CL_INVALID_PROPERTY, clCreateContext(for_context.as_ptr(), 1, &device(), None, null_mut()));
+    create_fails!(CL_INVALID_VALUE, clCreateCommandQueueWithProperties(context(), device(), for_queue.as_ptr()));
+    create_fails!(CL_INVALID_VALUE, clCreateSamplerWithProperties(context(), for_sampler.as_ptr()));
+    create_fails!(CL_INVALID_VALUE, clCreateSamplerWithProperties(context(), for_queue[2..].as_ptr()));
+
+    let sampler = own!(clCreateSamplerWithProperties(context(), for_sampler[2..].as_ptr()), clReleaseSampler);
+    assert_eq!(info!(u32, clGetSamplerInfo(sampler.raw(), CL_SAMPLER_FILTER_MODE)), CL_FILTER_LINEAR);
+    assert_eq!(info!([u64], clGetSamplerInfo(sampler.raw(), CL_SAMPLER_PROPERTIES)), for_sampler[2..]);
+}
+
 fn absent_features_say_so() {
     create_fails!(CL_INVALID_OPERATION, clCreatePipe(context(), 0, 4, 4, null()));
     create_fails!(CL_INVALID_OPERATION, clCreateProgramWithIL(context(), void(&0u32), 4));
@@ -115,5 +129,6 @@ cases![once:
     sizes_that_overflow_are_refused,
     buffers_past_the_size_of_memory_are_refused,
     a_limit_on_address_space_gives_an_error,
+    property_lists_are_checked_and_kept,
     absent_features_say_so,
 ];

@@ -20,6 +20,22 @@ fn a_program_is_built_again_only_without_kernels() {
     }
 }
 
+fn source_comes_in_pieces_and_headers_from_programs() {
+    let pieces = [c"#include <value.h>\n", c"kernel void run(global int *p) { *p = VALUE; } and no more"];
+    let (mut starts, lengths) = (pieces.map(|piece| piece.as_ptr()), [0, pieces[1].count_bytes() - 12]);
+    let object = own!(clCreateProgramWithSource(context(), 2, starts.as_mut_ptr(), lengths.as_ptr()), clReleaseProgram);
+    let header = ok(session().program_from_source(b"#define VALUE 42"));
+    let (object, header) = (object.raw(), header.raw());
+    let compile = |mut name| raw!(clCompileProgram(object, 0, null(), null(), 1, &header, &mut name, None, null_mut()));
+    let statuses = [null(), c"other.h".as_ptr(), c"value.h".as_ptr()].map(compile);
+    assert_eq!(statuses, [CL_INVALID_VALUE, CL_COMPILE_PROGRAM_FAILURE, CL_SUCCESS]);
+
+    let linked = create!(clLinkProgram(context(), 0, null(), null(), 1, &object, None, null_mut()));
+    // SAFETY: the call has just given this reference.
+    let linked = Program(unsafe { client::Program::from_raw(linked, session().device) });
+    assert_eq!(linked.kernel("run").map::<i32>(1, &[]), [42]);
+}
+
 fn arguments_describe_themselves_when_asked_to() {
     let described = kernel("host", "every_kind");
     let describe = |index| {
@@ -136,6 +152,7 @@ fn a_native_kernel_gets_its_buffers_addresses() {
 
 cases![once:
     a_program_is_built_again_only_without_kernels,
+    source_comes_in_pieces_and_headers_from_programs,
     arguments_describe_themselves_when_asked_to,
     arguments_of_the_wrong_kind_are_refused,
     a_clone_starts_with_the_same_arguments_and_then_has_its_own,
