@@ -9,7 +9,7 @@
 
 PREFIX ?= /usr/local
 # Loaders look in /etc. For any other prefix, point OCL_ICD_VENDORS at this folder.
-ICD_DIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),,$(PREFIX))/etc/OpenCL/vendors
+ICD_DIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),,$(PREFIX))/etc/OpenCL/vendors
 DOC_DIR = $(PREFIX)/share/doc/cruller
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
@@ -22,7 +22,7 @@ TEST_PACKAGES = $(BUILD_PACKAGES) ocl-icd-opencl-dev python3-venv
 # These are linked in, so their notices go wherever the library does.
 LINKED_PACKAGES = llvm-22-dev libzstd-dev zlib1g-dev libstdc++6
 
-.PHONY: all run test lint install uninstall deb build-packages test-packages
+.PHONY: all run test lint install uninstall deb check-prefix build-packages test-packages
 
 all: build-packages
 	cargo build --release --locked -p cruller -p cruller-runtime
@@ -53,8 +53,12 @@ $(PYTHON)/installed: scripts/requirements.txt | test-packages
 	$(PYTHON)/bin/pip install --quiet --requirement $<
 	touch $@
 
+# The .icd file names the library by this path, and not every shell expands a ~ after =.
+check-prefix:
+	@$(if $(filter-out /%,$(firstword $(PREFIX))),$(error PREFIX must be an absolute path, not $(PREFIX)),:)
+
 # Root seldom has the user's Rust, so `sudo make install` takes what `make` has built.
-install: $(if $(SUDO_USER),,all)
+install: check-prefix $(if $(SUDO_USER),,all)
 	@test -f "$(RELEASE)/cruller" || { echo "Run make before sudo make install." >&2; exit 1; }
 	install -D -s "$(RELEASE)/cruller" "$(DESTDIR)$(PREFIX)/bin/cruller"
 	install -D -s -m 644 "$(RELEASE)/libcruller.so" "$(DESTDIR)$(PREFIX)/lib/libcruller.so"
@@ -65,7 +69,7 @@ install: $(if $(SUDO_USER),,all)
 	    install -D -m 644 /usr/share/doc/$$package/copyright "$(DESTDIR)$(DOC_DIR)/third-party/$$package" || exit; \
 	done
 
-uninstall:
+uninstall: check-prefix
 	rm -f "$(DESTDIR)$(ICD_DIR)/cruller.icd" "$(DESTDIR)$(PREFIX)/bin/cruller" \
 	    "$(DESTDIR)$(PREFIX)/lib/libcruller.so" "$(DESTDIR)$(PREFIX)/include/cruller.h"
 	rm -rf "$(DESTDIR)$(DOC_DIR)"

@@ -1,52 +1,7 @@
-//! Runs the `cruller` command and the examples as a user would.
+//! The `cruller` command's own subcommands, options and messages.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
-use tempfile::TempDir;
-
-const SQUARES: &str = "work-item 0 squares 3\nwork-item 1 squares 5\nwork-item 2 squares 7\nwork-item 3 squares 9\n\
-                       result: 9 25 49 81\n";
-
-/// A working directory that holds the disk cache too.
-struct Folder(TempDir);
-
-impl Folder {
-    /// A folder with `source` as `k.cl`.
-    fn with(source: &str) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        fs::write(folder.path("k.cl"), source).unwrap();
-        folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    /// Gives the exit status, standard output and standard error of a shell line that uses `cruller`.
-    fn shell(&self, line: &str) -> (i32, String, String) {
-        let programs = Path::new(env!("CARGO_BIN_EXE_cruller")).parent().unwrap();
-        let mut shell = Command::new("sh");
-        shell.args(["-c", line]).current_dir(&self.0).env("XDG_CACHE_HOME", self.path("cache"));
-        shell.env("PATH", format!("{}:{}", programs.display(), env::var("PATH").unwrap()));
-        let output = shell.env("EXAMPLES", concat!(env!("CARGO_MANIFEST_DIR"), "/../examples")).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
-    }
-
-    #[track_caller]
-    fn output(&self, line: &str) -> String {
-        let (status, stdout, stderr) = self.shell(line);
-        assert_eq!((status, stderr.as_str()), (0, ""), "{line}");
-        stdout
-    }
-
-    #[track_caller]
-    fn fails(&self, line: &str, status: i32, cause: &str) {
-        let (actual, _, stderr) = self.shell(line);
-        assert!(actual == status && stderr.contains(cause), "{line} gave status {actual} and:\n{stderr}");
-    }
-}
+use crate::folder::Folder;
+use std::fs;
 
 #[test]
 fn info_lists_the_device_or_says_why_not() {
@@ -66,18 +21,6 @@ fn help_explains_arguments() {
     let folder = Folder::with("");
     assert!(folder.output("cruller run --help").contains("zeros:N"));
     folder.fails("cruller", 2, "Usage");
-}
-
-#[test]
-fn sample_kernels_give_what_the_manual_says() {
-    let folder = Folder::with("");
-    let hello = |id| format!("Hello from work-item {id} of group {}\n", id / 4);
-    let group = |g, sum| {
-        String::from_iter((g * 4..g * 4 + 4).map(hello)) + &format!("The squares of group {g} add up to {sum}\n")
-    };
-    assert_eq!(folder.output("cruller run $EXAMPLES/hello.cl --global 8 --local 4"), group(0, 14) + &group(1, 126));
-    let saxpy = folder.output("cruller run $EXAMPLES/saxpy.cl --global 8 a=2 x=iota y=1:8");
-    assert_eq!(saxpy, "y = 1.0 3.0 5.0 7.0 9.0 11.0 13.0 15.0\n");
 }
 
 #[test]
@@ -218,17 +161,4 @@ fn exec_passes_on_arguments_and_status() {
     assert_eq!(folder.output("cruller exec echo -n --help"), "--help");
     folder.fails("cruller exec -- sh -c 'echo gone >&2; exit 7'", 7, "gone");
     folder.fails("cruller exec -- ./missing", 127, "cannot run ./missing");
-}
-
-#[test]
-fn c_host_runs() {
-    let line = "cc -Wall -Wextra $EXAMPLES/host.c -o host -lOpenCL && cruller exec -- ./host";
-    assert_eq!(Folder::with("").output(line), SQUARES);
-}
-
-#[test]
-fn python_host_runs() {
-    // `make test` installs PyOpenCL there.
-    let line = "PATH=$EXAMPLES/../target/python/bin:$PATH cruller exec -- python3 $EXAMPLES/host.py";
-    assert_eq!(Folder::with("").output(line), SQUARES);
 }

@@ -1,0 +1,8 @@
+//! Uses the command, the examples, `make install` and the manual as a user would.
+
+mod command;
+mod examples;
+mod folder;
+mod install;
+mod manual;
+mod ptx;
