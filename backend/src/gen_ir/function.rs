@@ -123,6 +123,11 @@ impl Block {
     pub fn successors(&self) -> impl Iterator<Item = BlockId> + '_ {
         self.terminator.edges().iter().map(|edge| edge.to)
     }
+
+    /// One entry for each call.
+    pub fn callees(&self) -> impl Iterator<Item = FuncId> + '_ {
+        self.insts.iter().filter_map(|inst| if let Op::Call(callee) = inst.op { Some(callee) } else { None })
+    }
 }
 
 /// A private variable that stays in memory: `count` elements of one type. A struct of mixed fields has bytes.
@@ -232,7 +237,7 @@ impl Function {
     }
 
     pub fn callees(&self) -> impl Iterator<Item = FuncId> + '_ {
-        self.insts().filter_map(|inst| if let Op::Call(callee) = inst.op { Some(callee) } else { None })
+        self.blocks.iter().flat_map(Block::callees)
     }
 
     /// Replaces each use of a value, in instructions and terminators.
