@@ -14,6 +14,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{env, process};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::binary::{self, Container, Tag};
 pub use key::{Key, KeyBuilder, build_id};
 
@@ -69,6 +72,16 @@ impl Cache {
     /// Stores an entry if it can: a read-only or full disk only costs the next build its time.
     pub fn put(&self, key: &Key, value: &[u8]) {
         _ = self.store(key, &binary::write(&[(KEY, key.as_ref()), (VALUE, value)]));
+    }
+
+    /// Reads an entry that `put_value` wrote.
+    pub fn get_value<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
+        postcard::from_bytes(&self.get(key)?).ok()
+    }
+
+    /// Stores plain data, in its serialised form.
+    pub fn put_value(&self, key: &Key, value: &impl Serialize) {
+        self.put(key, &postcard::to_allocvec(value).expect("plain data serialises"));
     }
 
     fn store(&self, key: &Key, entry: &[u8]) -> io::Result<()> {

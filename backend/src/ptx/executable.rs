@@ -67,7 +67,7 @@ impl Executable {
         let kernel = &self.unit.kernels[kernel];
         let key = |unit: &Key| Key::builder("ptx").value(&(unit, &kernel.name, variant)).finish();
         let cache = self.cache.as_ref().map(|(cache, unit)| (cache, key(unit)));
-        if let Some(code) = cache.and_then(|(cache, key)| postcard::from_bytes(&cache.get(&key)?).ok()) {
+        if let Some(code) = cache.and_then(|(cache, key)| cache.get_value(&key)) {
             return Ok(code);
         }
         let create = || Codegen::new("nvptx64-nvidia-cuda", "sm_70", "+ptx70", OptimizationLevel::Default);
@@ -78,10 +78,8 @@ impl Executable {
         if self.target.dump.asm {
             Dump::show(&format!("{}, {variant}", kernel.name), &code.ptx);
         }
-        if let Some((cache, key)) = cache
-            && let Ok(bytes) = postcard::to_allocvec(&code)
-        {
-            cache.put(&key, &bytes);
+        if let Some((cache, key)) = cache {
+            cache.put_value(&key, &code);
         }
         Ok(code)
     }
