@@ -5,6 +5,7 @@
 
 use std::ffi::{CStr, CString};
 
+use inkwell::attributes::Attribute;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMLinkage, LLVMTypeKind};
@@ -38,6 +39,17 @@ pub struct Label(pub(super) LLVMBasicBlockRef);
 /// The C API takes arrays through mutable pointers, but only reads them.
 pub(super) fn raw<Handle, Raw>(handles: &[Handle]) -> *mut Raw {
     handles.as_ptr().cast_mut().cast()
+}
+
+pub(super) fn function_type(params: &[Ty], result: Ty) -> LLVMTypeRef {
+    llvm!(LLVMFunctionType(result.0, raw(params), params.len() as u32, 0))
+}
+
+/// Takes a name without the suffixes of its overloads.
+pub(super) fn intrinsic_id(name: &str) -> u32 {
+    let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
+    assert_ne!(id, 0, "LLVM has no intrinsic {name}");
+    id
 }
 
 impl Ty {
@@ -219,13 +231,11 @@ impl<'a> Builder<'a> {
 
     pub fn add_function(&self, name: &str, params: &[Ty], result: Ty) -> V {
         let name = CString::new(name.replace('\0', "")).unwrap_or_default();
-        let ty = llvm!(LLVMFunctionType(result.0, raw(params), params.len() as u32, 0));
-        V(llvm!(LLVMAddFunction(self.module, name.as_ptr(), ty)))
+        V(llvm!(LLVMAddFunction(self.module, name.as_ptr(), function_type(params, result))))
     }
 
     pub(super) fn attribute(&self, name: &str, value: u64) -> LLVMAttributeRef {
-        let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
-        llvm!(LLVMCreateEnumAttribute(self.context, kind, value))
+        llvm!(LLVMCreateEnumAttribute(self.context, Attribute::get_named_enum_kind_id(name), value))
     }
 
     /// Adds one of LLVM's named attributes to a function, or to one of its parameters.
@@ -240,7 +250,7 @@ impl<'a> Builder<'a> {
 
     /// Makes a pointer parameter stand for a copy of the value of this type that it points to.
     pub fn pass_by_value(&self, function: V, param: u32, ty: Ty) {
-        let kind = llvm!(LLVMGetEnumAttributeKindForName(c"byval".as_ptr(), c"byval".count_bytes()));
+        let kind = Attribute::get_named_enum_kind_id("byval");
         llvm!(LLVMAddAttributeAtIndex(function.0, param + 1, LLVMCreateTypeAttribute(self.context, kind, ty.0)));
     }
 

@@ -8,7 +8,7 @@ use inkwell::llvm_sys::{
     LLVMRealPredicate,
 };
 
-use super::builder::{Builder, Label, Ty, V, llvm, raw};
+use super::builder::{Builder, Label, Ty, V, function_type, intrinsic_id, llvm, raw};
 use crate::gen_ir::{AtomicOp, Ordering, Predicate};
 
 const UNNAMED: *const c_char = c"".as_ptr();
@@ -242,14 +242,13 @@ impl Builder<'_> {
 
     pub fn call_pointer(&self, pointer: V, args: &[V], result: Ty) -> V {
         let params: Vec<Ty> = args.iter().map(|arg| arg.ty()).collect();
-        let ty = llvm!(LLVMFunctionType(result.0, raw(&params), params.len() as u32, 0));
+        let ty = function_type(&params, result);
         V(llvm!(LLVMBuildCall2(self.raw, ty, pointer.0, raw(args), args.len() as u32, UNNAMED)))
     }
 
     /// Calls an intrinsic, named without the suffixes that `overloads` stand for.
     pub fn intrinsic(&self, name: &str, overloads: &[Ty], args: &[V]) -> V {
-        let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
-        assert_ne!(id, 0, "LLVM has no intrinsic {name}");
+        let id = intrinsic_id(name);
         self.call(V(llvm!(LLVMGetIntrinsicDeclaration(self.module, id, raw(overloads), overloads.len()))), args)
     }
 
@@ -260,10 +259,7 @@ impl Builder<'_> {
 
     /// The value, passed through assembly code that does nothing, so that LLVM knows nothing about it.
     pub fn opaque(&self, value: V, constraints: &str) -> V {
-        let (ty, dialect) = (
-            llvm!(LLVMFunctionType(value.ty().0, raw(&[value.ty()]), 1, 0)),
-            LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
-        );
+        let (ty, dialect) = (function_type(&[value.ty()], value.ty()), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
         let code =
             llvm!(LLVMGetInlineAsm(ty, UNNAMED, 0, constraints.as_ptr().cast(), constraints.len(), 0, 0, dialect, 0));
         let call = self.call_pointer(V(code), &[value], value.ty());

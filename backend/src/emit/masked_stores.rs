@@ -5,15 +5,14 @@
 
 use inkwell::llvm_sys::core::*;
 
-use super::builder::{Builder, V, llvm};
+use super::builder::{Builder, V, intrinsic_id, llvm};
 
 const MASK_OPERAND: u32 = 2;
 
 impl Builder<'_> {
     /// Hides each masked store's constant mask. Call it after the last pass that folds constants.
     pub fn hide_constant_store_masks(&self) {
-        let name = "llvm.masked.store";
-        let masked_store = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
+        let masked_store = intrinsic_id("llvm.masked.store");
         let functions = list(llvm!(LLVMGetFirstFunction(self.module)), |at| llvm!(LLVMGetNextFunction(at)));
         for function in functions.filter(|&function| llvm!(LLVMGetIntrinsicID(function)) == masked_store) {
             let uses = list(llvm!(LLVMGetFirstUse(function)), |at| llvm!(LLVMGetNextUse(at)));
@@ -23,11 +22,8 @@ impl Builder<'_> {
                     llvm!(LLVMPositionBuilderBefore(self.raw, store));
                     let bits = self.int_type(mask.lanes());
                     let hidden = self.opaque(self.resize(self.bitcast(mask, bits), self.int_type(64), false), "=r,0");
-                    llvm!(LLVMSetOperand(
-                        store,
-                        MASK_OPERAND,
-                        self.bitcast(self.resize(hidden, bits, false), mask.ty()).0
-                    ));
+                    let hidden = self.bitcast(self.resize(hidden, bits, false), mask.ty());
+                    llvm!(LLVMSetOperand(store, MASK_OPERAND, hidden.0));
                 }
             }
         }

@@ -2,13 +2,13 @@
 
 use std::ffi::{CStr, CString};
 
+use inkwell::attributes::Attribute;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::{LLVMLinkage, LLVMVisibility};
 use inkwell::module::Module;
 
-use super::value::attribute_kind;
 use super::{Holder, Type, Value, find_function};
 
 const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
@@ -55,14 +55,14 @@ impl<'m> Value<'m> {
 
     /// Gives a function an attribute whose value is zero or absent. For `memory`, that means none.
     pub fn add_attribute(self, name: &str) {
-        let attribute = llvm!(LLVMCreateEnumAttribute(self.context(), attribute_kind(name), 0));
+        let attribute = llvm!(LLVMCreateEnumAttribute(self.context(), Attribute::get_named_enum_kind_id(name), 0));
         llvm!(LLVMAddAttributeAtIndex(self.0, Holder::Function.index(), attribute));
     }
 
     /// Takes an attribute from a function or from a call.
     pub fn remove_attribute(self, holder: Holder, name: &str) {
         let remove = if self.is_function() { LLVMRemoveEnumAttributeAtIndex } else { LLVMRemoveCallSiteEnumAttribute };
-        llvm!(remove(self.0, holder.index(), attribute_kind(name)));
+        llvm!(remove(self.0, holder.index(), Attribute::get_named_enum_kind_id(name)));
     }
 
     /// Attaches a node to an instruction.

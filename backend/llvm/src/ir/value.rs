@@ -5,6 +5,7 @@ use std::ffi::c_char;
 use std::iter::successors;
 use std::marker::PhantomData;
 
+use inkwell::attributes::Attribute;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMFastMathAllowContract, LLVMFastMathApproxFunc};
@@ -32,10 +33,6 @@ impl Holder {
             Holder::Parameter(index) => index as u32 + 1,
         }
     }
-}
-
-pub(super) fn attribute_kind(name: &str) -> u32 {
-    llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
 }
 
 type Step = unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef;
@@ -219,7 +216,8 @@ impl<'m> Value<'m> {
     }
 
     fn attribute(self, holder: Holder, name: &str) -> Option<LLVMAttributeRef> {
-        let attribute = llvm!(LLVMGetEnumAttributeAtIndex(self.0, holder.index(), attribute_kind(name)));
+        let kind = Attribute::get_named_enum_kind_id(name);
+        let attribute = llvm!(LLVMGetEnumAttributeAtIndex(self.0, holder.index(), kind));
         (!attribute.is_null()).then_some(attribute)
     }
 
@@ -311,7 +309,7 @@ impl<'m> Value<'m> {
 
     /// The alignment that a call promises for a pointer argument.
     pub fn argument_alignment(self, index: usize) -> u64 {
-        let (holder, kind) = (Holder::Parameter(index).index(), attribute_kind("align"));
+        let (holder, kind) = (Holder::Parameter(index).index(), Attribute::get_named_enum_kind_id("align"));
         let attribute = llvm!(LLVMGetCallSiteEnumAttribute(self.0, holder, kind));
         if attribute.is_null() { 1 } else { llvm!(LLVMGetEnumAttributeValue(attribute)) }
     }
