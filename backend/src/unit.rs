@@ -34,7 +34,8 @@ impl Unit {
 
     /// Bytes of private memory for each work-item.
     pub fn private_size(&self, kernel: &Kernel) -> u64 {
-        self.reachable(kernel.function).into_iter().flat_map(|id| &self.function(id).slots).map(Slot::bytes).sum()
+        let slots = self.reachable(kernel.function).into_iter().flat_map(|id| &self.function(id).slots);
+        slots.map(Slot::bytes).fold(0, u64::saturating_add)
     }
 
     /// `root` and every function that it can call, each callee before its callers.

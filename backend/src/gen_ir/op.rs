@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{FuncId, SlotId, Space};
 
+/// The most values that one load or store moves.
+pub const MAX_MESSAGE: usize = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     /// `(T) -> T`

@@ -2,11 +2,9 @@
 
 use super::Type::{Bool, F32, I32, I64, Ptr};
 use super::{
-    AtomicOp, BinaryOp, Conversion, Op, Predicate, Region, Space, Special, SubGroupOp, TernaryOp, Type, UnaryOp,
+    AtomicOp, BinaryOp, Conversion, MAX_MESSAGE, Op, Predicate, Region, Space, Special, SubGroupOp, TernaryOp, Type,
+    UnaryOp,
 };
-
-/// The most values that one load or store moves.
-const MAX_MESSAGE: usize = 16;
 
 /// Whether `op` turns `args` into `results`. The Unit's tables decide the types of calls and of `printf`.
 pub fn accepts(op: Op, args: &[Type], results: &[Type]) -> bool {

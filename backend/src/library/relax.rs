@@ -6,7 +6,7 @@ use cruller_builtins::Signature;
 use cruller_llvm::ir::{self, Value};
 use inkwell::module::Module;
 
-use super::resolve::resolve;
+use super::resolve::{mangle, resolve};
 
 pub fn rename(module: &Module) {
     let is_relaxed = |function: &Value| !function.is_defined() && function.users().all(Value::may_approximate);
@@ -19,8 +19,7 @@ pub fn rename(module: &Module) {
 
 fn relaxed_symbol(symbol: &str) -> Option<String> {
     let name = Signature::parse(symbol)?.name;
-    let params = symbol.strip_prefix(&format!("_Z{}{name}", name.len()))?;
-    let name = format!("__relaxed_{name}");
-    let symbol = format!("_Z{}{name}{params}", name.len());
+    let params = symbol.strip_prefix(&mangle(name, ""))?;
+    let symbol = mangle(&format!("__relaxed_{name}"), params);
     resolve(&symbol).map(|_| symbol)
 }

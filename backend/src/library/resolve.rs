@@ -38,6 +38,11 @@ pub fn resolve(symbol: &str) -> Option<Source> {
     Some(Source { piece: piece?, lanes: Some(Lanes { count: lanes.into(), pointee_bytes }) })
 }
 
+/// The symbol for a name and for parameter types that are mangled already.
+pub fn mangle(name: &str, params: &str) -> String {
+    format!("_Z{}{name}{params}", name.len())
+}
+
 pub fn element_bytes(param: &Param) -> u64 {
     match param.element {
         "l" | "m" | "d" => 8,

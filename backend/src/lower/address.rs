@@ -19,6 +19,14 @@ pub struct Locals<'m> {
     pub size: u64,
 }
 
+/// What a pointer derives from by offsets and casts alone.
+pub fn base_of(mut pointer: ir::Value) -> ir::Value {
+    while matches!(pointer.opcode(), Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast)) {
+        pointer = pointer.operand(0);
+    }
+    pointer
+}
+
 /// The indices of a `getelementptr` that vary, each with its scale, and the bytes that the others add.
 pub fn steps<'m>(pointer: ir::Value<'m>, layout: Layout) -> (SmallVec<[(ir::Value<'m>, i64); 2]>, i64) {
     let (mut varying, mut fixed, mut ty) = (SmallVec::new(), 0_i64, None::<ir::Type>);

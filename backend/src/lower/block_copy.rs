@@ -1,15 +1,16 @@
 //! Lowers `memcpy`, `memmove` and `memset`: short ones to messages, and the rest to loops.
 
-use cruller_llvm::ir::{self, Opcode::*};
+use cruller_llvm::ir::{self, Opcode};
 
+use super::address::base_of;
 use super::body::Body;
 use super::convert::as_int;
-use super::memory::{MESSAGE, Place, common_power, word};
+use super::memory::{Place, common_power, word};
 use super::{Result, parts};
-use crate::gen_ir::{BinaryOp, Conversion, Cursor, Predicate, Type, Value, Values};
+use crate::gen_ir::{BinaryOp, Conversion, Cursor, MAX_MESSAGE, Predicate, Type, Value, Values};
 
 /// The most elements that move without a loop.
-const UNROLLED: u64 = 4 * MESSAGE as u64;
+const UNROLLED: u64 = 4 * MAX_MESSAGE as u64;
 /// The elements that each trip of a loop moves.
 const PER_TRIP: u64 = 8;
 
@@ -71,11 +72,9 @@ impl Transfer {
 }
 
 /// The element type of the private variable that a pointer lies in.
-fn private_element(mut pointer: ir::Value) -> Option<Type> {
-    while matches!(pointer.opcode(), Some(LLVMGetElementPtr | LLVMAddrSpaceCast)) {
-        pointer = pointer.operand(0);
-    }
-    pointer.is(LLVMAlloca).then(|| pointer.allocated_type()).and_then(typed_element)
+fn private_element(pointer: ir::Value) -> Option<Type> {
+    let variable = base_of(pointer);
+    variable.is(Opcode::LLVMAlloca).then(|| variable.allocated_type()).and_then(typed_element)
 }
 
 /// None for a struct of mixed fields, which may move in any unit.

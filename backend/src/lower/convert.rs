@@ -11,8 +11,7 @@ use crate::gen_ir::{BinaryOp, Conversion, Cursor, Type, Value, Values};
 
 impl<'m> Body<'_, 'm, '_> {
     pub fn conversion(&mut self, inst: ir::Value<'m>) -> Result<Values> {
-        let fields = parts::fields(inst.ty().lanes().0)?;
-        let (ty, bits) = (fields[0].0, fields.iter().map(|&(_, bits)| bits).sum());
+        let (ty, bits) = (parts::types(inst.ty().lanes().0)?[0], parts::lane_bits(inst.ty())?);
         let source = inst.operand(0);
         match inst.opcode() {
             Some(LLVMTrunc | LLVMZExt | LLVMSExt) => {

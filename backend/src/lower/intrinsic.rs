@@ -42,7 +42,7 @@ impl<'m> Body<'_, 'm, '_> {
                 self.map_scalars([operands(0)], |at, [value]| is_in_classes(at, value, classes))
             }
             [name @ ("fptosi" | "fptoui"), "sat", ..] => {
-                let (values, bits) = (self.get(operands(0))?, result_bits(inst)?);
+                let (values, bits) = (self.get(operands(0))?, parts::lane_bits(inst.ty())?);
                 let convert = |value| Int::from_float_saturated(&mut self.at, value, bits, name == "fptosi").limbs;
                 Ok(values.into_iter().flat_map(convert).collect())
             }
@@ -65,7 +65,7 @@ impl<'m> Body<'_, 'm, '_> {
             ["fshr", _] => {
                 self.map_ints(inst, |at, [a, b, count]| a.funnel(at, TernaryOp::FunnelRight, b, count).limbs)
             }
-            ["scmp" | "ucmp", ..] => result_bits(inst).and_then(|bits| {
+            ["scmp" | "ucmp", ..] => parts::lane_bits(inst.ty()).and_then(|bits| {
                 self.map_ints(inst, |at, [a, b]| {
                     let [above, below] = [(a, b), (b, a)].map(|(a, b)| {
                         let holds = a.test(at, if signed { Predicate::SGt } else { Predicate::UGt }, b);
@@ -101,11 +101,6 @@ impl<'m> Body<'_, 'm, '_> {
             _ => return None,
         })
     }
-}
-
-/// The width of one lane of the result.
-fn result_bits(inst: ir::Value) -> Result<u32> {
-    Ok(parts::fields(inst.ty().lanes().0)?.iter().map(|&(_, bits)| bits).sum())
 }
 
 fn named<T: Copy>(name: &str, table: &[(&str, T)]) -> Option<T> {

@@ -7,10 +7,7 @@ use super::Result;
 use super::body::Body;
 use super::convert::repack;
 use super::parts::{self, Fields};
-use crate::gen_ir::{AtomicOp, Cursor, MemoryFlags, Op, Type, Value, Values};
-
-/// The most values in one message.
-pub const MESSAGE: usize = 16;
+use crate::gen_ir::{AtomicOp, Cursor, MAX_MESSAGE, MemoryFlags, Op, Type, Value, Values};
 
 /// An address, and what is known about it.
 #[derive(Clone, Copy)]
@@ -37,15 +34,15 @@ impl Place {
     pub fn read(self, at: &mut Cursor, ty: Type, count: usize) -> Values {
         let message = |start: usize| {
             let place = self.plus(at, start as u64 * u64::from(ty.bytes()));
-            at.op_many(Op::Load(place.flags()), &[place.pointer], &[ty; MESSAGE][..MESSAGE.min(count - start)])
+            at.op_many(Op::Load(place.flags()), &[place.pointer], &[ty; MAX_MESSAGE][..MAX_MESSAGE.min(count - start)])
         };
-        (0..count).step_by(MESSAGE).flat_map(message).collect()
+        (0..count).step_by(MAX_MESSAGE).flat_map(message).collect()
     }
 
     /// Writes consecutive values of one type.
     pub fn write(self, at: &mut Cursor, values: &[Value]) {
-        for (index, message) in values.chunks(MESSAGE).enumerate() {
-            let place = self.plus(at, (index * MESSAGE) as u64 * u64::from(at.ty(values[0]).bytes()));
+        for (index, message) in values.chunks(MAX_MESSAGE).enumerate() {
+            let place = self.plus(at, (index * MAX_MESSAGE) as u64 * u64::from(at.ty(values[0]).bytes()));
             at.op_many(Op::Store(place.flags()), &[&[place.pointer], message].concat(), &[]);
         }
     }

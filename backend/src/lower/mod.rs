@@ -27,7 +27,7 @@ use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostics::{Error, Log};
-use crate::gen_ir::{FuncId, Loc, Slot, debug_verify, simplify, verify_unit};
+use crate::gen_ir::{FuncId, Loc, debug_verify, simplify, verify_unit};
 use crate::limits::PRIVATE_BYTES;
 use crate::unit::{Kernel, OptLevel, Unit};
 
@@ -84,8 +84,7 @@ pub fn module(module: &Module, mut kernels: Vec<Kernel>, level: OptLevel, log: &
 }
 
 fn check_private_memory(unit: &Unit, kernel: &Kernel) -> Result<()> {
-    let slots = unit.reachable(kernel.function).into_iter().flat_map(|id| &unit.function(id).slots);
-    let bytes = slots.map(Slot::bytes).fold(0, u64::saturating_add);
+    let bytes = unit.private_size(kernel);
     if bytes > PRIVATE_BYTES {
         let name = &kernel.name;
         return Err(format!("kernel '{name}' needs {bytes} bytes of private memory; the limit is {PRIVATE_BYTES}"));

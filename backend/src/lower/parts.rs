@@ -39,6 +39,11 @@ pub fn types(ty: ir::Type) -> Result<SmallVec<[Type; 4]>> {
     Ok(fields(ty)?.into_iter().map(|(ty, _)| ty).collect())
 }
 
+/// The width of a scalar, or of one lane of a vector.
+pub fn lane_bits(ty: ir::Type) -> Result<u32> {
+    Ok(fields(ty.lanes().0)?.iter().map(|&(_, bits)| bits).sum())
+}
+
 fn append(ty: ir::Type, fields: &mut Fields) -> Result<()> {
     match (scalar(ty), ty.kind(), ty.member_count()) {
         (Some(scalar), ..) => fields.push((scalar, scalar.bits())),

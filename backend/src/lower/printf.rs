@@ -6,6 +6,7 @@ use cruller_llvm::ir::{self, Layout, Opcode::*, TypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
+use super::address::base_of;
 use super::body::Body;
 use super::{Result, data, parts};
 use crate::diagnostics::{Place, place_of};
@@ -120,11 +121,9 @@ fn candidates<'m>(format: ir::Value<'m>, layout: Layout) -> Option<Vec<(ir::Valu
 }
 
 /// The values in the constant table that a pointer lies in.
-fn table_contents(mut pointer: ir::Value) -> Option<Vec<ir::Value>> {
-    while matches!(pointer.opcode(), Some(LLVMGetElementPtr | LLVMAddrSpaceCast)) {
-        pointer = pointer.operand(0);
-    }
-    (pointer.is_variable() && pointer.is_read_only()).then(|| pointer.initialiser().into_iter().collect())
+fn table_contents(pointer: ir::Value) -> Option<Vec<ir::Value>> {
+    let table = base_of(pointer);
+    (table.is_variable() && table.is_read_only()).then(|| table.initialiser().into_iter().collect())
 }
 
 /// The characters from `offset` to the end of the array that holds them.

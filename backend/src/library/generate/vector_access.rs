@@ -5,7 +5,7 @@ use inkwell::types::{BasicType, BasicTypeEnum};
 use inkwell::values::{BasicValue, BasicValueEnum, InstructionOpcode, PointerValue};
 
 use super::{Body, Outcome, SPIR_FUNC, Unfit, is_value, require};
-use crate::library::resolve::element_bytes;
+use crate::library::resolve::{element_bytes, mangle};
 
 /// What follows `vload` or `vstore` in a name, such as `4` or `a_half3_rtz`.
 struct Form<'a> {
@@ -93,7 +93,7 @@ fn round_to_half<'c>(body: &Body<'_, 'c>, form: &Form, halves: BasicTypeEnum<'c>
         lanes => (lanes.to_string(), format!("Dv{lanes}_")),
     };
     let name = format!("convert_half{width}_{}", form.rounding.unwrap_or("rte"));
-    let symbol = format!("_Z{}{name}{vector}{}", name.len(), data.element);
+    let symbol = mangle(&name, &(vector + data.element));
     let ty = halves.fn_type(&[value.get_type().into()], false);
     let convert = body.library.get_function(&symbol).unwrap_or_else(|| body.library.add_function(&symbol, ty, None));
     convert.set_call_conventions(SPIR_FUNC);
