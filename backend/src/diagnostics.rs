@@ -36,6 +36,7 @@ impl From<&str> for Error {
     }
 }
 
+#[derive(Default)]
 pub struct Log {
     text: String,
     /// `-w`

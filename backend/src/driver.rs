@@ -8,6 +8,7 @@ use inkwell::module::Module;
 
 use crate::cache::{Cache, Key};
 use crate::diagnostics::{Error, Log};
+use crate::dump::llvm_text;
 use crate::frontend::{self, Files, Header, Inputs};
 use crate::unit::OptLevel;
 use crate::{Dump, Options, Program, ProgramKind, pipeline};
@@ -88,10 +89,18 @@ fn finish(
     log: &mut Log,
 ) -> Result<Program, Error> {
     let program = Program::new(kind, level, module);
-    match kind {
-        ProgramKind::Executable => Ok(program.with_unit(pipeline::make_unit(module, level, environment.dump, log)?)),
-        ProgramKind::Object | ProgramKind::Library => Ok(program),
+    if kind != ProgramKind::Executable {
+        return Ok(program);
     }
+    let unit = pipeline::make_unit(module, level, log, |module| {
+        if environment.dump.llvm {
+            Dump::show("LLVM IR", llvm_text(module));
+        }
+    })?;
+    if environment.dump.gen_ir {
+        Dump::show("Gen IR", &unit);
+    }
+    Ok(program.with_unit(unit))
 }
 
 /// Gives the cached outcome if there is one. Otherwise does the work, and caches a success.

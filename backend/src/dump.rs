@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::Write;
 
+use inkwell::module::Module;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Dump {
     /// LLVM IR, once optimised.
@@ -29,4 +31,11 @@ impl Dump {
         // A closed standard error is no reason to fail a build.
         let _ = std::io::stderr().write_all(format!("; ---- {title} ----\n{text}\n").as_bytes());
     }
+}
+
+/// The module as text, without the line tables.
+pub fn llvm_text(module: &Module) -> String {
+    let module = module.clone();
+    module.strip_debug_info();
+    module.to_string()
 }

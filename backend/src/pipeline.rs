@@ -1,28 +1,22 @@
-//! The stages that take a module of portable IR to a `Unit`. Each has a file of its name in `passes/` or `lower/`.
+//! The stages that take a module of portable IR to a `Unit`. Each is a file in `passes/`, or a folder, of its name.
+//!
+//! `frontend/` makes the module. `cpu/compile.rs` and `ptx/compile.rs` list the stages that follow, for each kernel.
 
 use inkwell::module::Module;
 
 use crate::diagnostics::{Error, Log};
-use crate::passes::{aliasing, barriers, check, inline, internalize, kernels, opaque, optimise};
+use crate::passes::{aliasing, barriers, check, inline, internalize, kernels, opaque, optimise, structure};
 use crate::unit::{OptLevel, Unit};
-use crate::{Dump, library, lower};
+use crate::{library, lower};
 
-pub fn make_unit(module: &Module, level: OptLevel, dump: Dump, log: &mut Log) -> Result<Unit, Error> {
+/// `inspect` sees the module in its last form as LLVM IR.
+pub fn make_unit(
+    module: &Module,
+    level: OptLevel,
+    log: &mut Log,
+    inspect: impl FnOnce(&Module),
+) -> Result<Unit, Error> {
     let kernels = kernels::find(module)?;
-    make_ready_to_lower(module, level)?;
-    if dump.llvm {
-        Dump::show("LLVM IR", optimise::text(module));
-    }
-
-    let unit = lower::module(module, kernels, level, log)?;
-    if dump.gen_ir {
-        Dump::show("Gen IR", &unit);
-    }
-    Ok(unit)
-}
-
-/// Leaves the kernels and what they call, with the builtins linked in and in the form that lowering takes.
-pub fn make_ready_to_lower(module: &Module, level: OptLevel) -> Result<(), Error> {
     internalize::all_but_kernels(module);
     opaque::hide_divisors(module);
     optimise::each_function(module)?;
@@ -40,6 +34,7 @@ pub fn make_ready_to_lower(module: &Module, level: OptLevel) -> Result<(), Error
         aliasing::separate_spaces(module);
         optimise::fully(module)?;
     }
-    optimise::structure(module)?;
-    Ok(())
+    structure::control_flow(module)?;
+    inspect(module);
+    lower::module(module, kernels, level, log)
 }

@@ -11,7 +11,8 @@ use inkwell::module::Module;
 
 use crate::binary::{self, Container, Tag};
 use crate::cache::{Key, build_id};
-use crate::passes::optimise;
+use crate::diagnostics::Log;
+use crate::dump::llvm_text;
 use crate::unit::{OptLevel, Unit};
 use crate::{frontend, gen_ir, pipeline};
 
@@ -68,8 +69,10 @@ impl Program {
         on_big_stack(|| {
             let context = Context::create();
             let module = frontend::link(&context, &[&self.bitcode])?;
-            pipeline::make_ready_to_lower(&module, self.level).map_err(|_| "the program does not build")?;
-            Ok(optimise::text(&module))
+            let mut text = String::new();
+            pipeline::make_unit(&module, self.level, &mut Log::default(), |module| text = llvm_text(module))
+                .map_err(|_| "the program does not build")?;
+            Ok(text)
         })?
     }
 

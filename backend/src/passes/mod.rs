@@ -9,3 +9,4 @@ pub mod kernels;
 pub mod opaque;
 pub mod optimise;
 pub mod spaces;
+pub mod structure;

@@ -7,10 +7,7 @@ use cruller_llvm::ir::{self, Opcode, Value};
 use cruller_llvm::{large, run_passes};
 use inkwell::module::Module;
 use inkwell::targets::TargetData;
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::gen_ir::cfg::Cfg;
-use crate::gen_ir::{BlockId, Edge, Function, Terminator, Type, Values};
+use rustc_hash::FxHashSet;
 
 /// Some passes take time in the square of a function's loops, and are left out past these counts.
 const MOST_LOOPS: usize = 1024;
@@ -81,37 +78,4 @@ impl Loops {
         }
         loops
     }
-}
-
-/// Leaves the control flow that Gen IR allows: two-way branches, and loops with one entry.
-pub fn structure(module: &Module) -> Result<(), String> {
-    run_passes(module, "function(lower-switch),globaldce")?;
-    if ir::defined_functions(module).all(is_reducible) {
-        return Ok(());
-    }
-    // Where a branch leads to two entries of one cycle, LLVM 22 redirects one edge but moves the phi values of both.
-    run_passes(module, "function(break-crit-edges,fix-irreducible)")
-}
-
-/// Asks Gen IR's analysis about a function that has the same blocks and edges, and nothing else.
-fn is_reducible(function: Value) -> bool {
-    let mut outline = Function::new("");
-    let ids: FxHashMap<_, BlockId> = function.blocks().map(|block| (block, outline.add_block())).collect();
-    let condition = outline.constant(Type::Bool, 0);
-    for (block, &id) in &ids {
-        let mut edges = block.successors().map(|to| Edge { to: ids[&to], args: Values::new() });
-        match (edges.next(), edges.next()) {
-            (Some(yes), Some(no)) => outline[id].terminator = Terminator::Branch(condition, [yes, no]),
-            (Some(only), None) => outline[id].terminator = Terminator::Jump(only),
-            _ => {}
-        }
-    }
-    Cfg::new(&outline).is_reducible()
-}
-
-/// The module as text, without the line tables.
-pub fn text(module: &Module) -> String {
-    let module = module.clone();
-    module.strip_debug_info();
-    module.to_string()
 }

@@ -3,20 +3,18 @@
 use std::ffi::CStr;
 
 use cruller_llvm::Codegen;
-use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::codegen::{self, Part, Whole};
 use super::meetings::Meetings;
-use super::signs::change_signs_as_bits;
+use super::read_only::read_only_pointers;
+use super::signs::{change_signs_as_bits, keeping_masks};
 use super::specialise::{addresses_args, specialise};
 use super::{Dispatch, Variant, WARP_SIZE, ring};
-use crate::gen_ir::cfg::Cfg;
-use crate::gen_ir::origin::{Origin, origins};
-use crate::gen_ir::{Definitions, Function, Inst, Op, Space};
-use crate::unit::{ArgKind, Kernel, OptLevel, Unit};
+use crate::gen_ir::{Inst, Op};
+use crate::unit::{Kernel, OptLevel, Unit};
 
 /// The name of the kernel in its PTX module.
 pub const ENTRY: &CStr = c"kernel";
@@ -50,13 +48,7 @@ pub fn compile(generator: &mut Codegen, unit: &Unit, kernel: &Kernel, variant: &
     if cfg!(debug_assertions) {
         module.verify().map_err(|error| format!("{}\n{}", error.to_string(), module.to_string()))?;
     }
-    // This keeps LLVM from turning masks of a float's bits back into arithmetic. Later it would forbid wide accesses.
-    let keep_masks = Attribute::get_named_enum_kind_id("noimplicitfloat");
-    module
-        .get_functions()
-        .for_each(|it| it.add_attribute(AttributeLoc::Function, context.create_enum_attribute(keep_masks, 0)));
-    generator.run_passes(&module, clean_up(unit.level))?;
-    module.get_functions().for_each(|it| it.remove_enum_attribute(AttributeLoc::Function, keep_masks));
+    keeping_masks(&module, || generator.run_passes(&module, clean_up(unit.level)))?;
     Ok(Code { ptx: generator.emit_assembly(&module)?, args_in_memory: whole.args_in_memory })
 }
 
@@ -92,25 +84,6 @@ fn prepare(unit: &Unit, kernel: &Kernel, variant: &Variant) -> Vec<Part> {
         Part { id, function, meetings, read_only }
     };
     unit.reachable(kernel.function).into_iter().map(part).collect()
-}
-
-/// For each value, whether it points into a buffer that the kernel never writes. Buffers must not overlap.
-fn read_only_pointers(function: &Function, kernel: &Kernel) -> Vec<bool> {
-    let buffers = kernel.args.iter().filter(|arg| matches!(arg.kind, ArgKind::Buffer(_) | ArgKind::Image(..)));
-    let buffers: Vec<u32> = buffers.map(|arg| arg.offset).collect();
-    let origins = origins(function, &Cfg::new(function), &Definitions::new(function), &buffers);
-    let written = |inst: &Inst| match inst.op {
-        Op::Store(_) | Op::Atomic(..) if function.ty(inst.args[0]).space() != Some(Space::Private) => {
-            Some(origins[inst.args[0].index()])
-        }
-        Op::Call(_) => Some(Origin::Unknown),
-        _ => None,
-    };
-    let written: FxHashSet<Origin> = function.insts().filter_map(written).collect();
-    let is_read_only = |&origin: &Origin| {
-        matches!(origin, Origin::Buffer(_)) && !written.iter().any(|other| other.may_overlap(origin))
-    };
-    origins.iter().map(is_read_only).collect()
 }
 
 /// The LLVM passes that make use of what the variant knows.

@@ -8,6 +8,7 @@ mod compile;
 mod executable;
 mod grid;
 mod meetings;
+mod read_only;
 mod shape;
 mod signs;
 mod specialise;

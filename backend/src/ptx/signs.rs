@@ -3,6 +3,8 @@
 //! LLVM makes `FAbs` and `FNeg` out of masks of a float's bits, but a GPU does them as arithmetic, which gives one NaN
 //! for all. They stay arithmetic, which costs nothing, only where the result goes on to more arithmetic.
 
+use cruller_llvm::ir::{self, Holder};
+use inkwell::module::Module;
 use smallvec::smallvec;
 
 use crate::gen_ir::{BinaryOp, Conversion, Function, Op, Type, UnaryOp};
@@ -29,4 +31,14 @@ pub fn change_signs_as_bits(function: &mut Function) {
         let changed = cursor.binary_with(mask_op, bits, mask);
         Some(smallvec![cursor.convert(Conversion::Bits, changed, ty)])
     });
+}
+
+/// Keeps the passes that `optimise` runs from turning the masks back into arithmetic.
+pub fn keeping_masks<T>(module: &Module, optimise: impl FnOnce() -> T) -> T {
+    const KEEP_MASKS: &str = "noimplicitfloat";
+    ir::functions(module).for_each(|function| function.add_attribute(KEEP_MASKS));
+    let result = optimise();
+    // In code generation it would forbid wide accesses.
+    ir::functions(module).for_each(|function| function.remove_attribute(Holder::Function, KEEP_MASKS));
+    result
 }

@@ -91,3 +91,11 @@ fn the_cache_keeps_the_log_and_follows_included_files() {
         assert_eq!([value(), value()], [number; 2]);
     }
 }
+
+#[test]
+fn the_llvm_text_is_what_lowering_takes() {
+    let source = "typedef struct { int a[4]; } S; kernel void run(global int *p, S s) { *p = s.a[*p]; }";
+    let text = build(source, "").program.unwrap().optimised_llvm().unwrap();
+    let reads_pushed_constants = |line: &str| line.contains("getelementptr") && line.contains("@__gen_args");
+    assert!(text.lines().any(reads_pushed_constants), "{text}");
+}
