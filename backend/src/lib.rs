@@ -1,28 +1,23 @@
 //! The compiler: OpenCL C to LLVM IR to Gen IR, and Gen IR to each target's code.
 //!
-//! It knows nothing of OpenCL objects, and has no mutable global and no global lock.
-
-pub mod cpu;
-pub mod ptx;
-
-mod emit;
-
-pub mod gen_ir;
-
-pub mod library;
+//! It knows nothing of OpenCL objects, and has no mutable global and no global lock. `pipeline.rs` lists the stages.
 
 pub mod binary;
 pub mod cache;
+pub mod cpu;
+pub mod gen_ir;
+pub mod limits;
 pub mod printf;
-
+pub mod ptx;
 pub mod unit;
 
 mod diagnostics;
 mod driver;
 mod dump;
+mod emit;
 mod frontend;
 mod launch;
-pub mod limits;
+mod library;
 mod lower;
 mod options;
 mod passes;

@@ -2,9 +2,8 @@
 //! its functions follows a `// expect:` line. `CRULLER_BLESS=1` rewrites that part from the actual output.
 //!
 //! The steps are `print`, `reject` (each function fails verification, and the messages are the output), `reject-unit`
-//! (the functions fail together, the first being a kernel), `shapes` or `accesses` (what the CPU target finds),
-//! or the names of passes. A file that expects its own input
-//! needs no `// expect:` part.
+//! (the functions fail together, the first being a kernel), `shapes` or `accesses` (what the CPU target finds), or the
+//! names of passes. A file that expects its own input needs no `// expect:` part.
 
 use std::fs;
 use std::path::{Path, PathBuf};

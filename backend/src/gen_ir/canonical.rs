@@ -1,13 +1,15 @@
 //! Puts control flow in the form that scheduling needs.
 //!
-//! Afterwards the function has at most one return, and a branch has two different targets; each loop has a preheader that only jumps to the header, and an
-//! empty last block, its *end*, that takes every back edge and jumps to the header; and a value leaves its loop
-//! only as an argument of an exit edge.
+//! Afterwards:
+//! - The function has at most one return, and a branch has two different targets.
+//! - Each loop has a preheader that only jumps to the header, and an empty last block, its *end*, that takes every back
+//!   edge and jumps to the header.
+//! - A value leaves its loop only as an argument of an exit edge.
 
 use rustc_hash::FxHashMap;
 
-use crate::gen_ir::cfg::{Cfg, LoopId, Loops};
-use crate::gen_ir::{BlockId, Definitions, Edge, Function, Op, Terminator, Value};
+use super::cfg::{Cfg, LoopId, Loops};
+use super::{BlockId, Definitions, Edge, Function, Op, Terminator, Value};
 
 /// A function's control-flow analyses, in canonical form.
 pub struct Flow {

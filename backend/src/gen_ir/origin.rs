@@ -1,8 +1,8 @@
 //! Which object a pointer points into, as far as that tells accesses apart.
 
+use super::cfg::Cfg;
 use super::roots::Roots;
-use crate::gen_ir::cfg::Cfg;
-use crate::gen_ir::{Definitions, Function, Op, Region, SlotId, Space, Type, Value};
+use super::{Definitions, Function, Op, Region, SlotId, Space, Type, Value};
 
 /// Accesses with different origins do not overlap, unless one is `Unknown`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

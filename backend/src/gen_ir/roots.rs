@@ -1,7 +1,7 @@
 //! Traces each pointer back to its *root*: the one pointer from which it derives by arithmetic on every path.
 
-use crate::gen_ir::cfg::Cfg;
-use crate::gen_ir::{Conversion, Function, Op, Value};
+use super::cfg::Cfg;
+use super::{Conversion, Function, Op, Value};
 
 pub struct Roots(Vec<Option<Value>>);
 

@@ -1,10 +1,9 @@
 //! Compiles a variant's image formats and samplers into a kernel, and reads pushed constants in place where it can.
 
+use super::Variant;
 use crate::gen_ir::cfg::Cfg;
 use crate::gen_ir::origin::{Origin, origins};
 use crate::gen_ir::{Definitions, Function, MemoryFlags, Op, Region, Type, debug_verify, simplify};
-
-use super::Variant;
 
 pub fn specialise(kernel: &mut Function, variant: &Variant) {
     if !addresses_args(kernel) && variant.pinned.is_empty() {
