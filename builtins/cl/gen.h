@@ -1,11 +1,27 @@
-// The operations of Gen IR that LLVM IR lacks. The library calls them, and lowering turns each call into one
-// instruction. Arithmetic that LLVM has (sqrt, fma, ctlz, ...) goes through clang's builtins instead.
+// The operations of Gen IR. Those that LLVM IR lacks are `__gen_*` functions, and lowering turns each call of one into
+// one instruction.
 #pragma once
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 #define OVERLOAD __attribute__((overloadable))
 #define GEN_PURE __attribute__((const, nothrow))
 #define GEN_CROSS_LANE __attribute__((convergent, nothrow))
+#define HELPER static inline __attribute__((always_inline, unused))
+// Marks a branch that a SIMD thread can nearly always skip, because none of its lanes takes it.
+#define RARE(condition) __builtin_expect(condition, 0)
+
+// Arithmetic that LLVM has. Going through the builtins of the same names would keep it from being optimised until a
+// program is linked.
+#define ABS __builtin_elementwise_abs
+#define MIN __builtin_elementwise_min
+#define MAX __builtin_elementwise_max
+#define FLOOR __builtin_elementwise_floor
+#define CEIL __builtin_elementwise_ceil
+#define TRUNC __builtin_elementwise_trunc
+#define RINT __builtin_elementwise_rint
+#define SQRT __builtin_elementwise_sqrt
+#define FMA __builtin_elementwise_fma
+#define COPYSIGN __builtin_elementwise_copysign
 
 // Special registers.
 #define GEN_DIMENSIONS(name)               \
@@ -26,12 +42,17 @@ GEN_PURE uint __gen_sub_group_id(void);
 GEN_PURE uint __gen_lane(void);
 GEN_PURE uint __gen_has_fma(void);
 
-// Arithmetic.
+// Other arithmetic.
 GEN_PURE float __gen_rsqrt(float);
-GEN_PURE float __gen_rsqrt_approx(float);
-GEN_PURE float __gen_recip_approx(float);
 GEN_PURE long __gen_smul_hi(long, long);
 GEN_PURE ulong __gen_umul_hi(ulong, ulong);
+
+// Each gives a GPU's own estimate of the function. A target that has none gives `portable`.
+GEN_PURE float __gen_exp2_or(float x, float portable);
+GEN_PURE float __gen_log2_or(float x, float portable);
+GEN_PURE float __gen_sin_or(float x, float portable);
+GEN_PURE float __gen_sqrt_or(float x, float portable);
+GEN_PURE float __gen_divide_or(float x, float y, float portable);
 
 // Synchronisation. Atomics are LLVM's own instructions.
 GEN_CROSS_LANE void __gen_barrier(void);
@@ -55,9 +76,7 @@ GEN_CROSS_LANE uint __gen_ballot(bool);
 #define GEN_LANES(T, min, max)                        \
     OVERLOAD GEN_CROSS_LANE T __gen_shuffle(T, uint); \
     GEN_COMBINE(add, T) GEN_COMBINE(min, T) GEN_COMBINE(max, T)
-#define GEN_INTEGER_LANES(T)                                                        \
-    GEN_LANES(T, smin, smax) GEN_LANES(u##T, umin, umax)                            \
-    GEN_COMBINE(and, u##T) GEN_COMBINE(or, u##T) GEN_COMBINE(xor, u##T)
+#define GEN_INTEGER_LANES(T) GEN_LANES(T, smin, smax) GEN_LANES(u##T, umin, umax)
 GEN_INTEGER_LANES(char)
 GEN_INTEGER_LANES(short)
 GEN_INTEGER_LANES(int)

@@ -29,20 +29,3 @@
 #define IS_SIGNED(T) ((T)-1 < 0)
 #define HIGHEST(T) ((T)(ULONG_MAX >> (64 - 8 * sizeof(T) + IS_SIGNED(T))))
 #define LOWEST(T) ((T)~HIGHEST(T))
-
-// Operations that are one instruction of Gen IR. Going through the builtins of the same names would keep them from
-// being optimised until a program is linked.
-#define ABS __builtin_elementwise_abs
-#define MIN __builtin_elementwise_min
-#define MAX __builtin_elementwise_max
-#define FLOOR __builtin_elementwise_floor
-#define CEIL __builtin_elementwise_ceil
-#define TRUNC __builtin_elementwise_trunc
-#define RINT __builtin_elementwise_rint
-#define SQRT __builtin_elementwise_sqrt
-#define FMA __builtin_elementwise_fma
-#define COPYSIGN __builtin_elementwise_copysign
-
-#define HELPER static inline __attribute__((always_inline, unused))
-// Marks a branch that a SIMD thread can nearly always skip, because none of its lanes takes it.
-#define RARE(condition) __builtin_expect(condition, 0)

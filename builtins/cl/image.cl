@@ -17,12 +17,10 @@
 #define POSITION(I, c) ((int3)AXES_##I(c) + (int3)(0, 0, LAYER_##I(c)))
 
 // Layers are always clamped, whatever the sampler. Testing the sign first lets a constant 0 fold.
-INLINE int clamp_layer(Image image, int layer) {
-    return layer > 0 ? __builtin_elementwise_min(layer, (int)image->layers - 1) : 0;
-}
+HELPER int clamp_layer(Image image, int layer) { return layer > 0 ? MIN(layer, (int)image->layers - 1) : 0; }
 
-INLINE int round_layer(Image image, float layer) {
-    return layer > 0 ? (int)__builtin_elementwise_rint(LIMIT(layer, 0.0f, (float)(image->layers - 1))) : 0;
+HELPER int round_layer(Image image, float layer) {
+    return layer > 0 ? (int)RINT(LIMIT(layer, 0.0f, (float)(image->layers - 1))) : 0;
 }
 
 // Only floating-point reads may filter.

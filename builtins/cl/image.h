@@ -9,28 +9,27 @@
 #pragma once
 #include "gen.h"
 
-#define INLINE static inline __attribute__((always_inline))
 #define CONVERT __builtin_convertvector
 
 typedef constant ImageDescriptor *Image;
 
 // A set of channel types has a bit for each.
 #define TYPE(name) (1 << (CLK_##name - CLK_SNORM_INT8))
-INLINE bool type_in(Image image, uint set) { return set >> (image->channel_type - CLK_SNORM_INT8) & 1; }
+HELPER bool type_in(Image image, uint set) { return set >> (image->channel_type - CLK_SNORM_INT8) & 1; }
 
-INLINE uint channel_bytes(Image image) {
+HELPER uint channel_bytes(Image image) {
     bool one = type_in(image, TYPE(UNORM_INT8) | TYPE(SNORM_INT8) | TYPE(UNSIGNED_INT8) | TYPE(SIGNED_INT8));
     bool four = type_in(image, TYPE(FLOAT) | TYPE(UNSIGNED_INT32) | TYPE(SIGNED_INT32));
     return one ? 1 : four ? 4 : 2;
 }
 
-INLINE uint channel_count(Image image) {
+HELPER uint channel_count(Image image) {
     return image->channel_order == CLK_R ? 1 : image->channel_order == CLK_RG ? 2 : 4;
 }
 
-INLINE uint texel_bytes(Image image) { return channel_bytes(image) * channel_count(image); }
+HELPER uint texel_bytes(Image image) { return channel_bytes(image) * channel_count(image); }
 
-INLINE int3 extent(Image image) { return (int3)(image->width, image->height, image->depth * image->layers); }
+HELPER int3 extent(Image image) { return (int3)(image->width, image->height, image->depth * image->layers); }
 
 // What a read does about a position outside the image. Writes there are dropped.
 typedef enum { GIVE_BORDER, GIVE_EDGE, KNOWN_INSIDE } Outside;
@@ -50,11 +49,11 @@ float4 __cruller_image_linear1(Image, uint sampler, float3 coord, int layer);
 float4 __cruller_image_linear2(Image, uint sampler, float3 coord, int layer);
 float4 __cruller_image_linear3(Image, uint sampler, float3 coord, int layer);
 
-INLINE uint addressing(uint sampler) {
+HELPER uint addressing(uint sampler) {
     return sampler & (CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT);
 }
 
-INLINE Outside after_addressing(uint sampler) {
+HELPER Outside after_addressing(uint sampler) {
     return addressing(sampler) == CLK_ADDRESS_CLAMP ? GIVE_BORDER : KNOWN_INSIDE;
 }
 

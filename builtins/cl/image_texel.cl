@@ -5,22 +5,22 @@
 typedef uint2 __attribute__((aligned(4))) TwoWords;
 typedef uint4 __attribute__((aligned(4))) FourWords;
 
-INLINE global uchar *texel_address(Image image, int3 position) {
+HELPER global uchar *texel_address(Image image, int3 position) {
     int row = position.z * (int)image->slice_pitch + position.y * (int)image->row_pitch;
     return image->address + (row + position.x * (int)texel_bytes(image));
 }
 
-INLINE bool is_inside(Image image, int3 position) {
+HELPER bool is_inside(Image image, int3 position) {
     uint3 at = as_uint3(position), size = as_uint3(extent(image));
     return (at.z < size.z) & (at.y < size.y) & (at.x < size.x);
 }
 
 // The bits of a 32-bit word that lie above one channel.
-INLINE uint spare_bits(Image image) { return 32 - 8 * channel_bytes(image); }
+HELPER uint spare_bits(Image image) { return 32 - 8 * channel_bytes(image); }
 
 // The channels of a texel in memory order, zero-extended. Channels that the format lacks are zero, as are all
 // of a texel that is not `present`.
-INLINE uint4 load_channels(Image image, int3 position, bool present) {
+HELPER uint4 load_channels(Image image, int3 position, bool present) {
     global uchar *p = texel_address(image, position);
     uint4 words = 0;
     if (present) {
@@ -37,7 +37,7 @@ INLINE uint4 load_channels(Image image, int3 position, bool present) {
     return words;
 }
 
-INLINE void store_channels(Image image, int3 position, uint4 channels) {
+HELPER void store_channels(Image image, int3 position, uint4 channels) {
     uint4 words = channels & UINT_MAX >> spare_bits(image);
     if (channel_bytes(image) == 1) words.x |= words.y << 8 | words.z << 16 | words.w << 24;
     if (channel_bytes(image) == 2) words.xy = words.xz | words.yw << 16;
@@ -52,38 +52,35 @@ INLINE void store_channels(Image image, int3 position, uint4 channels) {
     }
 }
 
-INLINE int3 clamp_to_edge(Image image, int3 position) {
-    return __builtin_elementwise_min(__builtin_elementwise_max(position, (int3)0), extent(image) - 1);
-}
+HELPER int3 clamp_to_edge(Image image, int3 position) { return MIN(MAX(position, (int3)0), extent(image) - 1); }
 
 // A border is tested for, not clamped to, so that neighbouring lanes keep neighbouring addresses.
-INLINE uint4 read_channels(Image image, int3 position, Outside outside) {
+HELPER uint4 read_channels(Image image, int3 position, Outside outside) {
     bool present = (outside != GIVE_BORDER) | is_inside(image, position);
     return load_channels(image, outside == GIVE_EDGE ? clamp_to_edge(image, position) : position, present);
 }
 
-INLINE int4 sign_extend(Image image, uint4 channels) {
+HELPER int4 sign_extend(Image image, uint4 channels) {
     return as_int4(channels << spare_bits(image)) >> spare_bits(image);
 }
 
-INLINE bool is_signed_normalised(Image image) { return type_in(image, TYPE(SNORM_INT8) | TYPE(SNORM_INT16)); }
+HELPER bool is_signed_normalised(Image image) { return type_in(image, TYPE(SNORM_INT8) | TYPE(SNORM_INT16)); }
 
 // The integer that stands for 1.0 in a normalised channel.
-INLINE int unit(Image image) { return UINT_MAX >> spare_bits(image) >> is_signed_normalised(image); }
+HELPER int unit(Image image) { return UINT_MAX >> spare_bits(image) >> is_signed_normalised(image); }
 
-INLINE float4 decode(Image image, uint4 channels) {
+HELPER float4 decode(Image image, uint4 channels) {
     if (image->channel_type == CLK_FLOAT) return as_float4(channels);
     if (image->channel_type == CLK_HALF_FLOAT) return CONVERT(as_half4(CONVERT(channels, ushort4)), float4);
     int4 steps = as_int4(channels);
-    if (is_signed_normalised(image))
-        steps = __builtin_elementwise_max(sign_extend(image, channels), (int4)-unit(image));
+    if (is_signed_normalised(image)) steps = MAX(sign_extend(image, channels), (int4)-unit(image));
     // Each rounded reciprocal takes its unit to exactly 1.0, and every other value to within 1.5 ulp.
     float step = channel_bytes(image) == 1 ? (is_signed_normalised(image) ? 1.0f / 127 : 1.0f / 255)
                                            : (is_signed_normalised(image) ? 1.0f / 32767 : 1.0f / 65535);
     return CONVERT(steps, float4) * step;
 }
 
-INLINE uint4 encode(Image image, float4 colour) {
+HELPER uint4 encode(Image image, float4 colour) {
     if (image->channel_type == CLK_FLOAT) return as_uint4(colour);
     if (image->channel_type == CLK_HALF_FLOAT) return CONVERT(as_ushort4(CONVERT(colour, half4)), uint4);
     float4 highest = unit(image), lowest = 0, steps = colour * highest;
@@ -91,11 +88,11 @@ INLINE uint4 encode(Image image, float4 colour) {
         lowest = -highest - 1;
         steps = steps == steps ? steps : 0;
     }
-    return as_uint4(CONVERT(__builtin_elementwise_rint(LIMIT(steps, lowest, highest)), int4));
+    return as_uint4(CONVERT(RINT(LIMIT(steps, lowest, highest)), int4));
 }
 
 // Between memory order and RGBA, in either direction.
-INLINE float4 reorder(Image image, float4 colour) { return image->channel_order == CLK_BGRA ? colour.zyxw : colour; }
+HELPER float4 reorder(Image image, float4 colour) { return image->channel_order == CLK_BGRA ? colour.zyxw : colour; }
 
 // A format with no alpha channel is opaque, in its border too.
 #define WITH_ALPHA(T, image, value)                 \
@@ -127,35 +124,34 @@ void __cruller_image_write_int(Image image, int3 position, int4 colour) {
 }
 
 void __cruller_image_write_uint(Image image, int3 position, uint4 colour) {
-    store_channels(image, position, __builtin_elementwise_min(colour, (uint4)(UINT_MAX >> spare_bits(image))));
+    store_channels(image, position, MIN(colour, (uint4)(UINT_MAX >> spare_bits(image))));
 }
 
 // A sampler's coordinates in texels, less `shift`. The result is limited to one texel beyond each edge, which
 // changes no colour and makes it safe to convert.
-INLINE float3 in_texels(Image image, uint sampler, float3 coord, float shift) {
+HELPER float3 in_texels(Image image, uint sampler, float3 coord, float shift) {
     float3 size = CONVERT(extent(image), float3);
-    if (addressing(sampler) == CLK_ADDRESS_REPEAT) coord -= __builtin_elementwise_floor(coord);
-    if (addressing(sampler) == CLK_ADDRESS_MIRRORED_REPEAT)
-        coord = __builtin_elementwise_abs(coord - 2 * __builtin_elementwise_rint(coord * 0.5f));
+    if (addressing(sampler) == CLK_ADDRESS_REPEAT) coord -= FLOOR(coord);
+    if (addressing(sampler) == CLK_ADDRESS_MIRRORED_REPEAT) coord = ABS(coord - 2 * RINT(coord * 0.5f));
     if (sampler & CLK_NORMALIZED_COORDS_TRUE) coord *= size;
     coord -= shift;
     return LIMIT(coord, (float3)-1, size);
 }
 
 // Brings a position that is just outside the image back in, unless the sampler has a border.
-INLINE int3 apply_addressing(Image image, uint sampler, int3 position) {
+HELPER int3 apply_addressing(Image image, uint sampler, int3 position) {
     if (addressing(sampler) == CLK_ADDRESS_CLAMP) return position;
     if (addressing(sampler) != CLK_ADDRESS_REPEAT) return clamp_to_edge(image, position);
     return position < 0 ? extent(image) - 1 : position < extent(image) ? position : 0;
 }
 
 int3 __cruller_image_nearest(Image image, uint sampler, float3 coord) {
-    float3 texel = __builtin_elementwise_floor(in_texels(image, sampler, coord, 0));
+    float3 texel = FLOOR(in_texels(image, sampler, coord, 0));
     return apply_addressing(image, sampler, CONVERT(texel, int3));
 }
 
-INLINE float4 filter(Image image, uint sampler, float3 coord, int layer, int axes) {
-    float3 texels = in_texels(image, sampler, coord, 0.5f), whole = __builtin_elementwise_floor(texels);
+HELPER float4 filter(Image image, uint sampler, float3 coord, int layer, int axes) {
+    float3 texels = in_texels(image, sampler, coord, 0.5f), whole = FLOOR(texels);
     float3 high_weight = texels - whole, low_weight = 1 - high_weight;
     int3 low = apply_addressing(image, sampler, CONVERT(whole, int3));
     int3 high = apply_addressing(image, sampler, CONVERT(whole, int3) + 1);

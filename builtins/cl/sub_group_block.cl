@@ -9,14 +9,14 @@
 // An image is read at any byte. Outside it, reads give the nearest element and writes are dropped.
 #define IMAGE_ELEMENT(T)                                                                               \
     typedef T __attribute__((aligned(1))) unaligned_##T;                                               \
-    INLINE T read_##T(Image image, int2 coord) {                                                       \
+    HELPER T read_##T(Image image, int2 coord) {                                                       \
         int2 last = (int2)(LAST_COLUMN(T, image), image->height - 1);                                  \
-        int2 at = __builtin_elementwise_min((int2)(COLUMN(T, coord), coord.y), last);                  \
+        int2 at = MIN((int2)(COLUMN(T, coord), coord.y), last);                                        \
         if (last.x < 0) return 0;                                                                      \
-        at = __builtin_elementwise_max(at, (int2)0);                                                   \
+        at = MAX(at, (int2)0);                                                                         \
         return *(global unaligned_##T *)(image->address + (at.y * (int)image->row_pitch + at.x));      \
     }                                                                                                  \
-    INLINE void write_##T(Image image, int2 coord, T value) {                                          \
+    HELPER void write_##T(Image image, int2 coord, T value) {                                          \
         int x = COLUMN(T, coord);                                                                      \
         if ((x >= 0) & (x <= LAST_COLUMN(T, image)) & ((uint)coord.y < image->height))                 \
             *(global unaligned_##T *)(image->address + (coord.y * (int)image->row_pitch + x)) = value; \

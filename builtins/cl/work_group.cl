@@ -22,11 +22,11 @@
     })
 
 #define APPLY_add(a, b) ((a) + (b))
-#define APPLY_smin __builtin_elementwise_min
-#define APPLY_umin __builtin_elementwise_min
+#define APPLY_smin MIN
+#define APPLY_umin MIN
 #define APPLY_fmin __builtin_elementwise_minnum
-#define APPLY_smax __builtin_elementwise_max
-#define APPLY_umax __builtin_elementwise_max
+#define APPLY_smax MAX
+#define APPLY_umax MAX
 #define APPLY_fmax __builtin_elementwise_maxnum
 
 #define COMBINE(T, op, gen_op, identity)                                                 \

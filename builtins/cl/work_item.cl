@@ -48,5 +48,5 @@ OVERLOAD uint get_enqueued_num_sub_groups(void) {
 
 OVERLOAD uint get_sub_group_size(void) {
     uint width = __gen_sub_group_width();
-    return __builtin_elementwise_min(width, __cruller_group_items() - __gen_sub_group_id() * width);
+    return MIN(width, __cruller_group_items() - __gen_sub_group_id() * width);
 }

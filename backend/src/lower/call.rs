@@ -76,9 +76,6 @@ fn operation(name: &str, is_float: bool) -> Option<Op> {
         let combiner = match combiner {
             "add" if is_float => BinaryOp::FAdd,
             "add" => BinaryOp::Add,
-            "and" => BinaryOp::And,
-            "or" => BinaryOp::Or,
-            "xor" => BinaryOp::Xor,
             "smin" => BinaryOp::SMin,
             "smax" => BinaryOp::SMax,
             "umin" => BinaryOp::UMin,
@@ -95,8 +92,6 @@ fn operation(name: &str, is_float: bool) -> Option<Op> {
     }
     Some(match name {
         "rsqrt" => Op::Unary(UnaryOp::Rsqrt),
-        "rsqrt_approx" => Op::Unary(UnaryOp::RsqrtApprox),
-        "recip_approx" => Op::Unary(UnaryOp::RecipApprox),
         "exp2_or" => Op::Binary(BinaryOp::Exp2Or),
         "log2_or" => Op::Binary(BinaryOp::Log2Or),
         "sin_or" => Op::Binary(BinaryOp::SinOr),

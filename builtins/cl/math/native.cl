@@ -5,13 +5,6 @@
 // little more than that would, they are the full function.
 #include "exp.h"
 
-// Each gives a GPU's own estimate of the function. A target that has none gives `portable`.
-GEN_PURE float __gen_exp2_or(float x, float portable);
-GEN_PURE float __gen_log2_or(float x, float portable);
-GEN_PURE float __gen_sin_or(float x, float portable);
-GEN_PURE float __gen_sqrt_or(float x, float portable);
-GEN_PURE float __gen_divide_or(float x, float y, float portable);
-
 HELPER float short_exp2(float x) {
     // At these limits the power's bits are those of zero and of infinity.
     x = at_least(at_most(x, BIAS + 1), -BIAS);
