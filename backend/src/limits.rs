@@ -2,8 +2,10 @@
 
 /// Bytes in the source, and in each file that it includes.
 pub const SOURCE_BYTES: usize = 64 << 20;
-/// Bytes in the condition of an `#if`.
-pub const CONDITION_BYTES: usize = 256 << 10;
+/// Tokens that the preprocessor reads or expands, in directives and in macros' arguments, before it has one to parse.
+pub const EXPANSION_TOKENS: u64 = 16 << 20;
+/// Bytes of stack that the preprocessor takes for a condition, or for macros inside macros' arguments.
+pub const EXPANSION_STACK_BYTES: usize = 32 << 20;
 /// Tokens in a program after macro expansion, outside initialisers.
 pub const TOKENS: u64 = 4 << 20;
 /// Tokens in all of a program's initialisers.

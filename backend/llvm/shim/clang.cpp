@@ -5,35 +5,18 @@
 #include "builtin_cache.h"
 #include "host_files.h"
 #include "reached_functions.h"
+#include "token_watch.h"
 
 #include "clang/Basic/Stack.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
-#include "clang/Lex/Preprocessor.h"
 #include "llvm/IR/Module.h"
 
 using namespace clang;
 
 namespace {
-
-TokenClass classify(const Token &token) {
-    switch (token.getKind()) {
-    case tok::l_paren:
-    case tok::l_square: return TokenClass::Open;
-    case tok::r_paren:
-    case tok::r_square: return TokenClass::Close;
-    case tok::l_brace: return TokenClass::OpenBrace;
-    case tok::r_brace: return TokenClass::CloseBrace;
-    case tok::comma: return TokenClass::Comma;
-    case tok::semi: return TokenClass::Semicolon;
-    case tok::equal: return TokenClass::Assign;
-    case tok::kw_else: return TokenClass::Else;
-    case tok::identifier: return TokenClass::Operand;
-    default: return token.isLiteral() ? TokenClass::Operand : TokenClass::Other;
-    }
-}
 
 // clang complains of a pragma for an extension that it does not know. The device's own each have a macro.
 struct ExtensionPragmas : PPCallbacks {
@@ -53,26 +36,8 @@ class EmitModule : public ASTFrontendAction {
     llvm::LLVMContext &context;
     CodeGenerator *generator = nullptr;
     BuiltinCache builtins;
-    bool stopped = false;
-
-    void watch(CompilerInstance &clang, const Token &token) {
-        DiagnosticsEngine &diagnostics = clang.getDiagnostics();
-        if (!stopped) {
-            if (clang.hasSema())
-                builtins.see(clang.getSema(), token);
-            Span message = request.watch(request.host, classify(token));
-            stopped = message.size != 0;
-            if (stopped)
-                diagnostics.Report(token.getLocation(), diagnostics.getCustomDiagID(DiagnosticsEngine::Fatal, "%0"))
-                    << message.str();
-        }
-        // The parser cuts itself off in the same way.
-        if (stopped && !token.isAnnotation())
-            const_cast<Token &>(token).setKind(tok::eof);
-    }
 
     std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &clang, StringRef name) override {
-        clang.getPreprocessor().setTokenWatcher([&](const Token &token) { watch(clang, token); });
         std::unique_ptr<CodeGenerator> consumer(
             CreateLLVMCodeGen(clang.getDiagnostics(), name, clang.getVirtualFileSystemPtr(),
                               clang.getHeaderSearchOpts(), clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context));
@@ -83,13 +48,24 @@ class EmitModule : public ASTFrontendAction {
     }
 
     void ExecuteAction() override {
-        Preprocessor &preprocessor = getCompilerInstance().getPreprocessor();
+        CompilerInstance &clang = getCompilerInstance();
+        Preprocessor &preprocessor = clang.getPreprocessor();
         const std::string &predefined = preprocessor.getPredefines();
         if (Span text = request.prelude(request.host, {predefined.data(), predefined.size()}); text.size)
             preprocessor.setPredefines(text.str().str());
         if (preprocessor.getDiagnostics().getWarningsAsErrors())
             preprocessor.addPPCallbacks(std::make_unique<ExtensionPragmas>(preprocessor));
-        ASTFrontendAction::ExecuteAction();
+
+        auto *watch = new TokenWatch(request, preprocessor);
+        preprocessor.addPPCallbacks(std::unique_ptr<PPCallbacks>(watch));
+        preprocessor.setPreprocessToken(true);
+        preprocessor.setTokenWatcher([this, watch, &clang](const Token &token) {
+            if (watch->see(token) && clang.hasSema())
+                builtins.see(clang.getSema(), token);
+        });
+        // An abandoned parser has not taken back its pragma handlers, one of which the preprocessor would free twice.
+        if (!watch->run([this] { ASTFrontendAction::ExecuteAction(); }))
+            clang.resetAndLeakPreprocessor();
     }
 
     void EndSourceFileAction() override {

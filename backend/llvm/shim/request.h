@@ -12,7 +12,9 @@ struct Entry {
 };
 
 // What a token means for the depth of the syntax tree.
-enum class TokenClass : uint32_t { Other, Operand, Open, Close, OpenBrace, CloseBrace, Comma, Semicolon, Assign, Else };
+enum class TokenClass : uint32_t {
+    Other, Operand, Open, Close, OpenBrace, CloseBrace, Comma, Semicolon, Assign, Else, Unparsed
+};
 
 struct Request {
     const char *const *arguments;

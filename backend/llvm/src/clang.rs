@@ -28,7 +28,7 @@ pub enum Entry<'a> {
     File { identity: u64, contents: &'a [u8] },
 }
 
-/// A token after macro expansion, by what it means for the depth of the syntax tree.
+/// A token, by what it means for the depth of the syntax tree.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
@@ -45,6 +45,8 @@ pub enum Token {
     Semicolon,
     Assign,
     Else,
+    /// One that the preprocessor takes for itself: a macro's name or argument, or a part of a directive.
+    Unparsed,
 }
 
 /// What clang asks of its caller. No method may panic.

@@ -5,7 +5,7 @@
 
 use cruller_llvm::clang::Token;
 
-use crate::limits::{BRACKET_DEPTH, CONDITION_BYTES, INITIALISER_TOKENS, SYNTAX_DEPTH, TOKENS};
+use crate::limits::{INITIALISER_TOKENS, SYNTAX_DEPTH, TOKENS};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Bracket {
@@ -24,18 +24,18 @@ pub struct Depth {
     /// The open brackets, and the depth just inside each.
     open: Vec<(Bracket, u32)>,
     previous: Option<Token>,
-    message: String,
 }
 
 impl Depth {
-    pub fn step(&mut self, token: Token) -> Result<(), &str> {
+    /// Takes each token that the parser does.
+    pub fn step(&mut self, token: Token) -> Result<(), String> {
         self.follow(token);
         self.previous = Some(token);
         match self.open.last() {
             Some((Bracket::Initialiser, _)) => self.initialiser_tokens += 1,
             _ => self.tokens += 1,
         }
-        self.message = if self.depth > SYNTAX_DEPTH {
+        Err(if self.depth > SYNTAX_DEPTH {
             format!("an expression or a chain of statements nests deeper than the limit of {SYNTAX_DEPTH} operators")
         } else if self.tokens > TOKENS {
             format!("the program expands to more than the limit of {TOKENS} tokens")
@@ -43,14 +43,13 @@ impl Depth {
             format!("initialisers expand to more than the limit of {INITIALISER_TOKENS} tokens")
         } else {
             return Ok(());
-        };
-        Err(&self.message)
+        })
     }
 
     fn follow(&mut self, token: Token) {
         let (inside, base) = self.open.last().copied().unwrap_or((Bracket::Block, 0));
         match token {
-            Token::Operand => {}
+            Token::Operand | Token::Unparsed => {}
             Token::Open => self.enter(Bracket::Round),
             Token::OpenBrace if inside != Bracket::Block || self.previous == Some(Token::Assign) => {
                 self.enter(Bracket::Initialiser);
@@ -85,25 +84,4 @@ impl Depth {
         self.ended = self.depth;
         self.depth = self.open.last().map_or(0, |&(_, base)| base);
     }
-}
-
-/// The preprocessor recurses too, over conditions and macro arguments, before there is any token to see.
-/// The error completes a sentence about the file.
-pub fn check_text(text: &[u8]) -> Result<(), String> {
-    if text.len() <= SYNTAX_DEPTH as usize {
-        return Ok(());
-    }
-    let is_long_condition = |line: &[u8]| {
-        let directive = line.trim_ascii_start().strip_prefix(b"#").unwrap_or_default().trim_ascii_start();
-        line.len() > CONDITION_BYTES && (directive.starts_with(b"if") || directive.starts_with(b"elif"))
-    };
-    if text.split(|&byte| byte == b'\n').any(is_long_condition) {
-        return Err(format!("has a condition longer than the limit of {CONDITION_BYTES} bytes"));
-    }
-    let deepest = text.iter().try_fold(0_u32, |open, byte| match byte {
-        b'(' => (open < SYNTAX_DEPTH).then_some(open + 1),
-        b')' => Some(open.saturating_sub(1)),
-        _ => Some(open),
-    });
-    deepest.map(drop).ok_or_else(|| format!("nests parentheses deeper than the limit of {BRACKET_DEPTH}"))
 }

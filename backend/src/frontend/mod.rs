@@ -2,6 +2,7 @@
 
 mod arguments;
 mod depth;
+mod expansion;
 mod files;
 mod modules;
 mod prelude;
@@ -14,6 +15,7 @@ use inkwell::module::Module;
 use crate::diagnostics::{Error, Log};
 use crate::{Environment, Options, ProgramKind};
 use depth::Depth;
+use expansion::Expansion;
 pub use files::{Files, Header, Inputs};
 pub use modules::{link, read_foreign};
 
@@ -36,14 +38,8 @@ pub fn compile<'ctx>(
     options.clang.iter().for_each(|option| files.note_text(option.as_bytes()));
     let source = Source { name: SOURCE_NAME, text: &source, whole_program: kind == ProgramKind::Executable };
 
-    let mut run_clang = |arguments: &[String]| {
-        clang::compile(
-            context,
-            arguments,
-            source,
-            &mut Host { source: source.text, prelude: None, files, depth: Depth::default() },
-        )
-    };
+    let mut run_clang =
+        |arguments: &[String]| clang::compile(context, arguments, source, &mut Host::new(source.text, files));
     let (mut module, mut diagnostics) = run_clang(&arguments)?;
     // Reading these declarations would slow every build, and a name may be pasted together or sit in any header.
     if module.is_none() && diagnostics.contains("'intel_sub_group_") {
@@ -62,6 +58,16 @@ struct Host<'a, 'h> {
     prelude: Option<Vec<u8>>,
     files: &'a mut Files<'h>,
     depth: Depth,
+    expansion: Expansion,
+    /// Why the compilation must stop.
+    objection: String,
+}
+
+impl<'a, 'h> Host<'a, 'h> {
+    fn new(source: &'a [u8], files: &'a mut Files<'h>) -> Self {
+        let (depth, expansion, objection) = Default::default();
+        Host { source, prelude: None, files, depth, expansion, objection }
+    }
 }
 
 impl clang::Host for Host<'_, '_> {
@@ -75,6 +81,15 @@ impl clang::Host for Host<'_, '_> {
     }
 
     fn watch(&mut self, token: Token) -> Result<(), &str> {
-        self.depth.step(token)
+        let verdict = if token == Token::Unparsed {
+            self.expansion.step()
+        } else {
+            self.expansion = Expansion::default();
+            self.depth.step(token)
+        };
+        verdict.map_err(|objection| {
+            self.objection = objection;
+            self.objection.as_str()
+        })
     }
 }

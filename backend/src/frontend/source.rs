@@ -9,16 +9,14 @@ pub fn clean(text: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     if text.len() > SOURCE_BYTES {
         return Err(too_large());
     }
-    let text = match text {
+    match text {
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Err("is in UTF-32; save it as UTF-8".into()),
         [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
         [1..=127, 0, 1..=127, 0, ..] => from_utf16(text, u16::from_le_bytes),
         [0, 1..=127, 0, 1..=127, ..] => from_utf16(text, u16::from_be_bytes),
         _ => Ok(without_stray_bytes(text)),
-    }?;
-    super::depth::check_text(&text)?;
-    Ok(text)
+    }
 }
 
 pub fn too_large() -> String {

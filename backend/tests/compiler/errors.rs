@@ -48,15 +48,52 @@ fn deep_nesting_fails_with_the_limit() {
     let deep = 2 * SYNTAX_DEPTH as usize;
     let (open, close) = ("(".repeat(deep), ")".repeat(deep));
     for source in [
-        kernel(&format!("*p = {open}n{close};")),
         kernel(&format!("*p = n{};", "+n".repeat(deep))),
         kernel(&format!("*p = (n{});", ",n".repeat(deep))),
         kernel(&format!("*p = {}n;", "~".repeat(deep))),
-        format!("#if {}1\n#endif", "~".repeat(CONDITION_BYTES)),
     ] {
         assert_fails(build(source, "-w"), "than the limit of");
     }
-    assert_fails(build(kernel(&"{".repeat(deep)), ""), "nesting level exceeded maximum of 2048");
+    for body in [format!("*p = {open}n{close};"), "{".repeat(deep)] {
+        assert_fails(build(kernel(&body), ""), "nesting level exceeded maximum of 2048");
+    }
+}
+
+/// Defines `M0` as `first`, and each `M1` to `M{last}` as `next` of the one before.
+fn macros(first: &str, last: usize, next: fn(String) -> String) -> String {
+    let define = |n: usize| format!("#define M{n} {}\n", next(format!("M{}", n - 1)));
+    format!("#define M0 {first}\n#define SAME(x) x\n{}", String::from_iter((1..=last).map(define)))
+}
+
+fn twice(name: String) -> String {
+    format!("{name} {name}")
+}
+
+#[test]
+fn deep_preprocessing_fails_with_the_limit() {
+    for source in [
+        macros("~", 22, twice) + "#if M22 1\n#endif",
+        macros("(", 22, twice) + "#if 0\n#elif M22 1\n#endif",
+        format!("#if {}1\n#endif", "!!!!!!!!\\\n".repeat(1 << 17)),
+        macros("1", 100_000, |name| format!("SAME({name})")) + &kernel("*p = M100000;"),
+    ] {
+        assert_fails(build(source, ""), "deeper than the limit of 32 MiB of stack");
+    }
+}
+
+#[test]
+fn endless_preprocessing_fails_with_the_limit() {
+    for source in [macros("+1", 60, twice) + "#if M60\n#endif", macros("", 60, twice) + &kernel("*p = SAME(M60) 1;")] {
+        assert_fails(build(source, ""), "more than the limit of 16777216 tokens");
+    }
+}
+
+#[test]
+fn preprocessing_below_the_limits_builds() {
+    let condition = format!("#if {}0 M16{} == 65536\n", "(".repeat(4000), ")".repeat(4000));
+    let comment = format!("// {}\n", "(".repeat(100_000));
+    let nested = kernel(&format!("*p = {}7{};", "SAME(".repeat(1000), ")".repeat(1000)));
+    assert_eq!(stored(&clean(build(macros("+1", 16, twice) + &condition + &comment + &nested + "\n#endif", ""))), 7);
 }
 
 #[test]
