@@ -70,9 +70,11 @@ pub fn module(module: &Module, mut kernels: Vec<Kernel>, level: OptLevel, log: &
     let mut functions = Vec::new();
     for source in ir::defined_functions(module) {
         let kernel = by_name.remove(&*source.name());
+        let pushed = kernel.as_ref().map_or(0, |kernel| kernel.args_size);
         let mut function = body::lower(&mut shared, source, kernel)?;
         debug_verify(&function, "lowering");
-        simplify(&mut function, &|_, _| None);
+        // An index past a by-value struct is legal on a path that is never taken, but targets read arguments up front.
+        simplify(&mut function, &|offset, ty| (offset + ty.bytes() > pushed).then_some(0));
         functions.push(function);
     }
     let unit = Unit { functions, kernels, data, formats: shared.formats.into_table(), files: shared.files, level };

@@ -1,6 +1,6 @@
 //! What the optimiser must do, and must not.
 
-use cruller_backend::gen_ir::{BinaryOp, Conversion, Slot, TernaryOp, Type};
+use cruller_backend::gen_ir::{BinaryOp, Conversion, Inst, Slot, TernaryOp, Type};
 
 use crate::*;
 
@@ -115,4 +115,18 @@ fn an_unexpected_arm_is_rare_but_a_loops_exit_is_not() {
         |body| clean(build(kernel(body), "")).functions[0].blocks.iter().filter(|block| block.rare).count();
     assert_eq!(rare_blocks("if (__builtin_expect(n, 0)) *p = 1; p[n] = 2;"), 1);
     assert_eq!(rare_blocks("while (__builtin_expect(p[n], 1)) n++; *p = n;"), 0);
+}
+
+#[test]
+fn a_guarded_index_past_a_struct_argument_reads_no_pushed_constant() {
+    let source = "typedef struct { int a[4]; } S;
+        kernel void run(global int *p, S s, int n) {
+            for (int i = 0; i < 8; i++) if (i < n) p[i] = s.a[i];
+            p[8] = s.a[*p];
+        }";
+    let unit = clean(build(source, ""));
+    let read = |inst: &Inst| if let Op::Arg { offset } = inst.op { Some(offset) } else { None };
+    let mut offsets: Vec<_> = unit.functions[0].insts().filter_map(read).collect();
+    offsets.sort();
+    assert_eq!(offsets, [0, 8, 12, 16, 20, 24]);
 }
