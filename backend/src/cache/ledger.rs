@@ -22,8 +22,12 @@ pub fn longest(limit: u64) -> u64 {
 pub fn make_room(folder: &Path, size: u64, limit: u64) -> io::Result<()> {
     let (blocks, limit) = (size.div_ceil(BLOCK), limit / BLOCK);
     let mut ledger = open_options().append(true).create(true).open(folder.join(NAME))?;
-    ledger.write_all(&vec![0; blocks as usize])?;
-    let total = ledger.metadata()?.len();
+    let mut total = ledger.metadata()?.len();
+    // Past the limit the count makes no difference, and writers that cannot evict would raise it without end.
+    if total <= limit {
+        ledger.write_all(&vec![0; blocks as usize])?;
+        total = ledger.metadata()?.len();
+    }
     // A new ledger knows nothing of the entries that are already there.
     if total > limit || total == blocks {
         if matches!(ledger.try_lock(), Err(fs::TryLockError::WouldBlock)) {

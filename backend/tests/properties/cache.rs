@@ -1,14 +1,17 @@
-//! The disk cache: keys, damage, privacy, its size, and writers that race.
+//! The disk cache: keys, damage, privacy, its size, folders that take no entry, and writers that race or die.
 
 use std::fs::{self, File, Permissions};
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
 use cruller_backend::cache::{Cache, Key};
 use tempfile::TempDir;
 
 const LIMIT: u64 = 256 << 10;
+const FOLDER_VARIABLE: &str = "CRULLER_TEST_CACHE";
 
 fn fresh() -> (TempDir, Cache) {
     let home = tempfile::tempdir().unwrap();
@@ -26,6 +29,33 @@ fn path(cache: &Cache, n: usize) -> PathBuf {
 
 fn size(cache: &Cache) -> u64 {
     fs::read_dir(cache.folder()).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len()).sum()
+}
+
+fn leftovers(cache: &Cache) -> usize {
+    fs::read_dir(cache.folder()).unwrap().filter(|entry| entry.as_ref().unwrap().path().extension().is_some()).count()
+}
+
+/// Runs `work` on a thread that has given up its capabilities, so that permissions bind root too.
+fn unprivileged(work: impl FnOnce() + Send) {
+    const CAPABILITY_VERSION_3: u32 = 0x2008_0522;
+    let give_up = || {
+        let (mut this_thread, none) = ([CAPABILITY_VERSION_3, 0], [0_u32; 6]);
+        // SAFETY: the arrays have the layouts of the call's header and of its two sets.
+        assert_eq!(unsafe { libc::syscall(libc::SYS_capset, this_thread.as_mut_ptr(), none.as_ptr()) }, 0);
+    };
+    std::thread::scope(|scope| _ = scope.spawn(|| (give_up(), work())));
+}
+
+/// A process that runs only the calling test, in which `parents_cache` then gives this cache.
+fn child(cache: &Cache) -> Command {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args([std::thread::current().name().unwrap(), "--exact", "--nocapture", "--quiet"]);
+    command.env(FOLDER_VARIABLE, cache.folder()).stdout(Stdio::piped());
+    command
+}
+
+fn parents_cache() -> Option<Cache> {
+    std::env::var_os(FOLDER_VARIABLE).map(|folder| Cache::new(folder, LIMIT))
 }
 
 #[test]
@@ -68,6 +98,87 @@ fn a_folder_that_cannot_be_made_only_misses() {
     fs::write(home.path().join("new"), "a file").unwrap();
     cache.put(&key(0), b"value");
     assert_eq!(cache.get(&key(0)), None);
+}
+
+#[test]
+fn a_read_only_folder_gives_what_it_has_and_takes_nothing() {
+    for ledger_mode in [0o600, 0o400] {
+        let (_home, cache) = fresh();
+        cache.put(&key(0), b"old");
+        fs::set_permissions(cache.folder().join("ledger"), Permissions::from_mode(ledger_mode)).unwrap();
+        fs::set_permissions(cache.folder(), Permissions::from_mode(0o500)).unwrap();
+        unprivileged(|| {
+            (1..20).for_each(|n| cache.put(&key(n), &[0; 45_000]));
+            assert_eq!((cache.get(&key(0)).unwrap(), cache.get(&key(19))), (b"old".to_vec(), None));
+        });
+        assert_eq!(fs::read_dir(cache.folder()).unwrap().count(), 2);
+        fs::set_permissions(cache.folder(), Permissions::from_mode(0o700)).unwrap();
+    }
+}
+
+#[test]
+fn a_full_cache_does_not_wait_for_a_stopped_evictor() {
+    let (_home, cache) = fresh();
+    (0..5).for_each(|n| cache.put(&key(n), &[0; 45_000]));
+    let ledger = File::open(cache.folder().join("ledger")).unwrap();
+    ledger.lock().unwrap();
+    (5..30).for_each(|n| cache.put(&key(n), &[0; 45_000]));
+    assert_eq!(Vec::from_iter((0..30).filter(|&n| cache.get(&key(n)).is_some())), [0, 1, 2, 3, 4]);
+    // A ledger that grew with each refusal would in the end pass the process's limit on file sizes.
+    assert!(ledger.metadata().unwrap().len() <= 2 * LIMIT / 4096);
+    ledger.unlock().unwrap();
+    cache.put(&key(5), &[5; 45_000]);
+    assert!(cache.get(&key(5)) == Some(vec![5; 45_000]) && size(&cache) <= LIMIT);
+}
+
+#[test]
+fn an_entry_over_the_file_size_limit_is_skipped() {
+    if let Some(cache) = parents_cache() {
+        // SAFETY: the limit is a valid struct.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 2000, rlim_max: 2000 }) }, 0);
+        cache.put(&key(0), &[0; 3000]);
+        return cache.put(&key(1), &[1; 1000]);
+    }
+    let (_home, cache) = fresh();
+    assert!(child(&cache).stderr(Stdio::piped()).output().unwrap().status.success());
+    assert_eq!((cache.get(&key(0)), cache.get(&key(1)), leftovers(&cache)), (None, Some(vec![1; 1000]), 0));
+}
+
+#[test]
+fn killed_writers_leave_whole_entries_and_stay_under_the_limit() {
+    let value = |n: usize| vec![n as u8; 60_000];
+    if let Some(cache) = parents_cache() {
+        println!("writing");
+        return (0..8).cycle().take(20_000).for_each(|n| cache.put(&key(n), &value(n)));
+    }
+    let ((_home, cache), mut rng) = (fresh(), crate::rng());
+    for _ in 0..30 {
+        cache.put(&key(8), &value(8));
+        assert!(cache.get(&key(8)) == Some(value(8)));
+        let mut writer = child(&cache).spawn().unwrap();
+        assert!(BufReader::new(writer.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap() == "writing"));
+        std::thread::sleep(Duration::from_micros(rng.u64(..5000)));
+        writer.kill().unwrap();
+        writer.wait().unwrap();
+        assert!((0..8).all(|n| cache.get(&key(n)) == path(&cache, n).exists().then(|| value(n))));
+        assert!(size(&cache) <= LIMIT);
+    }
+}
+
+#[test]
+fn a_half_written_temporary_file_is_never_read_and_goes_in_time() {
+    let (_home, cache) = fresh();
+    cache.put(&key(0), &[1; 45_000]);
+    let temporary = path(&cache, 0).with_extension("123");
+    fs::rename(path(&cache, 0), &temporary).unwrap();
+    let file = File::options().write(true).open(temporary).unwrap();
+    file.set_len(20_000).unwrap();
+    file.set_modified(SystemTime::now() - Duration::from_secs(1)).unwrap();
+    assert_eq!(cache.get(&key(0)), None);
+    cache.put(&key(0), b"again");
+    assert_eq!((cache.get(&key(0)).unwrap(), leftovers(&cache)), (b"again".to_vec(), 1));
+    (1..7).for_each(|n| cache.put(&key(n), &[0; 45_000]));
+    assert_eq!(leftovers(&cache), 0);
 }
 
 #[test]
