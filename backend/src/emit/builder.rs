@@ -171,6 +171,14 @@ impl V {
     }
 }
 
+/// In a debug build, fails with the code if a target has written an invalid module. A release build checks nothing.
+pub fn debug_verify_module(module: &Module) -> Result<(), String> {
+    if cfg!(debug_assertions) {
+        module.verify().map_err(|error| format!("{}\n{}", error.to_string(), module.to_string()))?;
+    }
+    Ok(())
+}
+
 pub struct Builder<'a> {
     pub(super) context: LLVMContextRef,
     pub(super) module: LLVMModuleRef,
