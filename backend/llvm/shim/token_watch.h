@@ -46,13 +46,13 @@ class TokenWatch : public PPCallbacks {
     }
 
     // Nothing stops the preprocessor half-way, so its frames and the parser's are left behind.
-    void step(SourceLocation at) {
-        if (objects(TokenClass::Unparsed, at))
+    void step(TokenClass token, SourceLocation at) {
+        if (objects(token, at))
             std::longjmp(abandon, 1);
     }
 
     void MacroExpands(const Token &name, const MacroDefinition &, SourceRange, const MacroArgs *) override {
-        step(name.getLocation());
+        step(TokenClass::Unparsed, name.getLocation());
     }
 
 public:
@@ -61,10 +61,14 @@ public:
     // Returns whether the token goes on to the parser as it is.
     bool see(const Token &token) {
         if (parsedTokens == preprocessor.getTokenCount()) {
-            step(token.getLocation());
+            step(TokenClass::Unparsed, token.getLocation());
             return false;
         }
         parsedTokens = preprocessor.getTokenCount();
+        // The parser reads the count of a `#pragma unroll` out of this one token.
+        if (token.is(tok::annot_pragma_loop_hint))
+            for (const Token &held : static_cast<PragmaLoopHintInfo *>(token.getAnnotationValue())->Toks)
+                step(classify(held), token.getLocation());
         stopped = stopped || objects(classify(token), token.getLocation());
         // The parser cuts itself off in the same way.
         if (stopped && !token.isAnnotation())

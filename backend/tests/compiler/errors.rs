@@ -51,6 +51,7 @@ fn deep_nesting_fails_with_the_limit() {
         kernel(&format!("*p = n{};", "+n".repeat(deep))),
         kernel(&format!("*p = (n{});", ",n".repeat(deep))),
         kernel(&format!("*p = {}n;", "~".repeat(deep))),
+        kernel(&format!("\n#pragma unroll {}2\nwhile (n--) p[n] = 1;", "~".repeat(deep))),
     ] {
         assert_fails(build(source, "-w"), "than the limit of");
     }
