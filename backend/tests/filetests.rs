@@ -2,8 +2,8 @@
 //! its functions follows a `// expect:` line. `CRULLER_BLESS=1` rewrites that part from the actual output.
 //!
 //! The steps are `print`, `reject` (each function fails verification, and the messages are the output), `reject-unit`
-//! (the functions fail together, the first being a kernel), `shapes` or `accesses` (what the CPU target finds), or the
-//! names of passes. A file that expects its own input needs no `// expect:` part.
+//! (the functions fail together, the first being a kernel), `shapes`, `accesses` or `bundles` (what the CPU target
+//! finds), or the names of passes. A file that expects its own input needs no `// expect:` part.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -72,6 +72,7 @@ fn run(steps: &str, mut functions: Vec<Function>) -> Result<String, String> {
         "reject-unit" => rejection(gen_ir::verify_unit(&unit_of(functions)), "the unit"),
         "shapes" => Ok(functions.iter_mut().map(inspect::shapes).collect::<Vec<_>>().join("\n")),
         "accesses" => Ok(functions.iter_mut().map(inspect::accesses).collect::<Vec<_>>().join("\n")),
+        "bundles" => Ok(functions.iter_mut().map(inspect::bundles).collect::<Vec<_>>().join("\n")),
         _ => {
             let texts = functions.into_iter().map(|function| transform(steps, function));
             Ok(texts.collect::<Result<Vec<_>, _>>()?.join("\n"))

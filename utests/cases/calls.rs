@@ -9,6 +9,8 @@ cases![
     struct_passed_to_a_kernel_is_a_copy,
     calls_under_a_mask,
     aggregates_cross_calls,
+    private_arrays_swap_across_calls,
+    callees_see_private_arrays_as_bytes,
     past_the_inlining_budget,
 ];
 cases![once: many_kernels_in_one_program];
@@ -33,6 +35,20 @@ fn aggregates_cross_calls() {
         let mut row = [1, 2, 3, 4, i];
         row.rotate_right((i as usize + 1) % 5);
         row[0] * 1000 + 2 * (10 + i) + if i % 2 == 1 { -i } else { i }
+    });
+}
+
+fn private_arrays_swap_across_calls() {
+    kernel(FILE, "private_arrays_swap_across_calls").assert_each(&[], |i| {
+        let add_neighbours = |row: [i32; 6], _| std::array::from_fn(|k| row[k] + row[(k + 1) % 6]);
+        (0..i % 4).fold([i, 1, 2, 3, 4, 5], add_neighbours)[i as usize % 6]
+    });
+}
+
+fn callees_see_private_arrays_as_bytes() {
+    kernel(FILE, "callees_see_private_arrays_as_bytes").assert_each(&[], |i| {
+        let (i, index) = (i as u64, i as usize % 4);
+        (if i % 5 == 0 { 0 } else { i << (i % 8 * 8) }) + 4 * index as u64 + [1, 2, 3, i][index]
     });
 }
 

@@ -5,7 +5,14 @@ use std::ptr::null_mut;
 
 const FILE: &str = "variants";
 
-cases![strides_change_between_launches, many_group_sizes_and_offsets, buffers_come_to_overlap, buffer_past_4_gib];
+cases![
+    strides_change_between_launches,
+    many_group_sizes_and_offsets,
+    buffers_come_to_overlap,
+    buffer_past_4_gib,
+    first_launch_runs_in_slices
+];
+cases![once: variants_take_turns_within_long_launches];
 
 fn strides_change_between_launches() {
     let (mut kernel, input) = (kernel(FILE, "strided"), Buffer::from_fn(1000, |i| i as i32));
@@ -32,6 +39,31 @@ fn buffers_come_to_overlap() {
     assert_same(sums.read(), [6; 64]);
     kernel.run(64, &[&sums, &sums, &5]);
     assert_same(sums.read(), [6 << 5; 64]);
+}
+
+/// The kernel is built anew each time, because the first launch of a large range is the one that is always cut.
+fn first_launch_runs_in_slices() {
+    for (global, local) in [([96 * 211, 1], [96, 1]), ([33, 2100], [3, 7])] {
+        assert_churns(&mut build(kernel_source(FILE)).kernel("churn"), global, local, 3);
+    }
+    let numbered = build(kernel_source(FILE)).kernel("number_groups").map::<u32>((24 * 1001, 24), &[]);
+    assert_same(numbered, (0..24 * 1001).map(|i| i / 24 * 100 + i % 24));
+}
+
+fn variants_take_turns_within_long_launches() {
+    let mut kernel = kernel(FILE, "churn");
+    (0..4).for_each(|_| assert_churns(&mut kernel, [128, 2100], [32, 7], 20_000));
+}
+
+fn assert_churns(kernel: &mut Kernel, global: [usize; 2], local: [usize; 2], rounds: i32) {
+    let step = |(factor, term): (u32, u32), _| (factor.wrapping_mul(5), term.wrapping_mul(5).wrapping_add(1));
+    let (factor, term) = (0..rounds).fold((1, 0), step);
+    let expected = |i: usize| {
+        let (x, y) = (i % global[0], i / global[0]);
+        ((64 + x + 1000 * (y / local[1]) + 1_000_000 * (y % local[1])) as u32).wrapping_mul(factor).wrapping_add(term)
+    };
+    let sums = kernel.map::<u32>(range(&global, &local, &[64, 5]), &[&rounds]);
+    assert_same(sums, (0..global[0] * global[1]).map(expected));
 }
 
 /// Only a few pages of the buffer are ever touched.

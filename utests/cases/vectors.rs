@@ -14,6 +14,8 @@ cases![
     wide_vector_in_a_divergent_loop,
     partial_stores,
     bytes_to_floats_and_back,
+    rows_summed_in_a_loop,
+    vectors_trade_places,
 ];
 
 fn swizzles() {
@@ -65,4 +67,24 @@ fn bytes_to_floats_and_back() {
     let input = Buffer::from_fn(MOST_ITEMS, |i| [i as u8, 3, 200, !(i as u8)]);
     let expected = |i| [!(i as u8), 200, 3, i as u8].map(|byte| (f32::from(byte) * 1.5) as u8);
     kernel(FILE, "bytes_to_floats_and_back").assert_each(&[&input], expected);
+}
+
+fn rows_summed_in_a_loop() {
+    let row = |i: usize| array::from_fn::<_, 16, _>(|k| (i + k * k) as i32);
+    kernel(FILE, "rows_summed_in_a_loop").assert_each(&[&Buffer::from_fn(MOST_ITEMS + 3, row), &3], |i| {
+        let sum = |k: usize| (0..3).fold(0, |sum, step| sum * 3 + row(i as usize + step)[k]);
+        (0..7).map(|k| sum(k) - sum(k + 8)).sum::<i32>() + (sum(7) - sum(15)) * sum(3)
+    });
+}
+
+fn vectors_trade_places() {
+    let row = |i: usize| [i as i32, 2, -3, 7 * i as i32];
+    kernel(FILE, "vectors_trade_places").assert_each(&[&Buffer::from_fn(MOST_ITEMS + 1, row)], |i| {
+        let (mut a, mut b, mut early) = (row(i as usize), row(i as usize + 1), 0);
+        for _ in 0..i % 5 {
+            (a, b) = (b, array::from_fn(|k| a[k] + b[(k + 1) % 4]));
+            early += b[0];
+        }
+        array::from_fn::<_, 4, _>(|k| a[k] - b[k] + if k == 0 { early } else { 0 })
+    });
 }

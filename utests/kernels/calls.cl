@@ -69,3 +69,38 @@ kernel void past_the_inlining_budget(global uint *out) {
     uint i = get_global_id(0);
     out[i] = i % 8 == 1 ? level_14(i) : level_2(i);
 }
+
+__attribute__((noinline)) int *add_neighbours(const int *from, int *to) {
+    for (int k = 0; k < 6; k++)
+        to[k] = from[k] + from[(k + 1) % 6];
+    return to;
+}
+
+kernel void private_arrays_swap_across_calls(global int *out) {
+    int i = get_global_id(0), first[6] = {i, 1, 2, 3, 4, 5}, second[6];
+    int *current = first, *spare = second;
+    for (int k = 0; k < i % 4; k++) {
+        int *written = add_neighbours(current, spare);
+        spare = current;
+        current = written;
+    }
+    out[i] = current[i % 6];
+}
+
+__attribute__((noinline)) void put_byte(uchar *bytes, int index, uchar value) {
+    if (bytes)
+        bytes[index] = value;
+}
+
+__attribute__((noinline)) ulong distance_to(const uint *from, const uint *to) {
+    return (ulong)to - (ulong)from;
+}
+
+// One array is written in smaller pieces than it is read in. The other's addresses are seen as numbers.
+kernel void callees_see_private_arrays_as_bytes(global ulong *out) {
+    int i = get_global_id(0);
+    ulong words[2] = {0, 0};
+    uint seen[4] = {1, 2, 3, i};
+    put_byte(i % 5 ? (uchar *)words : 0, i % 16, i);
+    out[i] = words[i % 16 / 8] + distance_to(seen, seen + i % 4) + seen[i % 4];
+}

@@ -27,3 +27,20 @@ kernel void read_block(global uint *out, global const uchar *bytes, uint first) 
     uint i = get_global_id(0);
     out[i] = bytes[first + i];
 }
+
+// An item that ran twice, or never, or under another's ids, leaves a wrong sum.
+kernel void churn(global uint *out, int rounds) {
+    size_t x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
+    uint value = get_global_id(0) + 1000 * get_group_id(1) + 1000000 * get_local_id(1);
+    for (int k = 0; k < rounds; k++)
+        value = value * 5 + 1;
+    out[y * get_global_size(0) + x] += value;
+}
+
+kernel void number_groups(global uint *out) {
+    local uint group;
+    if (get_local_id(0) == 0)
+        group = get_group_id(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] += group * 100 + get_local_id(0);
+}

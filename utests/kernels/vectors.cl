@@ -52,3 +52,27 @@ kernel void bytes_to_floats_and_back(global uchar4 *out, global const uchar4 *in
     size_t i = get_global_id(0);
     out[i] = convert_uchar4_sat(convert_float4(in[i]).wzyx * 1.5f);
 }
+
+kernel void rows_summed_in_a_loop(global int *out, global const int16 *in, int rows) {
+    int i = get_global_id(0);
+    int16 sum = 0;
+    for (int k = 0; k < rows; k++)
+        sum = sum * 3 + in[i + k];
+    int8 eight = sum.lo - sum.hi;
+    out[i] = eight.s0 + eight.s1 + eight.s2 + eight.s3 + eight.s4 + eight.s5 + eight.s6 + eight.s7 * sum.s3;
+}
+
+// The two vectors trade places in each round, and one lane leaves before the others are known.
+kernel void vectors_trade_places(global int4 *out, global const int4 *in) {
+    int i = get_global_id(0);
+    int4 a = in[i], b = in[i + 1];
+    for (int k = 0; k < i % 5; k++) {
+        int4 next;
+        next.x = a.x + b.y;
+        out[i].x += next.x;
+        next.yzw = a.yzw + b.zwx;
+        a = b;
+        b = next;
+    }
+    out[i] += a - b;
+}

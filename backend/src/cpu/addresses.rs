@@ -174,13 +174,18 @@ impl Narrower<'_> {
     }
 
     fn address(&mut self, pointer: Value) -> Value {
-        let (root, offset) = (self.roots.of(pointer), self.low(pointer));
+        let (mut root, offset) = (self.roots.of(pointer), self.low(pointer));
+        let ty = Some(self.source.ty(pointer)).filter(|ty| ty.space() == Some(Space::Private));
+        let ty = ty.unwrap_or(self.source.ty(root));
+        if ty != self.source.ty(root) {
+            root = self.add(pointer, Op::Convert(Conversion::Space), &[root], ty);
+        }
         let displacement =
             if (-MAX_DISPLACEMENT..MAX_DISPLACEMENT).contains(&offset.constant) { offset.constant } else { 0 };
         let index = self.value(pointer, Linear { constant: offset.constant - displacement, ..offset });
         let displacement = self.function.constant(Type::I64, i64::from(displacement) as u64);
-        let indexed = self.add(pointer, Op::Offset { scale: 1 }, &[root, index], self.source.ty(root));
-        self.add(pointer, Op::Offset { scale: 1 }, &[indexed, displacement], self.source.ty(root))
+        let indexed = self.add(pointer, Op::Offset { scale: 1 }, &[root, index], ty);
+        self.add(pointer, Op::Offset { scale: 1 }, &[indexed, displacement], ty)
     }
 
     fn sum(&mut self, after: Value, a: Linear, b: Linear) -> Linear {

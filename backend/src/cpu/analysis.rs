@@ -9,7 +9,7 @@ use super::variant::Variant;
 use crate::gen_ir::canonical::{Flow, canonicalise};
 use crate::gen_ir::order::Order;
 use crate::gen_ir::origin::{Origin, origins};
-use crate::gen_ir::{Definitions, Function, Inst, Value};
+use crate::gen_ir::{BinaryOp, Definitions, Function, Inst, Op, Value};
 
 /// What the analysis of a function starts from.
 #[derive(Clone, Copy)]
@@ -66,5 +66,16 @@ impl Analysis {
 
     pub fn address(&self, function: &Function, pointer: Value) -> Address {
         Address::of(pointer, function, &self.definitions, &self.uniformity.shapes, self.narrow)
+    }
+
+    /// A value as another, and a constant that is added to it.
+    pub fn plus_constant(&self, function: &Function, value: Value) -> Option<(Value, u64)> {
+        let inst = self.definitions.inst(function, value)?;
+        let scale = match inst.op {
+            Op::Binary(BinaryOp::Add) => 1,
+            Op::Offset { scale } => scale,
+            _ => return None,
+        };
+        Some((inst.args[0], function.signed(inst.args[1])?.wrapping_mul(scale) as u64))
     }
 }

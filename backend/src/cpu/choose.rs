@@ -108,11 +108,14 @@ pub fn rivals(subject: Subject, class: &Class, chosen: &Variant) -> Vec<(Variant
     rated
 }
 
+/// Whether other variants than the model's choice may be tried.
+pub fn is_tunable(subject: Subject) -> bool {
+    let Subject { target, traits, unit, .. } = subject;
+    target.tunes && fixed_width(subject).is_none() && !traits.prints && unit.level == OptLevel::Full
+}
+
 /// The rivals that are worth measuring, the most promising last.
 pub fn runners_up(subject: Subject, class: &Class, chosen: &Variant) -> Vec<Variant> {
-    if fixed_width(subject).is_some() || subject.traits.prints || subject.unit.level == OptLevel::Light {
-        return Vec::new();
-    }
     let Choice { cycles, estimate, .. } = assess(subject, class, chosen.clone());
     let mut rivals = rivals(subject, class, chosen);
     // Scalar code is the quickest to compile, and the model's guess at how it overlaps is its weakest.

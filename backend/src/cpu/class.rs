@@ -22,6 +22,7 @@ pub struct Class {
     /// The enqueued group size, for a kernel that can tell.
     pub local: Option<[u32; 3]>,
     pub uniform_groups: bool,
+    pub needs_groups: bool,
     /// The global size, rounded up to a power of two and capped where more makes no difference.
     pub global: [u32; 3],
     /// The largest widths that divide the global size and the offset.
@@ -57,6 +58,7 @@ impl Class {
             },
             local,
             uniform_groups,
+            needs_groups: traits.needs_groups,
             global: global.map(|size| size.min(2048).next_power_of_two() as u32),
             global_multiple: global.map(multiple),
             offset_multiple: launch.offset.map(multiple),

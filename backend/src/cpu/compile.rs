@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::analysis::{Analysis, Premises};
+use super::bundles::Bundles;
 use super::choose::Choice;
 use super::codegen::{self, Part, Whole};
 use super::shape::Shape;
@@ -16,7 +17,7 @@ use super::uniformity::{Among, Uniformity};
 use super::variant::Variant;
 use super::{addresses, barriers, masks, neighbours, packing, private, specialise, walks};
 use crate::emit::Builder;
-use crate::gen_ir::{FuncId, Function, Op, Special, debug_verify, simplify};
+use crate::gen_ir::{BlockId, FuncId, Function, Op, Slot, Special, debug_verify, simplify};
 use crate::traits::Traits;
 use crate::unit::{ArgKind, Kernel, OptLevel, Unit};
 
@@ -34,6 +35,7 @@ pub struct Prepared {
     pub id: FuncId,
     pub function: Function,
     pub analysis: Analysis,
+    pub bundles: Bundles,
     /// Whether it is compiled for one lane, and called for each in turn.
     pub by_lane: bool,
 }
@@ -46,6 +48,8 @@ pub struct Layout {
     pub frame_bytes: u64,
     pub context_bytes: u64,
     pub has_barriers: bool,
+    /// In any of its functions.
+    pub has_loops: bool,
     pub cycles_per_item: f32,
     /// Whether rows that run close together in time may share what they read.
     pub likes_tiles: bool,
@@ -61,39 +65,53 @@ pub fn prepare(subject: Subject, variant: &Variant) -> Vec<Prepared> {
     let mut param_shapes = FxHashMap::from_iter([(subject.kernel.function, Vec::new())]);
     let (mut prepared, mut often_called, one_lane) =
         (Vec::new(), FxHashSet::from_iter([subject.kernel.function]), variant.one_lane());
-    for id in subject.unit.reachable(subject.kernel.function).into_iter().rev() {
+    let callers_first = subject.unit.reachable(subject.kernel.function).into_iter().rev();
+    let mut functions: Vec<_> = callers_first.map(|id| (id, subject.unit.function(id).clone())).collect();
+    private::lay_out_slots(&mut functions, variant.width);
+    for (id, mut function) in functions {
         let Some(params) = param_shapes.remove(&id) else { continue };
-        let mut function = subject.unit.function(id).clone();
         // Vector code for a rare path takes long to compile, and seldom has many lanes to serve.
         let by_lane =
             variant.width > 1 && !often_called.contains(&id) && function.insts().all(|inst| is_self_contained(inst.op));
         let variant = if by_lane { &one_lane } else { variant };
         let premises = Premises { isa: &subject.target.isa, variant, params: &params, lone_buffers: &lone_buffers };
         let analysis = transform(&mut function, premises);
-        for inst in function.insts() {
-            if let Op::Call(callee) = inst.op {
-                let shapes = inst.args.iter().map(|&arg| analysis.uniformity[arg]);
-                let agreed: &mut Vec<Shape> = param_shapes.entry(callee).or_insert_with(|| shapes.clone().collect());
-                agreed.iter_mut().zip(shapes).for_each(|(agreed, shape)| *agreed = agreed.meet(shape));
-            }
-        }
-        for block in function.block_ids() {
-            let scopes = std::iter::successors(Some(block), |&block| {
-                (block != Function::ENTRY).then(|| analysis.order.scope(block))
-            });
-            let mut callees = function[block]
-                .insts
-                .iter()
-                .filter_map(|inst| if let Op::Call(callee) = inst.op { Some(callee) } else { None })
-                .peekable();
-            if callees.peek().is_some() && !scopes.into_iter().any(|scope| function[scope].rare) {
-                often_called.extend(callees);
-            }
-        }
-        prepared.push(Prepared { id, function, analysis, by_lane });
+        note_argument_shapes(&function, &analysis, &mut param_shapes);
+        often_called.extend(usual_callees(&function, &analysis));
+        let bundles = if variant.width == 1 { find_bundles(subject, &function, &analysis) } else { Bundles::default() };
+        prepared.push(Prepared { id, function, analysis, bundles, by_lane });
     }
     prepared.reverse();
     prepared
+}
+
+fn find_bundles(subject: Subject, function: &Function, analysis: &Analysis) -> Bundles {
+    let has_regions = subject.traits.spins || function.insts().any(|inst| inst.op == Op::Barrier);
+    match subject.unit.level {
+        OptLevel::Full if !has_regions => Bundles::new(function, analysis, subject.target.isa.vector_bytes()),
+        _ => Bundles::default(),
+    }
+}
+
+/// Narrows each callee's parameters to the shapes that all its calls agree on.
+fn note_argument_shapes(function: &Function, analysis: &Analysis, param_shapes: &mut FxHashMap<FuncId, Vec<Shape>>) {
+    for inst in function.insts() {
+        if let Op::Call(callee) = inst.op {
+            let shapes = inst.args.iter().map(|&arg| analysis.uniformity[arg]);
+            let agreed = param_shapes.entry(callee).or_insert_with(|| shapes.clone().collect());
+            agreed.iter_mut().zip(shapes).for_each(|(agreed, shape)| *agreed = agreed.meet(shape));
+        }
+    }
+}
+
+/// The functions that are called from outside the rare paths.
+fn usual_callees(function: &Function, analysis: &Analysis) -> impl Iterator<Item = FuncId> {
+    let outer = |&block: &BlockId| (block != Function::ENTRY).then(|| analysis.order.scope(block));
+    let is_usual = move |&block: &BlockId| {
+        function[block].callees().next().is_some()
+            && !std::iter::successors(Some(block), outer).any(|scope| function[scope].rare)
+    };
+    function.block_ids().filter(is_usual).flat_map(|block| function[block].callees())
 }
 
 /// Whether an operation means the same whichever lane of whichever SIMD thread runs it.
@@ -105,7 +123,6 @@ fn is_self_contained(op: Op) -> bool {
 pub fn transform(function: &mut Function, premises: Premises) -> Analysis {
     let variant = premises.variant;
     specialise::specialise(function, variant, premises.isa.has_avx2());
-    private::lay_out_slots(function, variant.width);
     let mut analysis = Analysis::new(function, premises);
     if variant.unrolls_walks && walks::unroll_walks(function, &analysis) {
         analysis = Analysis::new(function, premises);
@@ -130,11 +147,11 @@ pub fn finish<T>(
 ) -> Result<(Layout, T), String> {
     let (Subject { target, kernel, traits, unit }, Choice { variant, functions, estimate, cycles }) = (subject, choice);
     let callees = functions.iter().filter(|prepared| prepared.id != kernel.function);
-    let callees_read_position =
-        callees.flat_map(|callee| callee.function.insts()).any(|inst| matches!(inst.op, Op::Special(_) | Op::Slot(_)));
+    let reads_position = |op| matches!(op, Op::Special(_) | Op::Slot(_)) && op != Op::Special(Special::Lane);
+    let callees_read_position = callees.flat_map(|callee| callee.function.insts()).any(|inst| reads_position(inst.op));
     let tallies = find_tallies(&functions);
     let mask_lanes = codegen::mask_lanes(&functions, &target.isa, variant.width);
-    let has_many_loops = functions.iter().any(|prepared| prepared.analysis.flow.loops.all.len() > large::MANY_LOOPS);
+    let most_loops = functions.iter().map(|prepared| prepared.analysis.flow.loops.all.len()).max().unwrap_or(0);
     let mut frame_bytes = 0;
     let parts: Vec<Part> =
         functions.into_iter().map(|prepared| mask_and_split(subject, &variant, prepared, &mut frame_bytes)).collect();
@@ -164,7 +181,7 @@ pub fn finish<T>(
         large::split_blocks(&module);
         generator.run_passes(&module, clean_up(unit.level, &variant))?;
         Builder::new(&module).hide_constant_store_masks();
-        if has_many_loops || large::is_huge(&module) {
+        if most_loops > large::MANY_LOOPS || large::is_huge(&module) {
             return emit(&mut target.new_codegen(OptimizationLevel::None)?, &module);
         }
         emit(generator, &module)
@@ -175,6 +192,7 @@ pub fn finish<T>(
         frame_bytes,
         context_bytes,
         has_barriers,
+        has_loops: most_loops > 0,
         cycles_per_item: cycles,
         likes_tiles,
         prints: traits.prints,
@@ -185,8 +203,8 @@ pub fn finish<T>(
 
 /// No function recurses, so each one's slots get a fixed place in the frame.
 fn mask_and_split(subject: Subject, variant: &Variant, prepared: Prepared, frame_bytes: &mut u64) -> Part {
-    let Prepared { id, function, analysis, by_lane } = prepared;
-    let place = |slot: &crate::gen_ir::Slot| {
+    let Prepared { id, function, analysis, bundles, by_lane } = prepared;
+    let place = |slot: &Slot| {
         let offset = frame_bytes.next_multiple_of(slot.align.max(64).into());
         *frame_bytes = offset + slot.bytes();
         offset
@@ -199,12 +217,12 @@ fn mask_and_split(subject: Subject, variant: &Variant, prepared: Prepared, frame
     let group_uniform = group_uniform.filter(|_| code.after_yields.is_empty());
     let bytes = |code: &masks::Masked, value| codegen::saved_bytes(code, value, &subject.target.isa, variant.width);
     let regions = barriers::split(&mut code, group_uniform.as_deref(), bytes);
-    Part { id, code, regions, slot_offsets, by_lane }
+    Part { id, code, regions, bundles, slot_offsets, by_lane }
 }
 
 /// For a kernel with barriers that all of a group is known to reach together, the values that the group agrees on.
 fn group_uniform_values(function: &Function, analysis: &Analysis, variant: &Variant) -> Option<Vec<bool>> {
-    let has_barrier = |block: &crate::gen_ir::BlockId| function[*block].insts.iter().any(|inst| inst.op == Op::Barrier);
+    let has_barrier = |block: &BlockId| function[*block].insts.iter().any(|inst| inst.op == Op::Barrier);
     let mut with_barriers = function.block_ids().filter(has_barrier).peekable();
     with_barriers.peek()?;
     let group = Uniformity::new(function, &analysis.flow, &analysis.order, variant, Among::Group, &[]);
@@ -218,7 +236,7 @@ fn clean_up(level: OptLevel, variant: &Variant) -> &'static str {
     match (level, variant.width) {
         (OptLevel::Light, _) => "function(mem2reg,early-cse,simplifycfg)",
         (OptLevel::Full, 1) => {
-            "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),slp-vectorizer,adce,loop-unroll<O2;no-partial;no-peeling;no-runtime>)"
+            "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce,slp-vectorizer,adce,loop-unroll<O2;no-partial;no-peeling;no-runtime>)"
         }
         (OptLevel::Full, _) => "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)",
     }

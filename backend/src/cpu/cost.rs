@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::access::Method;
 use super::analysis::Analysis;
+use super::bundles::Bundles;
 use super::compile::Prepared;
 use super::isa::Isa;
 use super::shape::Shape;
 use super::variant::Variant;
-use super::walks::plus_constant;
 use crate::gen_ir::cfg::LoopId;
 use crate::gen_ir::{BinaryOp, BlockId, Conversion, FuncId, Function, Inst, Op, Terminator, Type, UnaryOp, Value};
 
@@ -37,22 +37,11 @@ pub struct Estimate {
 pub fn estimate(functions: &[Prepared], variant: &Variant, isa: &Isa) -> Estimate {
     let mut known = FxHashMap::default();
     let mut last = Estimate::default();
-    for Prepared { id, function, analysis, .. } in functions {
-        let packing = if variant.width == 1 { vector_length(function).min(isa.native_width()) as f32 } else { 1.0 };
-        last = Model { function, analysis, width: variant.width, packing, isa, callees: &known }.function();
+    for Prepared { id, function, analysis, bundles, .. } in functions {
+        last = Model { function, analysis, bundles, width: variant.width, isa, callees: &known }.function();
         known.insert(*id, last);
     }
     last
-}
-
-/// The length of the vectors that a function is written in, judging by the messages that move the most values.
-fn vector_length(function: &Function) -> u32 {
-    let mut values_by_length = [0; 17];
-    for inst in function.insts().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_))) {
-        let length = inst.results.len() + inst.args.len() - 1;
-        values_by_length[length] += length;
-    }
-    (4..=16).filter(|&length| 2 * values_by_length[length as usize] > values_by_length.iter().sum()).max().unwrap_or(1)
 }
 
 /// What has been added up for one loop, without the loops inside it.
@@ -78,9 +67,8 @@ struct Ready {
 struct Model<'a> {
     function: &'a Function,
     analysis: &'a Analysis,
+    bundles: &'a Bundles,
     width: u32,
-    /// How many scalar instructions LLVM packs into one.
-    packing: f32,
     isa: &'a Isa,
     callees: &'a FxHashMap<FuncId, Estimate>,
 }
@@ -88,6 +76,13 @@ struct Model<'a> {
 impl Model<'_> {
     fn shape(&self, value: Value) -> Shape {
         self.analysis.uniformity[value]
+    }
+
+    /// How many scalar operations, or values of a message, one instruction does the work of.
+    fn packing(&self, inst: &Inst) -> f32 {
+        let row = if let Op::Store(_) = inst.op { &inst.args[1..] } else { &inst.results[..] };
+        let Some(id) = row.first().and_then(|_| self.bundles.holding(row)) else { return 1.0 };
+        (self.bundles[id].values.len() as u32).min(self.isa.vector_bytes() / self.function.ty(row[0]).bytes()) as f32
     }
 
     /// 0 for the code outside all loops.
@@ -143,7 +138,8 @@ impl Model<'_> {
         let latch = &function[flow.cfg.predecessors(flow.end(id))[0]];
         let next = latch.terminator.edges().iter().filter(|edge| edge.to == flow.end(id)).flat_map(|edge| &edge.args);
         let step = |(&param, &next)| {
-            plus_constant(function, self.analysis, next)
+            self.analysis
+                .plus_constant(function, next)
                 .filter(|&(from, _)| from == param && function.ty(param).is_int())
         };
         let steps = function[flow.loops[id].header].params.iter().zip(next).filter_map(step).map(|(_, step)| step);
@@ -170,7 +166,7 @@ impl Model<'_> {
             let (busy, latency, scattered) = self.instruction(inst);
             result.scattered |= scattered && chance > 0.05;
             level.busy += busy * chance;
-            level.instructions += chance / self.packing;
+            level.instructions += chance / self.packing(inst);
             let inputs = inst.args.iter().filter(is_own).map(|arg| ready[arg.index()]).fold(Ready::default(), later);
             let done = Ready {
                 time: inputs.time + latency * chance,
@@ -270,7 +266,7 @@ impl Model<'_> {
             _ => (1.0, 1.0),
         };
         if inst.results.iter().all(|&result| self.shape(result).is_affine()) {
-            return (work * if widest.is_float() { 0.4 } else { SCALAR } / self.packing, latency, false);
+            return (work * if widest.is_float() { 0.4 } else { SCALAR } / self.packing(inst), latency, false);
         }
         (work * self.vector_op() * self.registers(widest), latency, false)
     }
@@ -295,7 +291,7 @@ impl Model<'_> {
         let test = if let Shape::Likely(_) = shape { 3.0 * self.registers(Type::I32) } else { 0.0 };
         let shuffles = |fields: f32| fields * fields.log2().ceil() * registers * self.vector_op();
         match method {
-            Method::Scalar => (0.5 * count / self.packing + test, 5.0, false),
+            Method::Scalar => (0.5 * count / self.packing(inst) + test, 5.0, false),
             Method::Block { fields } => {
                 (fields.abs() as f32 * registers + shuffles(fields.abs() as f32) + test, 7.0, fields.abs() >= 8)
             }

@@ -13,6 +13,7 @@ use super::data::Data;
 use super::plan::Plan;
 use super::report;
 use super::selection::Selection;
+use super::slice::Slice;
 use super::store::{LoadedVariants, Store};
 use super::target::Target;
 use crate::Launch;
@@ -64,11 +65,11 @@ impl Executable {
     }
 
     /// Compiles the variant that the launch needs, unless that has been done.
-    pub fn plan(&self, kernel: usize, launch: &Launch) -> Result<Plan, String> {
+    pub fn select(&self, kernel: usize, launch: &Launch) -> Result<Arc<Selection>, String> {
         let (store, selections) = (self.store(kernel), &self.kernels[kernel].selections);
         let class = Class::of(launch, store.subject.traits, false);
         if let Some((_, selection)) = selections.read().iter().find(|(known, _)| *known == class) {
-            return Ok(Plan::new(Arc::clone(selection), launch));
+            return Ok(Arc::clone(selection));
         }
         let served = Class::of(launch, store.subject.traits, store.loaded.lock().len() >= SPECIAL_VARIANTS);
         let shared =
@@ -82,14 +83,25 @@ impl Executable {
             selections.remove(0);
         }
         selections.push((class, Arc::clone(&selection)));
-        Ok(Plan::new(selection, launch))
+        Ok(selection)
     }
 
-    /// Takes note of how long a launch took. This may compile another variant, for later launches to try.
-    pub fn record(&self, kernel: usize, plan: &Plan, nanoseconds: u64) {
-        if self.target.tunes {
-            plan.selection.record(self.store(kernel), &plan.code, nanoseconds as f32, plan.items());
-        }
+    /// A plan for what is `left` of a launch, or for a slice from its front, which `left` loses. The tuner may first
+    /// compile another variant to try.
+    pub fn plan(
+        &self,
+        kernel: usize,
+        selection: &Selection,
+        launch: &Launch,
+        left: &mut Slice,
+        threads: usize,
+    ) -> Plan {
+        selection.plan(self.store(kernel), launch, left, threads)
+    }
+
+    /// Takes note of how long the threads took over a plan.
+    pub fn record(&self, kernel: usize, selection: &Selection, plan: &Plan, nanoseconds: u64) {
+        selection.record(self.store(kernel), plan, nanoseconds as f32);
     }
 
     fn typical_class(subject: Subject) -> Class {

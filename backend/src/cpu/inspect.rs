@@ -3,11 +3,12 @@
 //! The variant is always the same: 16 lanes of AVX-512 along a work-group of 64 by 4, with no global offset.
 
 use super::analysis::{Analysis, Premises};
+use super::bundles::{Bundle, Bundles};
 use super::isa::Isa;
 use super::shape::Shape;
 use super::variant::{Assumptions, Lanes, Variant};
 use super::{compile, private};
-use crate::gen_ir::{Function, Op, Printer, simplify};
+use crate::gen_ir::{FuncId, Function, Op, Printer, simplify};
 
 const WIDTH: u32 = 16;
 
@@ -30,12 +31,19 @@ pub fn canonicalise(function: &mut Function) {
 }
 
 pub fn lay_out_slots(function: &mut Function) {
-    private::lay_out_slots(function, WIDTH);
+    let mut alone = [(FuncId(u32::MAX), std::mem::take(function))];
+    private::lay_out_slots(&mut alone, WIDTH);
+    [(_, *function)] = alone;
+}
+
+fn transformed(function: &mut Function) -> Analysis {
+    lay_out_slots(function);
+    with_premises(|premises| compile::transform(function, premises))
 }
 
 /// Every stage that rewrites Gen IR, and then a clean-up.
 pub fn transform(function: &mut Function) {
-    with_premises(|premises| compile::transform(function, premises));
+    transformed(function);
     simplify(function, &|_, _| None);
 }
 
@@ -69,7 +77,7 @@ pub fn shapes(function: &mut Function) -> String {
 
 /// How each load and store reaches memory, once the function has been transformed.
 pub fn accesses(function: &mut Function) -> String {
-    let analysis = with_premises(|premises| compile::transform(function, premises));
+    let analysis = transformed(function);
     let describe = |inst| {
         let (message, shape, method) = analysis.access(function, inst);
         let kind = if message.stores { "store" } else { "load" };
@@ -82,6 +90,20 @@ pub fn accesses(function: &mut Function) -> String {
         )
     };
     function.insts().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_))).map(describe).collect()
+}
+
+/// The bundles that the function has when it runs one item at a time, with the instruction of each one's first value.
+pub fn bundles(function: &mut Function) -> String {
+    let analysis = with_premises(|premises| Analysis::new(function, premises));
+    let mut found = Bundles::new(function, &analysis, Isa::AVX512.vector_bytes()).all;
+    found.sort_by_key(|bundle| bundle.values.iter().min().copied());
+    let printer = Printer::new(function, true);
+    let describe = |Bundle { values, block, .. }: &Bundle| {
+        let names: Vec<String> = values.iter().map(|&value| printer.value(value)).collect();
+        let first = analysis.definitions.inst(function, values[0]).map(|inst| printer.inst(inst));
+        format!("    {:20}{}\n", names.join(" "), first.unwrap_or(format!("parameters of b{}", block.0)))
+    };
+    format!("{}:\n{}", function.name, found.iter().map(describe).collect::<String>())
 }
 
 fn described(shape: Shape) -> String {

@@ -3,12 +3,14 @@
 //! Each instruction carries the mask of its active lanes, and is never run with an empty one unless it is pure.
 //! Masked code is not SSA: block parameters and masks are *cells*, which edges write to.
 
+use rustc_hash::FxHashMap;
+
 use super::addresses::{Address, is_access};
 use super::analysis::Analysis;
 use super::shape::Shape;
 use crate::gen_ir::origin::Origin;
 use crate::gen_ir::{
-    BinaryOp, BlockId, Edge, Function, Inst, Loc, Op, SubGroupOp, Terminator, Type, Value, Values, index_type,
+    BinaryOp, BlockId, Edge, Function, Inst, Loc, Op, SubGroupOp, Terminator, Type, UnaryOp, Value, Values, index_type,
 };
 use crate::traits::polls;
 
@@ -104,6 +106,13 @@ pub struct Masked {
     pub after_yields: Vec<NodeId>,
 }
 
+impl Masked {
+    /// The block that starts at a node.
+    pub fn block_at(&self, node: NodeId) -> Option<BlockId> {
+        (node.index() < self.function.blocks.len()).then_some(BlockId(node.0))
+    }
+}
+
 /// With `yields`, a loop yields each time that it polls memory, as another sub-group may be what it waits for.
 pub fn insert_masks(function: Function, analysis: &Analysis, ragged: bool, yields: bool) -> Masked {
     let pointers = function.insts().filter(|inst| is_access(inst.op)).map(|inst| inst.args[0]);
@@ -146,7 +155,7 @@ fn first_node(block: BlockId) -> NodeId {
 
 struct Masker<'a> {
     analysis: &'a Analysis,
-    addresses: rustc_hash::FxHashMap<Value, Address>,
+    addresses: FxHashMap<Value, Address>,
     yields: bool,
     /// The blocks that each block is the scope of.
     children: Vec<Vec<BlockId>>,
@@ -245,7 +254,7 @@ impl Masker<'_> {
         let is_vector = |inst: &&Inst| !self.code.shapes[inst.results[0].index()].is_affine();
         let is_slow = |inst: &Inst| {
             use BinaryOp::*;
-            matches!(inst.op, Op::Binary(SDiv | UDiv | SRem | URem | FDiv) | Op::Unary(crate::gen_ir::UnaryOp::Sqrt))
+            matches!(inst.op, Op::Binary(SDiv | UDiv | SRem | URem | FDiv) | Op::Unary(UnaryOp::Sqrt))
         };
         data.rare
             || !self.children[block.index()].is_empty()

@@ -1,10 +1,10 @@
-//! A launch cut into tasks, each a work-group or a tile, and the loop that runs a range of them.
+//! A slice of a launch, cut into tasks, each a work-group or a tile, and the loop that runs a range of them.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::dispatch::{self, Dispatch, PADDING};
-use super::selection::Selection;
+use super::slice::Slice;
 use super::store::Code;
 use super::tallies::TALLY_BYTES;
 use super::variant::Lanes;
@@ -14,14 +14,12 @@ use crate::printf::Sink;
 /// The alignment of a thread's scratch memory.
 pub const SCRATCH_ALIGN: usize = 4096;
 const TILE_ROWS: u64 = 16;
-const CYCLES_PER_NANOSECOND: f32 = 3.0;
 
 /// Its tasks may run in any order and on any threads. It keeps its code and data alive.
-#[derive(Clone)]
 pub struct Plan {
-    pub(super) selection: Arc<Selection>,
     pub(super) code: Arc<Code>,
     range: dispatch::Range,
+    slice: Slice,
     /// A task's size, and how many there are, in each dimension.
     size: [u64; 3],
     counts: [u64; 3],
@@ -31,11 +29,10 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(selection: Arc<Selection>, launch: &Launch) -> Plan {
-        let code = selection.code();
+    pub(super) fn new(code: Arc<Code>, launch: &Launch, slice: Slice) -> Plan {
         let (layout, width) = (&code.layout, u64::from(code.layout.variant.width));
         let size = match layout.variant.lanes {
-            Lanes::Across(axis) => tile(launch.global, axis.into(), width, layout.likes_tiles),
+            Lanes::Across(axis) => tile(slice.size, axis.into(), width, layout.likes_tiles),
             _ => launch.local,
         };
         let items: u64 = size.iter().product();
@@ -44,23 +41,22 @@ impl Plan {
             Some(axis) => size[axis].div_ceil(width) * (items / size[axis]),
             None => items.div_ceil(width),
         };
-        let cover =
-            |size: [u64; 3]| std::array::from_fn(|dimension| launch.global[dimension].div_ceil(size[dimension]));
+        let cover = |whole: [u64; 3], part: [u64; 3]| [0, 1, 2].map(|axis| whole[axis].div_ceil(part[axis]));
         let Launch { global, offset, local, .. } = *launch;
         Plan {
             range: dispatch::Range {
                 global,
                 offset,
                 enqueued: local,
-                groups: cover(local),
+                groups: cover(global, local),
                 dimensions: launch.dimensions.into(),
             },
+            slice,
             size,
-            counts: cover(size),
+            counts: cover(slice.size, size),
             local_bytes: launch.local_bytes.next_multiple_of(128),
             private_bytes: threads * layout.frame_bytes,
             context_bytes: threads * layout.context_bytes,
-            selection,
             code,
         }
     }
@@ -70,16 +66,11 @@ impl Plan {
     }
 
     pub(super) fn items(&self) -> f32 {
-        self.range.global.iter().map(|&size| size as f32).product()
+        self.slice.items()
     }
 
     pub fn items_per_task(&self) -> u64 {
         self.size.iter().product()
-    }
-
-    /// A rough guess at one task's time, from the code alone.
-    pub fn task_nanoseconds(&self) -> f32 {
-        self.code.layout.cycles_per_item * self.items_per_task() as f32 / CYCLES_PER_NANOSECOND
     }
 
     /// Whether the kernel can call `printf`. If so, a task is a work-group, in linear order.
@@ -137,17 +128,16 @@ impl Plan {
     /// Points the dispatch at as many of the first tasks as lie in one row and have one size.
     fn aim(&self, dispatch: &mut Dispatch, tasks: &Range<u64>) {
         let axis = self.code.layout.variant.lanes.run_axis();
-        let mut rest = tasks.start;
+        let (mut rest, mut indices) = (tasks.start, [0; 3]);
         for dimension in [[0, 1, 2], [1, 0, 2], [2, 0, 1]][axis] {
-            let count = self.counts[dimension];
-            let index = rest % count;
-            rest /= count;
-            let start = index * self.size[dimension];
-            dispatch.group[dimension] = index;
-            dispatch.origin[dimension] = self.range.offset[dimension].wrapping_add(start);
-            dispatch.extent[dimension] = self.size[dimension].min(self.range.global[dimension] - start);
+            let (count, size) = (self.counts[dimension], self.size[dimension]);
+            (indices[dimension], rest) = if rest < count { (rest, 0) } else { (rest % count, rest / count) };
+            let (first, start) = (self.slice.start[dimension], indices[dimension] * size);
+            dispatch.group[dimension] = indices[dimension] + if first == 0 { 0 } else { first / size };
+            dispatch.origin[dimension] = self.range.offset[dimension].wrapping_add(first + start);
+            dispatch.extent[dimension] = size.min(self.slice.size[dimension] - start);
         }
-        let whole_ones_left = (self.range.global[axis] / self.size[axis]).saturating_sub(dispatch.group[axis]);
+        let whole_ones_left = (self.slice.size[axis] / self.size[axis]).saturating_sub(indices[axis]);
         dispatch.count = whole_ones_left.clamp(1, tasks.end - tasks.start);
     }
 }

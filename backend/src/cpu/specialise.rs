@@ -7,7 +7,7 @@ use smallvec::smallvec;
 
 use super::variant::{Lanes, Variant};
 use crate::gen_ir::BinaryOp::*;
-use crate::gen_ir::{Conversion, Cursor, Function, Op, Special, Type, Value, simplify};
+use crate::gen_ir::{BinaryOp, Conversion, Cursor, Function, Op, Special, Type, Value, simplify};
 
 pub fn specialise(function: &mut Function, variant: &Variant, has_fma: bool) {
     function.rewrite(|cursor, inst| {
@@ -93,7 +93,7 @@ impl Registers<'_, '_> {
     }
 
     /// Divides the item's distance from the start of the range by the group size.
-    fn divide_position(&mut self, op: crate::gen_ir::BinaryOp, dimension: u8) -> Value {
+    fn divide_position(&mut self, op: BinaryOp, dimension: u8) -> Value {
         let [id, offset, size] =
             [Special::GlobalId, Special::GlobalOffset, Special::EnqueuedLocalSize].map(|it| self.read(it(dimension)));
         let position = self.cursor.binary(Sub, id, offset);

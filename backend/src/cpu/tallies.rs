@@ -29,9 +29,7 @@ pub fn find_tallies(functions: &[Prepared]) -> Vec<Tally> {
     let mut sizes: FxHashMap<u32, Option<u32>> = FxHashMap::default();
     for Prepared { function, analysis, .. } in functions {
         let mut used = vec![false; function.value_count()];
-        let uses = function.insts().flat_map(|inst| inst.args.iter().copied());
-        uses.chain(function.blocks.iter().flat_map(|block| block.terminator.uses()))
-            .for_each(|value| used[value.index()] = true);
+        function.uses().for_each(|value| used[value.index()] = true);
         for inst in function.insts() {
             // Either of these could announce the counts to another work-item.
             if matches!(inst.op, Op::Fence(Scope::System) | Op::Atomic(_, Ordering::Sequential)) {

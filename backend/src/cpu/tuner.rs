@@ -1,79 +1,134 @@
 //! Corrects the cost model by measurement, for a kernel that keeps the CPU busy.
 //!
-//! Once launches have taken longer than compiling did, the model's next-best variant is compiled too. The two then
-//! take turns for a few launches, and the faster stays. Every variant computes the same results.
+//! Once the kernel has run for longer than compiling it took, the model's next-best variant is compiled too. The two
+//! then take turns, and the faster stays. A *run* is a launch, or a slice of a long one. Every variant computes the
+//! same results.
 
-/// Shorter launches measure mostly the waking of threads.
-const SHORTEST_LAUNCH_NANOSECONDS: f32 = 50_000.0;
-/// Launches must take this many times as long as the last compilation before there is another.
+/// Shorter runs measure mostly the waking of threads.
+const SHORTEST_RUN_NANOSECONDS: f32 = 50_000.0;
+/// Runs must take this many times as long as the last compilation before there is another.
 const PATIENCE: f32 = 1.5;
-const TURNS: u32 = 3;
+/// A trial takes turns within a launch that is this long, and each turn is then a slice.
+const LONG_LAUNCH_NANOSECONDS: f32 = 12e6;
+const SLICE_NANOSECONDS: f32 = 1e6;
+/// A trial has at least the first number of turns, and up to the second while the challenger's are within the budget.
+const TURNS: [u32; 2] = [3, 8];
+const BUDGET_NANOSECONDS: f32 = 8e6;
 /// A challenger must take no more than this share of the time, and is dropped at once above the second.
 const WINS_BELOW: f32 = 0.95;
 const HOPELESS_ABOVE: f32 = 1.5;
 
-#[derive(Debug, PartialEq)]
-pub enum Verdict {
-    Continue,
-    /// It is time to call `challenge`, if any variant is left to try.
-    WantsChallenger,
-    /// A trial has ended.
-    Decided,
-}
-
 pub struct Tuner<Code> {
     pub best: Code,
-    trial: Option<Trial<Code>>,
-    /// How much longer launches must run before the next trial.
-    wait_nanoseconds: f32,
+    stage: Stage<Code>,
+    compile_nanoseconds: f32,
 }
 
-struct Trial<Code> {
-    challenger: Code,
-    /// For the best so far and for the challenger: the number of launches, and their least and total time for an item.
-    times: [(u32, f32, f32); 2],
+enum Stage<Code> {
+    /// For this much more running time.
+    Waiting(f32),
+    /// The scores are those of the best so far, and of the challenger.
+    Trial(Code, [Score; 2]),
+    /// There is no challenger, or some thread is compiling it.
+    Resting,
+}
+
+#[derive(Clone, Copy)]
+struct Score {
+    runs: u32,
+    nanoseconds: f32,
+    items: f32,
+    least_per_item: f32,
+}
+
+impl Score {
+    const NONE: Score = Score { runs: 0, nanoseconds: 0.0, items: 0.0, least_per_item: f32::INFINITY };
+
+    fn add(&mut self, nanoseconds: f32, items: f32) {
+        self.runs += 1;
+        self.nanoseconds += nanoseconds;
+        self.items += items;
+        self.least_per_item = self.least_per_item.min(nanoseconds / items);
+    }
+
+    /// The least time resists noise, and the mean resists work that is uneven. Both must agree.
+    fn beats(self, other: Score) -> bool {
+        self.least_per_item < WINS_BELOW * other.least_per_item
+            && self.nanoseconds / self.items < other.nanoseconds / other.items
+    }
 }
 
 impl<Code> Tuner<Code> {
     pub fn new(best: Code, compile_nanoseconds: f32) -> Self {
-        Tuner { best, trial: None, wait_nanoseconds: PATIENCE * compile_nanoseconds }
+        Tuner { best, stage: Stage::Waiting(PATIENCE * compile_nanoseconds), compile_nanoseconds }
     }
 
-    /// The code for the next launch.
-    pub fn current(&self) -> &Code {
-        let has_turn = |trial: &&Trial<Code>| trial.times[1].0 < trial.times[0].0;
-        self.trial.as_ref().filter(has_turn).map_or(&self.best, |trial| &trial.challenger)
+    /// Starts no further trial.
+    pub fn rest(&mut self) {
+        self.stage = Stage::Resting;
+    }
+
+    pub fn is_resting(&self) -> bool {
+        matches!(self.stage, Stage::Resting)
+    }
+
+    /// Whether the caller should now compile a challenger. Only one caller is told so.
+    pub fn claim_challenge(&mut self) -> bool {
+        let is_due = matches!(self.stage, Stage::Waiting(left) if left < 0.0);
+        if is_due {
+            self.rest();
+        }
+        is_due
     }
 
     pub fn challenge(&mut self, challenger: Code, compile_nanoseconds: f32) {
-        self.trial = Some(Trial { challenger, times: [(0, f32::INFINITY, 0.0); 2] });
-        self.wait_nanoseconds = PATIENCE * compile_nanoseconds;
+        self.stage = Stage::Trial(challenger, [Score::NONE; 2]);
+        self.compile_nanoseconds = compile_nanoseconds;
     }
 
-    /// Takes note of a launch of the code for which `ran` is true.
-    pub fn record(&mut self, ran: impl Fn(&Code) -> bool, nanoseconds: f32, items: f32) -> Verdict {
-        if nanoseconds < SHORTEST_LAUNCH_NANOSECONDS && self.trial.is_none() {
-            return Verdict::Continue;
+    /// The code for the next run.
+    pub fn current(&self) -> &Code {
+        match &self.stage {
+            Stage::Trial(challenger, [old, new]) if new.runs < old.runs => challenger,
+            _ => &self.best,
         }
-        self.wait_nanoseconds -= nanoseconds;
-        let Some(trial) = &mut self.trial else {
-            if self.wait_nanoseconds > 0.0 {
-                return Verdict::Continue;
+    }
+
+    /// How long the next run should be, in a launch that takes `whole` and has `left` to go. `None` is for all of it.
+    pub fn run_nanoseconds(&self, whole: f32, left: f32) -> Option<f32> {
+        match self.stage {
+            Stage::Trial(..) if whole >= LONG_LAUNCH_NANOSECONDS => Some(SLICE_NANOSECONDS),
+            // The launch may be the program's last, so enough of it must be left to repay the compilation.
+            Stage::Waiting(wait) if left >= wait + 4.0 * self.compile_nanoseconds => Some(wait.max(SLICE_NANOSECONDS)),
+            _ => None,
+        }
+    }
+
+    /// Takes note of a run of the code for which `ran` is true. Returns whether that has ended a trial.
+    pub fn record(&mut self, ran: impl Fn(&Code) -> bool, nanoseconds: f32, items: f32) -> bool {
+        let [old, new] = match &mut self.stage {
+            Stage::Trial(challenger, scores) => {
+                scores[usize::from(ran(challenger))].add(nanoseconds, items);
+                *scores
             }
-            self.wait_nanoseconds = f32::INFINITY;
-            return Verdict::WantsChallenger;
+            Stage::Waiting(left) if nanoseconds >= SHORTEST_RUN_NANOSECONDS => {
+                *left -= nanoseconds;
+                return false;
+            }
+            _ => return false,
         };
-        let (count, least, total) = &mut trial.times[usize::from(ran(&trial.challenger))];
-        (*count, *least, *total) = (*count + 1, least.min(nanoseconds / items), *total + nanoseconds / items);
-        let [(old_count, old_least, old_total), (count, least, total)] = trial.times;
-        if count == 0 || count < TURNS && least < HOPELESS_ABOVE * old_least {
-            return Verdict::Continue;
+        let has_turns_left = new.runs < TURNS[usize::from(new.nanoseconds < BUDGET_NANOSECONDS)];
+        if old.runs == 0 || new.runs == 0 || has_turns_left && new.least_per_item < HOPELESS_ABOVE * old.least_per_item
+        {
+            return false;
         }
-        let wins = least < WINS_BELOW * old_least && total / (count as f32) < old_total / old_count as f32;
-        if let Some(trial) = self.trial.take().filter(|_| wins) {
-            self.best = trial.challenger;
+        let wait = PATIENCE * self.compile_nanoseconds - old.nanoseconds - new.nanoseconds;
+        if let Stage::Trial(challenger, _) = std::mem::replace(&mut self.stage, Stage::Waiting(wait))
+            && new.beats(old)
+        {
+            self.best = challenger;
         }
-        Verdict::Decided
+        true
     }
 }
 
@@ -81,40 +136,55 @@ impl<Code> Tuner<Code> {
 mod tests {
     use super::*;
 
-    /// Each "code" is the time of its launches. Gives the codes that ran until the verdict.
-    fn launch_until(tuner: &mut Tuner<f32>, verdict: Verdict) -> Vec<f32> {
+    /// Each "code" is the time of its runs. Gives the codes that ran until the trial ended.
+    fn trial(tuner: &mut Tuner<f32>, challenger: f32) -> Vec<f32> {
+        tuner.challenge(challenger, 1e9);
         let mut ran = Vec::new();
         loop {
             let code = *tuner.current();
             ran.push(code);
-            if tuner.record(|other| *other == code, code, 1000.0) == verdict {
+            if tuner.record(|other| *other == code, code, 1000.0) {
                 return ran;
             }
         }
     }
 
     #[test]
-    fn a_faster_challenger_wins_after_taking_turns() {
-        let mut tuner = Tuner::new(1e6, 2e6);
-        assert_eq!(launch_until(&mut tuner, Verdict::WantsChallenger).len(), 3);
-        tuner.challenge(8e5, 2e6);
-        assert_eq!(launch_until(&mut tuner, Verdict::Decided), [1e6, 8e5, 1e6, 8e5, 1e6, 8e5]);
-        assert_eq!(*tuner.current(), 8e5);
+    fn a_challenge_is_claimed_once_after_the_wait() {
+        let mut tuner = Tuner::new(1e6, 2.1e6);
+        let claims = [(); 6].map(|()| !tuner.record(|_| true, 1e6, 1000.0) && tuner.claim_challenge());
+        assert_eq!(claims, [false, false, false, true, false, false]);
+    }
+
+    #[test]
+    fn a_faster_challenger_wins_after_more_turns_the_shorter_they_are() {
+        let mut tuner = Tuner::new(5e6, 0.0);
+        assert_eq!(trial(&mut tuner, 4e6), [5e6, 4e6].repeat(3));
+        assert_eq!(trial(&mut tuner, 1e5), [4e6, 1e5].repeat(8));
+        assert_eq!(*tuner.current(), 1e5);
     }
 
     #[test]
     fn a_much_slower_challenger_runs_once_and_a_near_one_loses() {
         let mut tuner = Tuner::new(1e6, 0.0);
-        tuner.challenge(2e6, 0.0);
-        assert_eq!(launch_until(&mut tuner, Verdict::Decided), [1e6, 2e6]);
-        tuner.challenge(9.8e5, 0.0);
-        launch_until(&mut tuner, Verdict::Decided);
+        assert_eq!(trial(&mut tuner, 2e6), [1e6, 2e6]);
+        trial(&mut tuner, 9.8e5);
         assert_eq!(*tuner.current(), 1e6);
     }
 
     #[test]
     fn short_launches_start_no_trial() {
         let mut tuner = Tuner::new(1e3, 1e6);
-        assert!((0..10_000).all(|_| tuner.record(|_| true, 1e3, 1.0) == Verdict::Continue));
+        assert!((0..10_000).all(|_| !tuner.record(|_| true, 1e3, 1.0) && !tuner.claim_challenge()));
+    }
+
+    #[test]
+    fn only_long_launches_are_cut() {
+        let mut tuner = Tuner::new(0, 2e7);
+        assert_eq!([1e8, 1e9].map(|launch| tuner.run_nanoseconds(launch, launch)), [None, Some(3e7)]);
+        tuner.challenge(1, 2e7);
+        assert_eq!([5e6, 1e8].map(|launch| tuner.run_nanoseconds(launch, launch)), [None, Some(SLICE_NANOSECONDS)]);
+        tuner.rest();
+        assert_eq!(tuner.run_nanoseconds(1e9, 1e9), None);
     }
 }

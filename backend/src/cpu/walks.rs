@@ -63,7 +63,7 @@ impl Walk {
             (1, Eq) => Ne,
             _ => return None,
         };
-        let (counted, lead) = plus_constant(function, analysis, args[0]).unwrap_or((args[0], 0));
+        let (counted, lead) = analysis.plus_constant(function, args[0]).unwrap_or((args[0], 0));
         let counter = function[body]
             .params
             .iter()
@@ -140,21 +140,10 @@ impl Walk {
     }
 }
 
-/// A value as another, and a constant that is added to it.
-pub fn plus_constant(function: &Function, analysis: &Analysis, value: Value) -> Option<(Value, u64)> {
-    let inst = analysis.definitions.inst(function, value)?;
-    let scale = match inst.op {
-        Op::Binary(BinaryOp::Add) => 1,
-        Op::Offset { scale } => scale,
-        _ => return None,
-    };
-    Some((inst.args[0], function.signed(inst.args[1])?.wrapping_mul(scale) as u64))
-}
-
 /// How much each of the body's values grows from one round to the next, if that is a constant. It only guides.
 fn steps(function: &Function, analysis: &Analysis, body: BlockId, again: &Edge) -> FxHashMap<Value, Option<i64>> {
     let own_step = |(&param, &next)| {
-        (param, plus_constant(function, analysis, next).filter(|&(from, _)| from == param).map(|(_, step)| step as i64))
+        (param, analysis.plus_constant(function, next).filter(|&(from, _)| from == param).map(|(_, step)| step as i64))
     };
     let mut steps: FxHashMap<Value, Option<i64>> =
         function[body].params.iter().zip(&again.args).map(own_step).collect();

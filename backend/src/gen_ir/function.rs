@@ -228,6 +228,12 @@ impl Function {
         self.values.len()
     }
 
+    /// Every value that an instruction or a terminator reads, once for each time.
+    pub fn uses(&self) -> impl Iterator<Item = Value> + '_ {
+        let operands = self.insts().flat_map(|inst| inst.args.iter().copied());
+        operands.chain(self.blocks.iter().flat_map(|block| block.terminator.uses()))
+    }
+
     pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<> {
         (0..self.blocks.len()).map(BlockId::new)
     }

@@ -141,6 +141,10 @@ impl Prerequisites {
         Self { required, ..Self::default() }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.required.is_empty() && self.earlier.is_empty()
+    }
+
     pub fn check(&mut self, stream: &Arc<Stream>) -> Readiness {
         if !std::mem::replace(&mut self.registered, true) {
             // With all of them, because the first failure ends the wait.
@@ -182,7 +186,7 @@ impl Work {
 
     pub fn urgency(&self) -> Urgency {
         match self {
-            Work::Launch(launch) => launch.urgency,
+            Work::Launch(launch) => launch.prepared.urgency,
             Work::Copy { extent, .. } | Work::Fill { extent, .. } if extent.bytes() > SMALL_TRANSFER => Urgency::Now,
             _ => Urgency::Soon,
         }

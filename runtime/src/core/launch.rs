@@ -14,7 +14,7 @@ use super::memory::Memory;
 use super::queue::Queue;
 use super::storage::Intent;
 use crate::device::host_memory::ALIGNMENT;
-use crate::device::{Invocation, Module};
+use crate::device::{Invocation, Module, Prepared};
 use crate::error::{Result, bail, ensure};
 use crate::schedule::Urgency;
 
@@ -79,7 +79,7 @@ pub struct Launch {
     uses: SmallVec<[Use; 6]>,
     svm: Vec<Range<u64>>,
     largest_buffer: u64,
-    pub urgency: Urgency,
+    pub prepared: Prepared,
 }
 
 type Ranges = SmallVec<[Range<u64>; 6]>;
@@ -105,7 +105,7 @@ impl Launch {
             uses: SmallVec::new(),
             svm: Vec::new(),
             largest_buffer: kernel.program().context.svm.largest() as u64,
-            urgency: Urgency::Soon,
+            prepared: Prepared { urgency: Urgency::Soon, code: None },
         };
         let mut bindings = signature.args.iter().zip(&arguments.bindings).enumerate();
         let bound = bindings.try_for_each(|(index, (arg, binding))| launch.bind(name, index, arg, binding));
@@ -150,7 +150,7 @@ impl Launch {
     /// Lets the device compile what the launch needs.
     pub fn prepare(&mut self) -> Result {
         let buffers = self.place_buffers(|used| Ok(used.memory.host_address()))?;
-        self.urgency = self.module.prepare(&self.invocation(&self.constants.0, &buffers))?;
+        self.prepared = self.module.prepare(&self.invocation(&self.constants.0, &buffers))?;
         Ok(())
     }
 
@@ -181,6 +181,7 @@ impl Launch {
 
     fn invocation<'a>(&'a self, args: &'a [u8], buffers: &'a [Range<u64>]) -> Invocation<'a> {
         let Self { kernel, local_bytes, largest_buffer, .. } = *self;
-        Invocation { kernel, range: &self.range, args, local_bytes, buffers, largest_buffer }
+        let code = self.prepared.code.as_deref();
+        Invocation { kernel, range: &self.range, args, local_bytes, buffers, largest_buffer, code }
     }
 }

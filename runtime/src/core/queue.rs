@@ -11,6 +11,7 @@ use super::event::Event;
 use crate::device::Device;
 use crate::error::{Result, ensure};
 use crate::handle::{Slot, object};
+use crate::schedule::Urgency;
 use crate::schedule::stream::Stream;
 
 pub struct Queue {
@@ -64,7 +65,11 @@ impl Queue {
     /// Gives the command's event if the request wants it.
     pub fn enqueue(self: &Arc<Self>, work: Work, request: Request) -> Result<Option<Arc<Event>>> {
         let Request { command_type, wait_list, wants_event, blocking } = request;
-        let urgency = (!blocking).then(|| work.urgency());
+        let urgency = (!blocking).then(|| match work.urgency() {
+            // Its buffers may have to come back from another device first.
+            Urgency::AtOnce if self.context.devices.len() > 1 => Urgency::Soon,
+            urgency => urgency,
+        });
         let (stream, unordered) = match &self.order {
             Order::In(stream) => (stream, None),
             Order::OutOf(unordered) => (&Arc::default(), Some(unordered)),

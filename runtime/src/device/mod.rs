@@ -6,6 +6,7 @@ pub mod gpu;
 pub mod host_memory;
 mod machine;
 
+use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -97,7 +98,7 @@ pub trait Module: Send + Sync {
 
     /// Called at the enqueue, so that compiling happens there and its errors reach the caller. The arguments do not
     /// yet hold the device's addresses.
-    fn prepare(&self, invocation: &Invocation) -> Result<Urgency>;
+    fn prepare(&self, invocation: &Invocation) -> Result<Prepared>;
 
     /// Whether `run` only puts the kernel into the device's pipeline.
     fn only_starts(&self, _kernel: usize) -> bool {
@@ -107,6 +108,13 @@ pub trait Module: Send + Sync {
     /// # Safety
     /// The arguments must be aligned to 128 bytes, and the memory that they name must be alive and on the device.
     unsafe fn run(&self, invocation: &Invocation, context: &Context) -> Result;
+}
+
+/// What a device has found out about a launch at its enqueue.
+pub struct Prepared {
+    pub urgency: Urgency,
+    /// The device's own note of the code to run, if it wants one. It comes back in the `Invocation`.
+    pub code: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// A kernel with its range and arguments.
@@ -121,6 +129,7 @@ pub struct Invocation<'a> {
     pub buffers: &'a [Range<u64>],
     /// The size of the largest of those, or of an SVM allocation that a stored pointer may reach.
     pub largest_buffer: u64,
+    pub code: Option<&'a (dyn Any + Send + Sync)>,
 }
 
 impl Invocation<'_> {

@@ -17,6 +17,8 @@ use crate::process::now;
 /// How soon a worker should look at new work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Urgency {
+    /// The work is sure to cost less than queuing it. If nothing holds it up, the thread that brings it runs it.
+    AtOnce,
     /// The work costs less than waking a thread. A waiter will probably run it; otherwise the watcher does.
     Soon,
     Now,

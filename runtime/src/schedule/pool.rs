@@ -114,8 +114,8 @@ impl Pool {
         state.open.push(reference);
         match urgency {
             Urgency::Now => self.call(&mut state, job.most_helpers),
-            Urgency::Soon if !state.watched => self.call(&mut state, 1),
-            Urgency::Soon => {}
+            _ if !state.watched => self.call(&mut state, 1),
+            _ => {}
         }
         drop(state);
 

@@ -2,7 +2,8 @@
 //!
 //! An in-order queue is one stream, and an out-of-order queue makes one for each command. Whichever thread finds a
 //! stream's first command ready may run it: a worker, or an application thread that waits for it. A waiter never runs
-//! what it does not wait for. Commands count from 1 in their stream; that number is a command's ticket.
+//! what it does not wait for. A command that is sure to be very short, and finds its stream idle, runs on the thread
+//! that enqueues it. Commands count from 1 in their stream; that number is a command's ticket.
 //!
 //! A command that only goes into a device's pipeline is started by the thread that enqueues it, and need not wait for
 //! those ahead of it there. It ends when some thread finds that its fence has passed. Any number may wait for that.
@@ -73,6 +74,10 @@ impl State {
         readiness.filter(|readiness| ahead == 0 || matches!(readiness, Readiness::Ready))
     }
 
+    fn is_idle(&self) -> bool {
+        self.running.is_none() && self.commands.is_empty() && self.started.is_empty()
+    }
+
     fn needs_a_thread(&self) -> bool {
         self.running.is_none() && (!self.commands.is_empty() || !self.started.is_empty() && self.watchers == 0)
     }
@@ -88,6 +93,10 @@ impl Stream {
         let ticket = state.last_ticket;
         if let Some(event) = &command.event {
             event.set_ticket(ticket);
+        }
+        if urgency == Some(Urgency::AtOnce) && state.is_idle() && command.prerequisites.is_empty() {
+            self.leave(self.start(state, command, false));
+            return ticket;
         }
         let only_starts = command.only_starts();
         state.commands.push_back(command);
@@ -208,7 +217,11 @@ impl Stream {
     }
 
     fn start_first<'a>(&'a self, mut state: Guard<'a>, doomed: bool) -> Guard<'a> {
-        let mut command = state.commands.pop_front().expect("it was just checked");
+        let command = state.commands.pop_front().expect("it was just checked");
+        self.start(state, command, doomed)
+    }
+
+    fn start<'a>(&'a self, mut state: Guard<'a>, mut command: Command, doomed: bool) -> Guard<'a> {
         state.running = Some(command.event.as_ref().map(Arc::downgrade).unwrap_or_default());
         let is_next_to_end = state.started.is_empty();
         drop(state);

@@ -35,16 +35,23 @@ impl Writer<'_> {
             Op::Binary(op @ (SMulHi | UMulHi)) if !affine && ty == Type::I64 => {
                 self.multiply_high(op == SMulHi, args[0], args[1])
             }
+            op => self.lanewise(op, &args, ty),
+        }
+    }
+
+    /// An operation that takes scalars, or vectors of any length, alike.
+    pub(super) fn lanewise(&self, op: Op, args: &[V], ty: Type) -> V {
+        match op {
             Op::Unary(UnaryOp::Rsqrt) if self.isa.has_avx512() => self.refined_rsqrt(args[0]),
             Op::Unary(op @ (UnaryOp::RsqrtApprox | UnaryOp::RecipApprox)) => self.estimate(op, args[0]),
-            op => self.b.arithmetic(op, &args, self.b.ty(ty)),
+            op => self.b.arithmetic(op, args, self.b.ty(ty)),
         }
     }
 
     /// Every width uses the same family of instructions, so that results do not depend on the width.
     fn estimate(&self, op: UnaryOp, value: V) -> V {
         let name = if op == UnaryOp::RecipApprox { "rcp" } else { "rsqrt" };
-        let lanes = value.lanes().clamp(4, self.isa.native_width());
+        let lanes = value.lanes().next_power_of_two().clamp(4, self.isa.native_width());
         self.in_pieces(value, lanes, |piece| match lanes {
             _ if self.isa.has_avx512() => {
                 let all = self.b.int_type(lanes.max(8)).int(-1);

@@ -46,6 +46,9 @@ impl Writer<'_> {
             owned: origin.is_owned(self.gen_type(inst.args[0])),
             alias_tag: (origin != Origin::Unknown).then(|| self.alias_tag(origin)),
         };
+        if let Some(results) = self.bundled_access(inst, place) {
+            return results;
+        }
         let method = || Message::of(&self.code.function, inst, origin).method(place.shape, self.isa, self.width);
         match inst.op {
             Op::Load(_) => self.load(place, method(), self.b.ty(self.gen_type(inst.results[0])), inst.results.len()),

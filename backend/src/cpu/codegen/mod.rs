@@ -6,6 +6,7 @@
 mod arithmetic;
 mod atomic;
 mod booleans;
+mod bundled;
 mod call;
 mod division;
 mod gather;
@@ -25,6 +26,7 @@ use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
 use super::barriers::{Region, Regions};
+use super::bundles::Bundles;
 use super::isa::Isa;
 use super::masks::{Exit, Mask, Masked, NodeId, Step};
 use super::tallies::Tally;
@@ -39,6 +41,7 @@ pub struct Part {
     pub id: FuncId,
     pub code: Masked,
     pub regions: Regions,
+    pub bundles: Bundles,
     /// Where each slot lies in a SIMD thread's private memory.
     pub slot_offsets: Vec<u64>,
     /// Whether it is compiled for one lane, and called for each in turn.
@@ -125,7 +128,9 @@ impl Writer<'_> {
             let node = &self.code.nodes[id.index()];
             self.b.move_to(labels[&id]);
             self.start_node();
+            self.code.block_at(id).inspect(|&block| self.receive_bundles(block));
             node.steps.iter().for_each(|step| self.step(step));
+            self.pass_bundles(&node.steps);
             match &node.exit {
                 Exit::Jump(next) => self.b.jump(labels[next]),
                 Exit::Branch(condition, arms) => {
@@ -146,7 +151,10 @@ impl Writer<'_> {
         match step {
             Step::Copy { cell, from } => self.define(*cell, self.shaped_as(*from, *cell)),
             Step::Forget(cell) => self.define(*cell, self.type_of(*cell).undefined()),
-            Step::Inst(inst, _) if inst.op.is_pure() => self.define(inst.results[0], self.pure(inst)),
+            Step::Inst(inst, _) if inst.op.is_pure() => {
+                self.define(inst.results[0], self.pure(inst));
+                self.complete_bundle(inst.results[0]);
+            }
             Step::Inst(inst, mask) => self.define_all(&inst.results, self.effect(inst, *mask)),
             Step::Access { inst, address, origin, mask } => {
                 self.define_all(&inst.results, self.access(inst, *address, *origin, *mask))

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::registers::Position;
 use super::{Whole, Writer};
+use crate::cpu::bundles::BundleId;
 use crate::cpu::isa::Isa;
 use crate::cpu::masks::Masked;
 use crate::cpu::shape::Shape;
@@ -11,6 +12,7 @@ use crate::emit::{Builder, Label, Ty, V};
 use crate::gen_ir::origin::Origin;
 use crate::gen_ir::{Type, Value};
 
+#[derive(Default)]
 pub struct State {
     /// Values of the current region. Those of cells hold only within a node.
     values: Vec<Option<V>>,
@@ -23,20 +25,14 @@ pub struct State {
     /// Stack buffers, by their number within one instruction and their size.
     pub buffers: FxHashMap<(usize, u32), V>,
     pub alias_tags: FxHashMap<Origin, V>,
+    /// The vectors of the bundles that have been written, and the stack slots of those of parameters.
+    pub bundles: FxHashMap<BundleId, V>,
+    pub bundle_slots: FxHashMap<BundleId, V>,
 }
 
 impl State {
     pub fn new(value_count: usize) -> State {
-        State {
-            values: vec![None; value_count],
-            cached_cells: Vec::new(),
-            cell_slots: FxHashMap::default(),
-            prologue: None,
-            position: None,
-            invariants: FxHashMap::default(),
-            buffers: FxHashMap::default(),
-            alias_tags: FxHashMap::default(),
-        }
+        State { values: vec![None; value_count], ..State::default() }
     }
 }
 

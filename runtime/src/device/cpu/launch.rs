@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
 
-use cruller_backend::cpu::{Executable, MAX_GROUP_SIZE, Plan, Target};
+use cruller_backend::cpu::{Executable, MAX_GROUP_SIZE, Plan, Selection, Slice, Target};
 use cruller_backend::printf::{Decoder, Format, Mapping};
 use cruller_backend::unit::Unit;
 use cruller_backend::{Environment, Program};
@@ -12,7 +11,7 @@ use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
 
 use super::workspace;
 use crate::core::context::Context;
-use crate::device::{Invocation, KernelLimits, Module};
+use crate::device::{Invocation, KernelLimits, Module, Prepared};
 use crate::error::{Result, error};
 use crate::printf::Output;
 use crate::process::{DefaultFloatMode, now};
@@ -26,20 +25,10 @@ const SMALL_LAUNCH_NANOSECONDS: f32 = 25_000.0;
 /// A chunk of this length hides the cost of taking it.
 const CHUNK_NANOSECONDS: f32 = 2_000.0;
 
-/// How to run a launch.
-struct Pace {
-    urgency: Urgency,
-    /// The fewest tasks that are worth taking at once.
-    chunk: u64,
-    is_one_piece: bool,
-}
-
 pub struct CpuModule {
     target: Arc<Target>,
     unit: Arc<Unit>,
     executable: Executable,
-    /// For each kernel, the bits of a float: the nanoseconds that an item took last time, or 0 before the first.
-    item_times: Vec<AtomicU32>,
 }
 
 impl CpuModule {
@@ -48,14 +37,7 @@ impl CpuModule {
         let cache = environment.cache.clone().map(|cache| (cache, program.key()));
         let executable = Executable::new(target, Arc::clone(&unit), cache)
             .map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"))?;
-        let item_times = unit.kernels.iter().map(|_| AtomicU32::new(0)).collect();
-        Ok(Self { target: Arc::clone(target), unit, executable, item_times })
-    }
-
-    fn plan(&self, invocation: &Invocation) -> Result<Plan> {
-        self.executable
-            .plan(invocation.kernel, &invocation.launch())
-            .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))
+        Ok(Self { target: Arc::clone(target), unit, executable })
     }
 
     /// What `%s` may read in a launch.
@@ -76,19 +58,88 @@ impl CpuModule {
         ranges.filter(|range| !range.is_empty()).map(mapping).collect()
     }
 
-    /// Judges by the kernel's last launch, or at first by its code. A wrong guess costs a tick of the pool, after which
-    /// other threads join in anyway.
-    fn pace(&self, kernel: usize, plan: &Plan) -> Pace {
-        let (tasks, items) = (plan.tasks() as f32, plan.items_per_task() as f32);
-        let measured = f32::from_bits(self.item_times[kernel].load(Ordering::Relaxed)) * items;
-        let task = if measured > 0.0 { measured } else { plan.task_nanoseconds() };
-        Pace {
-            urgency: if task * tasks > SMALL_LAUNCH_NANOSECONDS { Urgency::Now } else { Urgency::Soon },
-            chunk: (CHUNK_NANOSECONDS / task) as u64,
-            // Nobody can join such a launch, so a wrong guess must not matter much: it has at most one group's items.
-            is_one_piece: measured > 0.0 && task * tasks < CHUNK_NANOSECONDS && items * tasks <= MAX_GROUP_SIZE as f32,
-        }
+    /// Runs a plan's tasks on this thread, as long as `take` gives any. Returns how many that were.
+    ///
+    /// # Safety
+    /// As for `Module::run`. The plan must be one of the invocation's.
+    unsafe fn work(
+        &self,
+        invocation: &Invocation,
+        plan: &Plan,
+        output: &Output,
+        mut take: impl FnMut() -> Option<Range<u64>>,
+    ) -> Result<u64> {
+        // A kernel that prints calls back into the host, which expects the default mode.
+        let flushes = self.unit.kernels[invocation.kernel].flushes_denormals && !plan.prints();
+        let mut done = 0;
+        workspace::enter(plan.scratch_bytes(), |scratch| {
+            let _mode = flushes.then(DefaultFloatMode::flushing);
+            while let Some(chunk) = take() {
+                done += chunk.end - chunk.start;
+                // SAFETY: the caller vouches for the arguments, and the scratch memory is this thread's.
+                unsafe { plan.run(chunk.clone(), invocation.args.as_ptr(), scratch, &mut output.chunk(chunk)) };
+            }
+            Ok(())
+        })?;
+        Ok(done)
     }
+
+    /// Shares a plan's tasks among threads, and measures them.
+    ///
+    /// # Safety
+    /// As for `work`.
+    unsafe fn share(&self, invocation: &Invocation, selection: &Selection, plan: &Plan, context: &Context) -> Result {
+        let (tasks, task_items) = (plan.tasks(), plan.items_per_task() as f32);
+        let (items, task_time) = (tasks as f32 * task_items, item_nanoseconds(selection) * task_items);
+        // Nobody can join such a launch, so a wrong guess must not matter much: it has at most one group's items.
+        let is_one_piece = items <= MAX_GROUP_SIZE as f32
+            && selection.measured_item_nanoseconds().is_some_and(|time| time * items < CHUNK_NANOSECONDS);
+        let threads = if is_one_piece { 1 } else { tasks.clamp(1, thread_count() as u64) as usize };
+        let chunks = Chunks::new(tasks, threads, (CHUNK_NANOSECONDS / task_time) as u64);
+
+        let formats = if plan.prints() { self.unit.formats.as_slice() } else { &[] };
+        // SAFETY: the caller keeps the arguments' memory alive.
+        let memory = unsafe { self.string_memory(formats, invocation) };
+        let output = Output::new(Decoder { formats, memory: &memory }, context.settings.on_print.as_ref());
+        let measure = |start: u64, end: u64, tasks: u64| {
+            selection.set_item_nanoseconds((end - start) as f32 / (tasks as f32 * task_items));
+        };
+        let launched = now();
+        let result = pool().share(threads, urgency(selection, items), &|| {
+            let start = (threads > 1).then(now);
+            // SAFETY: the caller's promise.
+            let done = unsafe { self.work(invocation, plan, &output, || chunks.take()) }?;
+            // Only a fair share of the tasks says much about them all.
+            start.filter(|_| done >= tasks / threads as u64).inspect(|&start| measure(start, now(), done));
+            Ok(())
+        });
+        let ended = now();
+        if threads == 1 {
+            measure(launched, ended, tasks);
+        }
+        self.executable.record(invocation.kernel, selection, plan, ended - launched);
+        output.finish();
+        result
+    }
+}
+
+/// By the last run, or at first by the code.
+fn item_nanoseconds(selection: &Selection) -> f32 {
+    selection.measured_item_nanoseconds().unwrap_or_else(|| selection.guessed_item_nanoseconds())
+}
+
+/// A wrong guess costs a tick of the pool, after which other threads join in anyway.
+fn urgency(selection: &Selection, items: f32) -> Urgency {
+    match () {
+        _ if is_instant(selection, items) => Urgency::AtOnce,
+        _ if item_nanoseconds(selection) * items > SMALL_LAUNCH_NANOSECONDS => Urgency::Now,
+        _ => Urgency::Soon,
+    }
+}
+
+/// Whether a launch is sure to be one chunk's work, and so needs no other thread and no clock.
+fn is_instant(selection: &Selection, items: f32) -> bool {
+    selection.is_predictable() && selection.guessed_item_nanoseconds() * items < CHUNK_NANOSECONDS
 }
 
 impl Module for CpuModule {
@@ -104,51 +155,37 @@ impl Module for CpuModule {
         cruller_backend::cpu::choose_local_size(global)
     }
 
-    fn prepare(&self, invocation: &Invocation) -> Result<Urgency> {
-        Ok(self.pace(invocation.kernel, &self.plan(invocation)?).urgency)
+    fn prepare(&self, invocation: &Invocation) -> Result<Prepared> {
+        let launch = invocation.launch();
+        let selection = self.executable.select(invocation.kernel, &launch);
+        let selection = selection.map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
+        Ok(Prepared { urgency: urgency(&selection, Slice::whole(&launch).items()), code: Some(selection) })
     }
 
     unsafe fn run(&self, invocation: &Invocation, context: &Context) -> Result {
-        let plan = self.plan(invocation)?;
-        let (tasks, args) = (plan.tasks(), invocation.args);
-        let Pace { urgency, chunk, is_one_piece } = self.pace(invocation.kernel, &plan);
-        let threads = if is_one_piece { 1 } else { tasks.clamp(1, thread_count() as u64) as usize };
-        let chunks = Chunks::new(tasks, threads, chunk);
-
-        let measure = |start: u64, tasks_done: u64| {
-            let item_time = (now() - start) as f32 / (tasks_done as f32 * plan.items_per_task() as f32);
-            self.item_times[invocation.kernel].store(item_time.to_bits(), Ordering::Relaxed);
-        };
-        let formats = if plan.prints() { self.unit.formats.as_slice() } else { &[] };
-        // SAFETY: the caller keeps the arguments' memory alive.
-        let memory = unsafe { self.string_memory(formats, invocation) };
-        let output = Output::new(Decoder { formats, memory: &memory }, context.settings.on_print.as_ref());
-        // A kernel that prints calls back into the host, which expects the default mode.
-        let flushes = self.unit.kernels[invocation.kernel].flushes_denormals && !plan.prints();
-        let launched = now();
-        let result = pool().share(threads, urgency, &|| {
-            workspace::enter(plan.scratch_bytes(), |scratch| {
-                let (start, mut tasks_done) = ((tasks > 1).then(now), 0);
-                while let Some(chunk) = chunks.take() {
-                    let _mode = flushes.then(DefaultFloatMode::flushing);
-                    tasks_done += chunk.end - chunk.start;
-                    // SAFETY: the caller vouches for the arguments, and the scratch memory is this thread's.
-                    unsafe { plan.run(chunk.clone(), args.as_ptr(), scratch, &mut output.chunk(chunk)) };
-                }
-                // A lone task is never shared, so it is not timed. Only a fair share of many says much about them all.
-                if let Some(start) = start.filter(|_| tasks_done >= tasks / threads as u64) {
-                    measure(start, tasks_done);
-                }
-                Ok(())
-            })
-        });
-        let ended = now();
-        if let Some(profiler) = profiler() {
-            let name = &self.unit.kernels[invocation.kernel].name;
-            profiler.record(Span { activity: Activity::Kernel, name, detail: invocation.range, time: launched..ended });
+        let selection: &Selection = invocation.code.and_then(|code| code.downcast_ref()).expect("it was prepared");
+        let (launch, mut timing) = (invocation.launch(), None);
+        let mut start_timing = || _ = timing.get_or_insert_with(|| profiler().map(|profiler| (profiler, now())));
+        let mut left = Slice::whole(&launch);
+        if is_instant(selection, left.items()) {
+            let (plan, output) =
+                (selection.plan_short(&launch), Output::new(Decoder { formats: &[], memory: &[] }, None));
+            let mut tasks = Some(0..plan.tasks());
+            start_timing();
+            // SAFETY: the caller's promise.
+            unsafe { self.work(invocation, &plan, &output, || tasks.take()) }?;
+        } else {
+            while !left.is_empty() {
+                let plan = self.executable.plan(invocation.kernel, selection, &launch, &mut left, thread_count());
+                start_timing();
+                // SAFETY: the caller's promise.
+                unsafe { self.share(invocation, selection, &plan, context) }?;
+            }
         }
-        self.executable.record(invocation.kernel, &plan, ended - launched);
-        output.finish();
-        result
+        if let Some((profiler, start)) = timing.flatten() {
+            let name = &self.unit.kernels[invocation.kernel].name;
+            profiler.record(Span { activity: Activity::Kernel, name, detail: invocation.range, time: start..now() });
+        }
+        Ok(())
     }
 }

@@ -19,7 +19,7 @@ use super::cuda::{self, Api, Handle, Outcome};
 use super::memory::Block;
 use super::printf::{Printer, Ring};
 use crate::core;
-use crate::device::{Allocation, Invocation, KernelLimits, Module};
+use crate::device::{Allocation, Invocation, KernelLimits, Module, Prepared};
 use crate::error::{Result, error};
 use crate::process::now;
 use crate::profile::{Activity, Span, profiler};
@@ -211,9 +211,12 @@ impl Module for GpuModule {
         self.executable.choose_local_size(kernel, global)
     }
 
-    fn prepare(&self, invocation: &Invocation) -> Result<Urgency> {
+    fn prepare(&self, invocation: &Invocation) -> Result<Prepared> {
         self.loaded(invocation)?;
-        Ok(if self.only_starts(invocation.kernel) { Urgency::Soon } else { Urgency::Now })
+        Ok(Prepared {
+            urgency: if self.only_starts(invocation.kernel) { Urgency::Soon } else { Urgency::Now },
+            code: None,
+        })
     }
 
     fn only_starts(&self, kernel: usize) -> bool {
