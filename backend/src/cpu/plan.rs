@@ -41,7 +41,6 @@ impl Plan {
             Some(axis) => size[axis].div_ceil(width) * (items / size[axis]),
             None => items.div_ceil(width),
         };
-        let cover = |whole: [u64; 3], part: [u64; 3]| [0, 1, 2].map(|axis| whole[axis].div_ceil(part[axis]));
         let Launch { global, offset, local, .. } = *launch;
         Plan {
             range: dispatch::Range {
@@ -89,8 +88,15 @@ impl Plan {
 
     /// # Safety
     /// `args` holds the launch's pushed constants, aligned to 128 bytes, and the memory that they name is alive.
-    /// `scratch` has `scratch_bytes()` bytes, aligned to `SCRATCH_ALIGN`, that nothing else uses.
-    pub unsafe fn run(&self, mut tasks: Range<u64>, args: *const u8, scratch: *mut u8, mut sink: &mut dyn Sink) {
+    /// `scratch` has `scratch_bytes()` bytes, aligned to `SCRATCH_ALIGN`, that nothing else uses. There is a `sink` if
+    /// the kernel prints.
+    pub unsafe fn run(
+        &self,
+        mut tasks: Range<u64>,
+        args: *const u8,
+        scratch: *mut u8,
+        mut sink: Option<&mut dyn Sink>,
+    ) {
         // SAFETY: the scratch memory starts with the tallies.
         unsafe { scratch.write_bytes(0, self.tally_bytes()) };
         let private = scratch.wrapping_add(self.tally_bytes() + PADDING as usize);
@@ -108,7 +114,7 @@ impl Plan {
             private_bytes: self.private_bytes,
             contexts: local.wrapping_add((self.local_bytes + PADDING) as usize),
             tallies: scratch,
-            sink: &raw mut sink,
+            sink: sink.as_mut().map_or(std::ptr::null_mut(), std::ptr::from_mut),
             reserve: dispatch::reserve,
             commit: dispatch::commit,
             end_phase: dispatch::end_phase,
@@ -133,20 +139,31 @@ impl Plan {
             let (count, size) = (self.counts[dimension], self.size[dimension]);
             (indices[dimension], rest) = if rest < count { (rest, 0) } else { (rest % count, rest / count) };
             let (first, start) = (self.slice.start[dimension], indices[dimension] * size);
-            dispatch.group[dimension] = indices[dimension] + if first == 0 { 0 } else { first / size };
+            dispatch.group[dimension] = indices[dimension] + divide(first, size);
             dispatch.origin[dimension] = self.range.offset[dimension].wrapping_add(first + start);
             dispatch.extent[dimension] = size.min(self.slice.size[dimension] - start);
         }
-        let whole_ones_left = (self.slice.size[axis] / self.size[axis]).saturating_sub(indices[axis]);
+        let whole_ones_left = (divide(self.slice.size[axis], self.size[axis])).saturating_sub(indices[axis]);
         dispatch.count = whole_ones_left.clamp(1, tasks.end - tasks.start);
     }
+}
+
+/// Sizes are mostly powers of two, and a division takes as long as a small kernel.
+fn divide(dividend: u64, divisor: u64) -> u64 {
+    if divisor.is_power_of_two() { dividend >> divisor.trailing_zeros() } else { dividend / divisor }
+}
+
+/// How many parts it takes to cover a whole that is not empty.
+fn cover(whole: [u64; 3], part: [u64; 3]) -> [u64; 3] {
+    let count = |axis: usize| divide(whole[axis] - 1, part[axis]) + 1;
+    [count(0), count(1), count(2)]
 }
 
 /// A tile is one SIMD thread wide. It has several rows where they share data or are short, and the range is large.
 fn tile(global: [u64; 3], axis: usize, width: u64, likes_tiles: bool) -> [u64; 3] {
     let mut size = [1; 3];
     size[axis] = width;
-    let (across, row) = (usize::from(axis == 0), global[axis].div_ceil(width));
+    let (across, row) = (usize::from(axis == 0), divide(global[axis] - 1, width) + 1);
     if likes_tiles || row <= 8 {
         size[across] = (row.saturating_mul(global[across]) / 256).clamp(1, TILE_ROWS.min(global[across]));
     }

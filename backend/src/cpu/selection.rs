@@ -75,6 +75,7 @@ impl Selection {
     }
 
     /// A rough guess at the same, from the code alone.
+    #[inline]
     pub fn guessed_item_nanoseconds(&self) -> f32 {
         self.first.layout.cycles_per_item / CYCLES_PER_NANOSECOND
     }

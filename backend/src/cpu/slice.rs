@@ -26,8 +26,9 @@ impl Slice {
         self.size.contains(&0)
     }
 
+    #[inline]
     pub fn items(&self) -> f32 {
-        self.size.iter().map(|&size| size as f32).product()
+        self.size.iter().fold(1_u64, |items, &size| items.saturating_mul(size)) as f32
     }
 
     pub(super) fn take_all(&mut self) -> Slice {

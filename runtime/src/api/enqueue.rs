@@ -45,7 +45,10 @@ impl<'a> Enqueue<'a> {
                 _ => error,
             })
         };
-        let wait_list = self.wait_list.consistent().ok_or_else(mismatch)?.iter().map(event).collect::<Result<_>>()?;
+        let mut wait_list = Events::new();
+        for handle in self.wait_list.consistent().ok_or_else(mismatch)? {
+            wait_list.push(event(handle)?);
+        }
         Ok(Order { queue, wait_list, event: self.event })
     }
 }

@@ -9,44 +9,37 @@ use super::call::member;
 use super::enqueue::{Enqueue, EventOut, Order, WaitList};
 use super::pointers::{List, array};
 use crate::core::command::Work;
+use crate::core::constants::Constants;
 use crate::core::kernel::{Entry, Kernel};
-use crate::core::launch::{Constants, Launch, NdRange};
+use crate::core::launch::{Launch, Sizes};
 use crate::core::memory::Memory;
 use crate::core::queue::Queue;
 use crate::core::storage::Intent;
 use crate::error::{Result, bail, ensure, error};
 use crate::handle::Handle;
 
-/// The sizes that the application gave, in three dimensions.
-struct Sizes {
-    dimensions: cl_uint,
-    offset: [u64; 3],
-    global: [u64; 3],
-    local: Option<[u64; 3]>,
-}
-
 fn launch(order: Order, command_type: cl_command_type, kernel: Handle<Kernel>, sizes: Result<Sizes>) -> Result {
     let kernel = member(&order.queue.context, kernel)?;
     let Some(entry) = kernel.entry_for(&order.queue.device) else {
         bail!(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the queue's device")
     };
-    let Sizes { dimensions, offset, global, local } = sizes?;
+    let sizes = sizes?;
+    let launch = match Launch::again(&kernel, entry, &sizes) {
+        None => Launch::new(&kernel, entry, sizes, group_size(entry, sizes)?)?,
+        again => again,
+    };
+    order.submit(command_type, CL_FALSE, launch.map_or(Work::Nothing, Work::Launch))
+}
+
+/// Checks the sizes, and gives that of a group.
+fn group_size(entry: &Entry, Sizes { offset, global, local: given, .. }: Sizes) -> Result<[u64; 3]> {
     let overflows = global.into_iter().try_fold(1, u64::checked_mul).is_none();
     ensure!(!overflows, CL_INVALID_GLOBAL_WORK_SIZE, "the number of items in {global:?} overflows");
     let fits = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
     ensure!(fits, CL_INVALID_GLOBAL_OFFSET, "offset {offset:?} plus global size {global:?} overflows");
-
-    let is_empty = global.contains(&0);
-    let local = if is_empty { [1; 3] } else { group_size(entry, global, local)? };
-    let mut launch = Launch::new(&kernel, entry, NdRange { dimensions, global, offset, local })?;
-    if is_empty {
-        return order.submit(command_type, CL_FALSE, Work::Nothing);
+    if global.contains(&0) {
+        return Ok([1; 3]);
     }
-    launch.prepare()?;
-    order.submit(command_type, CL_FALSE, Work::Launch(launch))
-}
-
-fn group_size(entry: &Entry, global: [u64; 3], given: Option<[u64; 3]>) -> Result<[u64; 3]> {
     let signature = entry.signature();
     let required = signature.required_group_size.map(|size| size.map(u64::from));
     let Some(local) = given.or(required) else {
@@ -83,7 +76,8 @@ unsafe fn read_sizes(dimensions: cl_uint, offset: *const u64, global: *const u64
     let read = |sizes, unused| {
         // SAFETY: the caller's promise.
         let sizes = unsafe { array(sizes, dimensions as usize)? };
-        Some(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(unused)))
+        let size = |axis| sizes.get(axis).copied().unwrap_or(unused);
+        Some([size(0), size(1), size(2)])
     };
     let (offset, global) = (read(offset, 0).unwrap_or_default(), read(global, 1).unwrap_or_default());
     Ok(Sizes { dimensions, offset, global, local: read(local, 1) })
@@ -173,7 +167,7 @@ fn native_work(function: extern "C" fn(*const c_void), args: &[u8], buffers: Vec
             buffer.move_to_host(Intent::Write)?;
             copy.write(*offset, &buffer.host_address().to_ne_bytes());
         }
-        copy.with_aligned(|args| function(if args.is_empty() { std::ptr::null() } else { args.as_mut_ptr().cast() }));
+        function(if copy.is_empty() { std::ptr::null() } else { copy.as_mut_ptr().cast() });
         Ok(())
     })
 }

@@ -17,6 +17,8 @@ use crate::process::now;
 use crate::schedule::Urgency;
 use crate::schedule::stream::Stream;
 
+/// A transfer of this many bytes takes about as long as queuing it.
+const TINY_TRANSFER: usize = 4 << 10;
 /// A transfer of this many bytes takes about as long as waking a thread.
 const SMALL_TRANSFER: usize = 256 << 10;
 
@@ -52,6 +54,9 @@ impl Command {
     }
 
     fn run(&mut self) -> Result<Progress> {
+        if self.queue.is_in_host_memory {
+            return Ok(Progress::Ended(self.work.run(&self.queue, || Ok(()))));
+        }
         let only_starts = self.only_starts();
         let needs_fence = only_starts || matches!(self.work, Work::Copy { .. });
         let Some(pipeline) = self.queue.device.driver.pipeline().filter(|_| needs_fence) else {
@@ -169,7 +174,6 @@ impl Prerequisites {
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "a launch is stored in place so that it needs no allocation")]
 pub enum Work {
     Nothing,
     Launch(Launch),
@@ -186,8 +190,12 @@ impl Work {
 
     pub fn urgency(&self) -> Urgency {
         match self {
-            Work::Launch(launch) => launch.prepared.urgency,
-            Work::Copy { extent, .. } | Work::Fill { extent, .. } if extent.bytes() > SMALL_TRANSFER => Urgency::Now,
+            Work::Launch(launch) => launch.urgency(),
+            Work::Copy { extent, .. } | Work::Fill { extent, .. } => match extent.bytes() {
+                ..=TINY_TRANSFER => Urgency::AtOnce,
+                bytes if bytes <= SMALL_TRANSFER => Urgency::Soon,
+                _ => Urgency::Now,
+            },
             _ => Urgency::Soon,
         }
     }

@@ -7,7 +7,8 @@ use cruller_backend::unit::{self, Arg, Unit};
 use opencl_sys::*;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::launch::Constants;
+use super::constants::Constants;
+use super::launch::Recipe;
 use super::memory::Memory;
 use super::program::{Executable, Program};
 use crate::device::{Device, KernelLimits};
@@ -38,6 +39,9 @@ pub struct Arguments {
     /// Holds the values. What a `Binding` stands for is filled in at each launch.
     pub constants: Constants,
     pub bindings: Vec<Binding>,
+    /// Counts the changes to those two.
+    pub version: u64,
+    pub last_launch: Option<Arc<Recipe>>,
 }
 
 #[derive(Clone)]
@@ -50,6 +54,18 @@ pub enum Binding {
     Memory(Weak<Memory>),
     /// A pointer into these addresses.
     Svm(Range<u64>),
+}
+
+impl PartialEq for Binding {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Unset, Self::Unset) | (Self::Value, Self::Value) => true,
+            (Self::Local(a), Self::Local(b)) => a == b,
+            (Self::Memory(a), Self::Memory(b)) => a.ptr_eq(b),
+            (Self::Svm(a), Self::Svm(b)) => a == b,
+            _ => false,
+        }
+    }
 }
 
 /// Keeps a program alive, and from being built again.
@@ -88,7 +104,8 @@ impl Kernel {
             "kernel '{name}' differs between the devices"
         );
         let constants = Constants::zeroed(first.signature().args_size as usize);
-        let arguments = Mutex::new(Arguments { constants, bindings: vec![Binding::Unset; args.len()] });
+        let bindings = vec![Binding::Unset; args.len()];
+        let arguments = Mutex::new(Arguments { constants, bindings, version: 0, last_launch: None });
         Ok(Arc::new(Self { slot: Slot::default(), entries, arguments, attachment }))
     }
 
@@ -126,7 +143,8 @@ impl Kernel {
     /// `value` goes to the start of the argument's place among the constants.
     pub fn set_arg(&self, index: cl_uint, binding: Binding, value: &[u8]) {
         let mut arguments = self.arguments();
-        arguments.constants.write(self.signature().args[index as usize].offset, value);
+        let is_new_value = arguments.constants.write(self.signature().args[index as usize].offset, value);
+        arguments.version += u64::from(is_new_value || arguments.bindings[index as usize] != binding);
         arguments.bindings[index as usize] = binding;
     }
 }

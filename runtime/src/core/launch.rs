@@ -1,4 +1,7 @@
-//! A launch: a kernel's arguments as they were at the enqueue, and its range. A usual one allocates nothing.
+//! A launch: a kernel's arguments as they were at the enqueue, and its range.
+//!
+//! A kernel keeps the *recipe* of its last launch. The next one follows it if nothing has changed, and otherwise takes
+//! its place in memory if it has ended. So a usual launch allocates nothing.
 
 use std::fmt;
 use std::mem::offset_of;
@@ -7,8 +10,9 @@ use std::sync::Arc;
 
 use cruller_backend::unit::{Access, Arg, ArgKind, ImageDescriptor};
 use opencl_sys::*;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
+use super::constants::Constants;
 use super::kernel::{Binding, Entry, Kernel};
 use super::memory::Memory;
 use super::queue::Queue;
@@ -17,6 +21,15 @@ use crate::device::host_memory::ALIGNMENT;
 use crate::device::{Invocation, Module, Prepared};
 use crate::error::{Result, bail, ensure};
 use crate::schedule::Urgency;
+
+/// The sizes that the application gave, in three dimensions.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Sizes {
+    pub dimensions: u32,
+    pub offset: [u64; 3],
+    pub global: [u64; 3],
+    pub local: Option<[u64; 3]>,
+}
 
 /// Unused dimensions have size 1 and offset 0.
 #[derive(Clone, Copy, Debug)]
@@ -27,10 +40,6 @@ pub struct NdRange {
     pub local: [u64; 3],
 }
 
-/// The pushed constants of a kernel. They are kept unaligned, because that makes a command half the size to move.
-#[derive(Clone)]
-pub struct Constants(SmallVec<[u8; 128]>);
-
 impl fmt::Display for NdRange {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let size = |size: [u64; 3]| size.map(|extent| extent.to_string())[..self.dimensions as usize].join("x");
@@ -38,54 +47,111 @@ impl fmt::Display for NdRange {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C, align(128))]
-struct Block([u8; ALIGNMENT]);
+pub struct Launch {
+    recipe: Arc<Recipe>,
+    /// One for each of the recipe's uses.
+    memories: Memories,
+}
 
-impl Constants {
-    pub fn zeroed(size: usize) -> Self {
-        Self(smallvec![0; size])
-    }
+type Memories = SmallVec<[Arc<Memory>; 8]>;
+type Ranges = SmallVec<[Range<u64>; 8]>;
 
-    pub fn write(&mut self, offset: u32, value: &[u8]) {
-        self.0[offset as usize..][..value.len()].copy_from_slice(value);
-    }
+/// All of a launch but its hold on memory objects, which a kernel must not keep alive.
+pub struct Recipe {
+    /// What it was made from, with the module.
+    sizes: Sizes,
+    arguments_version: u64,
+    largest_svm: u64,
 
-    /// Calls `work` with a copy that is aligned for any type.
-    pub fn with_aligned<T>(&self, work: impl FnOnce(&mut [u8]) -> T) -> T {
-        let mut blocks = SmallVec::<[Block; 8]>::new();
-        blocks.resize(self.0.len().div_ceil(ALIGNMENT), Block([0; ALIGNMENT]));
-        // SAFETY: blocks are bytes with no padding, and there are enough of them.
-        let bytes = unsafe { std::slice::from_raw_parts_mut(blocks.as_mut_ptr().cast(), self.0.len()) };
-        bytes.copy_from_slice(&self.0);
-        work(bytes)
-    }
+    module: Arc<dyn Module>,
+    kernel: usize,
+    range: NdRange,
+    /// These two hold the memory objects' host addresses.
+    constants: Constants,
+    buffers: Ranges,
+    local_bytes: u64,
+    uses: SmallVec<[Use; 8]>,
+    svm: Vec<Range<u64>>,
+    largest_buffer: u64,
+    prepared: Prepared,
 }
 
 /// A buffer or image argument.
+#[derive(Clone, Copy)]
 struct Use {
-    memory: Arc<Memory>,
     /// Where its address goes among the constants.
     offset: u32,
     intent: Intent,
 }
 
-pub struct Launch {
-    module: Arc<dyn Module>,
-    kernel: usize,
-    range: NdRange,
-    constants: Constants,
-    local_bytes: u64,
-    uses: SmallVec<[Use; 6]>,
-    svm: Vec<Range<u64>>,
-    largest_buffer: u64,
-    pub prepared: Prepared,
+impl Launch {
+    /// A launch like the kernel's last, if that had these sizes and the arguments that it has now.
+    pub fn again(kernel: &Kernel, entry: &Entry, sizes: &Sizes) -> Option<Self> {
+        // Dropping these may call the application's destructors, so they are declared ahead of the lock.
+        let mut memories = Memories::new();
+        let arguments = kernel.arguments();
+        let recipe = arguments.last_launch.as_ref()?;
+        let still_holds = recipe.arguments_version == arguments.version
+            && recipe.sizes == *sizes
+            && recipe.largest_svm == largest_svm(kernel)
+            && Arc::ptr_eq(&recipe.module, &entry.executable.module);
+        for binding in still_holds.then_some(&arguments.bindings)? {
+            if let Binding::Memory(memory) = binding {
+                memories.push(memory.upgrade()?);
+            }
+        }
+        Some(Self { recipe: Arc::clone(recipe), memories })
+    }
+
+    /// Checks the arguments, and lets the device compile what the launch needs. A range of no items gives `None`.
+    pub fn new(kernel: &Kernel, entry: &Entry, sizes: Sizes, local: [u64; 3]) -> Result<Option<Self>> {
+        let mut memories = Memories::new();
+        let mut recipe = Recipe::new(kernel, entry, sizes, local, &mut memories)?;
+        if sizes.global.contains(&0) {
+            return Ok(None);
+        }
+        let Recipe { constants, uses, svm, .. } = &mut recipe;
+        recipe.buffers = place(constants, uses, &memories, svm, |memory, _| Ok(memory.host_address()))?;
+        recipe.prepared = recipe.module.prepare(&recipe.invocation(&recipe.constants, &recipe.buffers))?;
+
+        let last = &mut kernel.arguments().last_launch;
+        match last.as_mut().and_then(Arc::get_mut) {
+            Some(ended) => *ended = recipe,
+            None => *last = Some(Arc::new(recipe)),
+        }
+        Ok(last.clone().map(|recipe| Self { recipe, memories }))
+    }
+
+    pub fn urgency(&self) -> Urgency {
+        self.recipe.prepared.urgency
+    }
+
+    /// Whether it only goes into the device's pipeline.
+    pub fn only_starts(&self) -> bool {
+        self.recipe.module.only_starts(self.recipe.kernel)
+    }
+
+    /// Calls `before` once the buffers are on the device.
+    pub fn run(&self, queue: &Queue, before: impl FnOnce() -> Result) -> Result {
+        let Self { recipe, memories } = self;
+        let run = |constants: &Constants, buffers: &Ranges| {
+            before()?;
+            // SAFETY: the constants are aligned, and `memories` keeps alive what they name, which is on the device.
+            unsafe { recipe.module.run(&recipe.invocation(constants, buffers), &queue.context) }
+        };
+        if queue.is_in_host_memory {
+            return run(&recipe.constants, &recipe.buffers);
+        }
+        let mut constants = recipe.constants.clone();
+        let on_device = |memory: &Memory, intent| memory.address_on(&queue.device, intent);
+        let buffers = place(&mut constants, &recipe.uses, memories, &recipe.svm, on_device)?;
+        run(&constants, &buffers)
+    }
 }
 
-type Ranges = SmallVec<[Range<u64>; 6]>;
-
-impl Launch {
-    pub fn new(kernel: &Kernel, entry: &Entry, range: NdRange) -> Result<Self> {
+impl Recipe {
+    /// Adds the memory objects to `memories`, which the caller drops once the kernel's lock has gone.
+    fn new(kernel: &Kernel, entry: &Entry, sizes: Sizes, local: [u64; 3], memories: &mut Memories) -> Result<Self> {
         let (signature, arguments) = (entry.signature(), kernel.arguments());
         let needed = signature.local_size.saturating_add(arguments.local_bytes());
         let limit = entry.executable.device.limits().local_memory;
@@ -96,26 +162,30 @@ impl Launch {
             "kernel '{name}' needs {needed} bytes of local memory, over {limit}"
         );
 
-        let mut launch = Self {
+        let (Sizes { dimensions, offset, global, .. }, largest_svm) = (sizes, largest_svm(kernel));
+        let mut recipe = Self {
+            sizes,
+            arguments_version: arguments.version,
+            largest_svm,
             module: Arc::clone(&entry.executable.module),
             kernel: entry.index,
-            range,
-            constants: Constants(SmallVec::from_slice(&arguments.constants.0)),
+            range: NdRange { dimensions, global, offset, local },
+            constants: arguments.constants.clone(),
+            buffers: Ranges::new(),
             local_bytes: signature.local_size,
             uses: SmallVec::new(),
             svm: Vec::new(),
-            largest_buffer: kernel.program().context.svm.largest() as u64,
+            largest_buffer: largest_svm,
             prepared: Prepared { urgency: Urgency::Soon, code: None },
         };
-        let mut bindings = signature.args.iter().zip(&arguments.bindings).enumerate();
-        let bound = bindings.try_for_each(|(index, (arg, binding))| launch.bind(name, index, arg, binding));
-        // Dropping the launch may call the application's destructors, so the lock goes first.
-        drop(arguments);
-        bound?;
-        Ok(launch)
+        for (index, (arg, binding)) in signature.args.iter().zip(&arguments.bindings).enumerate() {
+            memories.extend(recipe.bind(name, index, arg, binding)?);
+        }
+        Ok(recipe)
     }
 
-    fn bind(&mut self, kernel: &str, index: usize, arg: &Arg, binding: &Binding) -> Result {
+    /// Gives the argument's memory object, if it has one.
+    fn bind(&mut self, kernel: &str, index: usize, arg: &Arg, binding: &Binding) -> Result<Option<Arc<Memory>>> {
         let name = &arg.name;
         match binding {
             Binding::Unset => {
@@ -137,46 +207,15 @@ impl Launch {
                 };
                 let only_reads =
                     memory.has(CL_MEM_READ_ONLY) || matches!(arg.kind, ArgKind::Image(_, Access::ReadOnly));
-                let intent = if only_reads { Intent::Read } else { Intent::Write };
                 // A buffer is its address, and an image starts with its address.
                 const { assert!(offset_of!(ImageDescriptor, address) == 0) };
+                self.uses
+                    .push(Use { offset: arg.offset, intent: if only_reads { Intent::Read } else { Intent::Write } });
                 self.largest_buffer = self.largest_buffer.max(memory.size as u64);
-                self.uses.push(Use { memory, offset: arg.offset, intent });
+                return Ok(Some(memory));
             }
         }
-        Ok(())
-    }
-
-    /// Lets the device compile what the launch needs.
-    pub fn prepare(&mut self) -> Result {
-        let buffers = self.place_buffers(|used| Ok(used.memory.host_address()))?;
-        self.prepared = self.module.prepare(&self.invocation(&self.constants.0, &buffers))?;
-        Ok(())
-    }
-
-    /// Whether it only goes into the device's pipeline.
-    pub fn only_starts(&self) -> bool {
-        self.module.only_starts(self.kernel)
-    }
-
-    /// Calls `before` once the buffers are on the device.
-    pub fn run(&mut self, queue: &Queue, before: impl FnOnce() -> Result) -> Result {
-        let buffers = self.place_buffers(|used| used.memory.address_on(&queue.device, used.intent))?;
-        before()?;
-        // SAFETY: the constants are aligned, and `uses` keeps the memory alive that has just been brought to the device.
-        self.constants.with_aligned(|args| unsafe { self.module.run(&self.invocation(args, &buffers), &queue.context) })
-    }
-
-    /// Writes each memory object's address among the constants, and gives `Invocation::buffers`.
-    fn place_buffers(&mut self, address_of: impl Fn(&Use) -> Result<usize>) -> Result<Ranges> {
-        let mut buffers = Ranges::from(&self.svm[..]);
-        for used in &self.uses {
-            let address = address_of(used)? as u64;
-            self.constants.write(used.offset, &address.to_ne_bytes());
-            buffers.push(address..address + used.memory.size as u64);
-        }
-        buffers.sort_unstable_by_key(|range| range.start);
-        Ok(buffers)
+        Ok(None)
     }
 
     fn invocation<'a>(&'a self, args: &'a [u8], buffers: &'a [Range<u64>]) -> Invocation<'a> {
@@ -184,4 +223,27 @@ impl Launch {
         let code = self.prepared.code.as_deref();
         Invocation { kernel, range: &self.range, args, local_bytes, buffers, largest_buffer, code }
     }
+}
+
+fn largest_svm(kernel: &Kernel) -> u64 {
+    kernel.program().context.svm.largest() as u64
+}
+
+/// Writes each memory object's address among the constants, and gives `Invocation::buffers`.
+fn place(
+    constants: &mut Constants,
+    uses: &[Use],
+    memories: &[Arc<Memory>],
+    svm: &[Range<u64>],
+    address_of: impl Fn(&Memory, Intent) -> Result<usize>,
+) -> Result<Ranges> {
+    let mut buffers = Ranges::new();
+    svm.iter().for_each(|range| buffers.push(range.clone()));
+    for (used, memory) in uses.iter().zip(memories) {
+        let address = address_of(memory, used.intent)? as u64;
+        constants.write(used.offset, &address.to_ne_bytes());
+        buffers.push(address..address + memory.size as u64);
+    }
+    buffers.sort_unstable_by_key(|range| range.start);
+    Ok(buffers)
 }

@@ -1,6 +1,7 @@
 //! The objects behind the handles. Their methods trust what `api` has checked.
 
 pub mod command;
+pub mod constants;
 pub mod context;
 pub mod event;
 pub mod format;

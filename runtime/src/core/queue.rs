@@ -21,6 +21,8 @@ pub struct Queue {
     /// The list that it was created with, if any.
     pub properties: Vec<cl_queue_properties>,
     order: Order,
+    /// Whether all of the context's devices work in host memory, on the calling thread, so that no buffer ever moves.
+    pub is_in_host_memory: bool,
     pub context: Arc<Context>,
 }
 
@@ -55,7 +57,9 @@ impl Queue {
     ) -> Arc<Self> {
         let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
         let order = if in_order { Order::In(Arc::default()) } else { Order::OutOf(Mutex::default()) };
-        Arc::new(Self { slot: Slot::default(), device, flags, properties, order, context })
+        let is_host = |device: &Arc<Device>| device.driver.own_memory().is_none() && device.driver.pipeline().is_none();
+        let is_in_host_memory = context.devices.iter().all(is_host);
+        Arc::new(Self { slot: Slot::default(), device, flags, properties, order, is_in_host_memory, context })
     }
 
     pub fn has(&self, flag: cl_command_queue_properties) -> bool {
@@ -66,8 +70,8 @@ impl Queue {
     pub fn enqueue(self: &Arc<Self>, work: Work, request: Request) -> Result<Option<Arc<Event>>> {
         let Request { command_type, wait_list, wants_event, blocking } = request;
         let urgency = (!blocking).then(|| match work.urgency() {
-            // Its buffers may have to come back from another device first.
-            Urgency::AtOnce if self.context.devices.len() > 1 => Urgency::Soon,
+            // It may have to wait for a device, or for its buffers to come from one.
+            Urgency::AtOnce if !self.is_in_host_memory => Urgency::Soon,
             urgency => urgency,
         });
         let (stream, unordered) = match &self.order {
@@ -98,7 +102,7 @@ impl Queue {
     /// Waits for all commands enqueued so far.
     pub fn finish(&self) -> Result {
         match &self.order {
-            Order::In(stream) => stream.wait(stream.last_ticket()),
+            Order::In(stream) => stream.wait_for_all(),
             Order::OutOf(unordered) => {
                 let outstanding = unordered.lock().outstanding.clone();
                 outstanding.iter().filter_map(Weak::upgrade).map(|event| event.wait()).fold(Ok(()), Result::and)

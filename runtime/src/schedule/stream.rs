@@ -121,10 +121,6 @@ impl Stream {
         state
     }
 
-    pub fn last_ticket(&self) -> u64 {
-        self.lock().last_ticket
-    }
-
     /// Has the stream looked at now: an event that it waits for has ended, or someone is polling it.
     pub fn wake(self: &Arc<Self>) {
         let mut state = self.lock();
@@ -142,10 +138,20 @@ impl Stream {
     /// Returns when the command with `ticket` has ended, and runs what it can meanwhile. Fails if a command has failed
     /// by itself since the last wait.
     pub fn wait(self: &Arc<Self>, ticket: u64) -> Result {
+        self.wait_locked(self.lock(), ticket)
+    }
+
+    /// The same, for all the commands that have been added so far.
+    pub fn wait_for_all(self: &Arc<Self>) -> Result {
+        let state = self.lock();
+        let ticket = state.last_ticket;
+        self.wait_locked(state, ticket)
+    }
+
+    fn wait_locked<'a>(self: &'a Arc<Self>, mut state: Guard<'a>, ticket: u64) -> Result {
         let ended = || self.ended.load(Ordering::Acquire) >= ticket;
-        let mut state = self.lock();
         let mut may_spin = true;
-        loop {
+        while !ended() {
             state = self.help(state, ticket, HELP_DEPTH);
             if ended() {
                 break;

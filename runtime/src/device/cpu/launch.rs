@@ -61,12 +61,12 @@ impl CpuModule {
     /// Runs a plan's tasks on this thread, as long as `take` gives any. Returns how many that were.
     ///
     /// # Safety
-    /// As for `Module::run`. The plan must be one of the invocation's.
+    /// As for `Module::run`. The plan must be one of the invocation's, and needs an output if it prints.
     unsafe fn work(
         &self,
         invocation: &Invocation,
         plan: &Plan,
-        output: &Output,
+        output: Option<&Output>,
         mut take: impl FnMut() -> Option<Range<u64>>,
     ) -> Result<u64> {
         // A kernel that prints calls back into the host, which expects the default mode.
@@ -76,8 +76,9 @@ impl CpuModule {
             let _mode = flushes.then(DefaultFloatMode::flushing);
             while let Some(chunk) = take() {
                 done += chunk.end - chunk.start;
-                // SAFETY: the caller vouches for the arguments, and the scratch memory is this thread's.
-                unsafe { plan.run(chunk.clone(), invocation.args.as_ptr(), scratch, &mut output.chunk(chunk)) };
+                let mut sink = output.map(|output| output.chunk(chunk.clone()));
+                // SAFETY: the caller vouches for the arguments and the output, and the scratch memory is this thread's.
+                unsafe { plan.run(chunk, invocation.args.as_ptr(), scratch, sink.as_mut().map(|sink| sink as _)) };
             }
             Ok(())
         })?;
@@ -87,7 +88,7 @@ impl CpuModule {
     /// Shares a plan's tasks among threads, and measures them.
     ///
     /// # Safety
-    /// As for `work`.
+    /// As for `Module::run`. The plan must be one of the invocation's.
     unsafe fn share(&self, invocation: &Invocation, selection: &Selection, plan: &Plan, context: &Context) -> Result {
         let (tasks, task_items) = (plan.tasks(), plan.items_per_task() as f32);
         let (items, task_time) = (tasks as f32 * task_items, item_nanoseconds(selection) * task_items);
@@ -100,7 +101,8 @@ impl CpuModule {
         let formats = if plan.prints() { self.unit.formats.as_slice() } else { &[] };
         // SAFETY: the caller keeps the arguments' memory alive.
         let memory = unsafe { self.string_memory(formats, invocation) };
-        let output = Output::new(Decoder { formats, memory: &memory }, context.settings.on_print.as_ref());
+        let decoder = Decoder { formats, memory: &memory };
+        let output = plan.prints().then(|| Output::new(decoder, context.settings.on_print.as_ref()));
         let measure = |start: u64, end: u64, tasks: u64| {
             selection.set_item_nanoseconds((end - start) as f32 / (tasks as f32 * task_items));
         };
@@ -108,7 +110,7 @@ impl CpuModule {
         let result = pool().share(threads, urgency(selection, items), &|| {
             let start = (threads > 1).then(now);
             // SAFETY: the caller's promise.
-            let done = unsafe { self.work(invocation, plan, &output, || chunks.take()) }?;
+            let done = unsafe { self.work(invocation, plan, output.as_ref(), || chunks.take()) }?;
             // Only a fair share of the tasks says much about them all.
             start.filter(|_| done >= tasks / threads as u64).inspect(|&start| measure(start, now(), done));
             Ok(())
@@ -118,7 +120,7 @@ impl CpuModule {
             measure(launched, ended, tasks);
         }
         self.executable.record(invocation.kernel, selection, plan, ended - launched);
-        output.finish();
+        output.into_iter().for_each(Output::finish);
         result
     }
 }
@@ -168,12 +170,11 @@ impl Module for CpuModule {
         let mut start_timing = || _ = timing.get_or_insert_with(|| profiler().map(|profiler| (profiler, now())));
         let mut left = Slice::whole(&launch);
         if is_instant(selection, left.items()) {
-            let (plan, output) =
-                (selection.plan_short(&launch), Output::new(Decoder { formats: &[], memory: &[] }, None));
+            let plan = selection.plan_short(&launch);
             let mut tasks = Some(0..plan.tasks());
             start_timing();
             // SAFETY: the caller's promise.
-            unsafe { self.work(invocation, &plan, &output, || tasks.take()) }?;
+            unsafe { self.work(invocation, &plan, None, || tasks.take()) }?;
         } else {
             while !left.is_empty() {
                 let plan = self.executable.plan(invocation.kernel, selection, &launch, &mut left, thread_count());

@@ -18,7 +18,7 @@ const GUARD_SIZE: usize = 256 * PAGE;
 /// A thread keeps this much scratch memory between launches.
 const KEPT_SCRATCH: usize = 32 << 20;
 
-thread_local!(static WORKSPACE: Cell<Option<Workspace>> = const { Cell::new(None) });
+thread_local!(static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) });
 
 struct Workspace {
     stack: Stack,
@@ -30,19 +30,24 @@ pub fn enter(scratch_bytes: usize, mut work: impl FnMut(*mut u8) -> Result) -> R
     // In an exit handler the thread's own is gone, and in a nested call it is in use.
     let mut workspace = match WORKSPACE.try_with(Cell::take) {
         Ok(Some(workspace)) => workspace,
-        _ => Workspace { stack: Stack::new()?, scratch: None },
+        _ => Box::new(Workspace { stack: Stack::new()?, scratch: None }),
     };
-    let scratch = match workspace.scratch.take().filter(|scratch| scratch.size() >= scratch_bytes) {
-        Some(scratch) => scratch,
-        None => HostMemory::new(scratch_bytes, SCRATCH_ALIGN).map_err(|_| {
-            error!(CL_OUT_OF_RESOURCES, "no room for the {scratch_bytes} bytes of a group's private and local memory")
-        })?,
+    let Workspace { stack, scratch } = &mut *workspace;
+    scratch.take_if(|scratch| scratch.size() < scratch_bytes);
+    let address = match scratch {
+        Some(scratch) => scratch.address(),
+        None => scratch.insert(new_scratch(scratch_bytes)?).address(),
     };
     let (mut result, _mode) = (Ok(()), DefaultFloatMode::enter());
-    workspace.stack.run(&mut || result = contain(|| work(scratch.address() as *mut u8)));
-    workspace.scratch = Some(scratch).filter(|scratch| scratch.size() <= KEPT_SCRATCH);
+    stack.run(&mut || result = contain(|| work(address as *mut u8)));
+    scratch.take_if(|scratch| scratch.size() > KEPT_SCRATCH);
     let _ = WORKSPACE.try_with(|kept| kept.set(Some(workspace)));
     result
+}
+
+fn new_scratch(bytes: usize) -> Result<HostMemory> {
+    HostMemory::new(bytes, SCRATCH_ALIGN)
+        .map_err(|_| error!(CL_OUT_OF_RESOURCES, "no room for the {bytes} bytes of a group's private and local memory"))
 }
 
 /// A mapping whose lowest pages fault.
