@@ -1,6 +1,6 @@
 //! Picks the variant for a class of launches: the width, and which work-items share a SIMD thread.
 
-use super::class::{Class, MAX_WIDTH};
+use super::class::{Class, LARGE_KERNEL, MAX_WIDTH};
 use super::compile::{Prepared, Subject, prepare};
 use super::cost::{Estimate, estimate};
 use super::variant::{Lanes, Variant};
@@ -9,8 +9,6 @@ use crate::unit::OptLevel;
 /// Wider code takes longer to compile and leaves more lanes idle, so it must win by this factor. So must scalar
 /// code, and another axis.
 const MARGIN: f32 = 0.87;
-/// Past this many instructions, code is not made wider than a register.
-const WIDE_LIMIT: usize = 2000;
 /// By how much the cost model may be wrong about which of two variants is the faster.
 const MODEL_ERROR: f32 = 3.0;
 const RUNNERS_UP: usize = 3;
@@ -119,10 +117,16 @@ pub fn runners_up(subject: Subject, class: &Class, chosen: &Variant) -> Vec<Vari
     let Choice { cycles, estimate, .. } = assess(subject, class, chosen.clone());
     let mut rivals = rivals(subject, class, chosen);
     // Scalar code is the quickest to compile, and the model's guess at how it overlaps is its weakest.
-    let goes_first = |variant: &Variant| variant.width == 1 && estimate.scattered;
+    // Nor can it know how often lanes branch alike.
+    let goes_first = |variant: &Variant| match chosen.width {
+        1 => variant.width == subject.target.isa.native_width(),
+        _ => variant.width == 1 && estimate.scattered,
+    };
     rivals.retain(|(variant, other)| *other < MODEL_ERROR * cycles * if goes_first(variant) { 2.0 } else { 1.0 });
     // Wider code that the model finds slower has run out of registers, and about that it is seldom wrong.
-    rivals.retain(|(variant, other)| variant.width <= chosen.width || MARGIN * MARGIN * other < cycles);
+    rivals.retain(|(variant, other)| {
+        variant.width <= chosen.width || goes_first(variant) || MARGIN * MARGIN * other < cycles
+    });
     rivals.sort_by_key(|(variant, _)| !goes_first(variant));
     rivals.into_iter().take(RUNNERS_UP).rev().map(|(variant, _)| variant).collect()
 }
@@ -149,7 +153,7 @@ fn wider(subject: Subject, class: &Class, like: &Variant) -> Vec<Variant> {
     let fits = |&width: &u32| width <= MAX_WIDTH.min(extent(class, like.lanes)) && items >= 16 * u64::from(width);
     let widths = [2 * native, 4 * native]
         .into_iter()
-        .filter(|_| subject.traits.instructions <= WIDE_LIMIT && !like.unrolls_walks);
+        .filter(|_| subject.traits.instructions <= LARGE_KERNEL && !like.unrolls_walks);
     widths.filter(fits).map(|width| variant(class, like.lanes, width)).collect()
 }
 

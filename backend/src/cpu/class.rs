@@ -11,6 +11,8 @@ use crate::traits::Traits;
 /// No variant is wider than this many lanes.
 pub const MAX_WIDTH: u32 = 64;
 
+/// A kernel with more instructions than this takes long to compile.
+pub const LARGE_KERNEL: usize = 2000;
 /// A launch of up to this many items ends sooner in any variant than a better one would take to compile.
 const SMALL_LAUNCH: u64 = 1024;
 /// Stands for the size of every small launch: it fills lanes along dimension 0, and promises nothing.
@@ -46,7 +48,14 @@ impl Class {
         let uniform_groups = local.is_none() || launch.has_uniform_groups();
         let multiple = |size: u64| 1 << size.trailing_zeros().min(MAX_WIDTH.ilog2());
         let items = launch.global.iter().fold(1_u64, |items, &size| items.saturating_mul(size));
-        let global = if general && items <= SMALL_LAUNCH { ANY_SMALL_SIZE } else { launch.global };
+        let global = match items {
+            ..=SMALL_LAUNCH if general => ANY_SMALL_SIZE,
+            // A program that searches for its best size would otherwise pay for each width in turn.
+            2..=SMALL_LAUNCH if traits.instructions > LARGE_KERNEL && !traits.needs_groups => {
+                std::array::from_fn(|axis| if launch.global[axis] == 1 { 1 } else { ANY_SMALL_SIZE[0] })
+            }
+            _ => launch.global,
+        };
         Class {
             assumed: Assumptions {
                 group_size: local.filter(|_| uniform_groups && !general),

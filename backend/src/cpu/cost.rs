@@ -19,6 +19,10 @@ const TRIPS: f32 = 24.0;
 const SCALAR: f32 = 0.3;
 /// One lane of a gather or scatter.
 const LANE: f32 = 1.6;
+/// The chance that an item takes one arm of a branch.
+const ARM: f32 = 0.6;
+/// Neighbouring items tend to branch alike, so a SIMD thread's lanes act like this few that do not.
+const INDEPENDENT_LANES: f32 = 2.5;
 /// About how many instructions the CPU looks ahead. Shorter code overlaps with its next round.
 const WINDOW: f32 = 160.0;
 
@@ -64,6 +68,22 @@ struct Ready {
     carried: Option<f32>,
 }
 
+/// How likely a block is to be needed in a round of its loop.
+#[derive(Clone, Copy)]
+struct Chance {
+    /// By the branches that the lanes agree on, and by the others for any one lane.
+    together: f32,
+    alone: f32,
+}
+
+impl Chance {
+    const CERTAIN: Chance = Chance { together: 1.0, alone: 1.0 };
+
+    fn of_running(self) -> f32 {
+        self.together * (1.0 - (1.0 - self.alone).powf(INDEPENDENT_LANES))
+    }
+}
+
 struct Model<'a> {
     function: &'a Function,
     analysis: &'a Analysis,
@@ -99,10 +119,11 @@ impl Model<'_> {
         };
         let mut levels = vec![Level::default(); flow.loops.all.len() + 1];
         let mut ready = vec![Ready::default(); self.function.value_count()];
-        let mut chances = vec![1.0; self.function.blocks.len()];
+        let mut chances = vec![Chance::CERTAIN; self.function.blocks.len()];
         for &block in &order.blocks {
             let heads_loop = flow.loops.headed_by(block).is_some();
-            let chance = if heads_loop { 1.0 } else { chances[order.scope(block).index()] * self.chance(block) };
+            let chance =
+                if heads_loop { Chance::CERTAIN } else { self.chance(block, chances[order.scope(block).index()]) };
             chances[block.index()] = chance;
             if heads_loop {
                 self.function[block]
@@ -110,7 +131,7 @@ impl Model<'_> {
                     .iter()
                     .for_each(|param| ready[param.index()] = Ready { time: 0.0, carried: Some(0.0) });
             }
-            self.block(block, chance, &mut levels[self.level_of(block)], &mut ready, &mut result);
+            self.block(block, chance.of_running(), &mut levels[self.level_of(block)], &mut ready, &mut result);
         }
         self.count_registers(&mut levels);
         let vectors =
@@ -126,7 +147,7 @@ impl Model<'_> {
             let time = self.time(&levels[index + 1])
                 * self.trips(LoopId::new(index))
                 * stragglers
-                * chances[preheader.index()];
+                * chances[preheader.index()].of_running();
             levels[self.level_of(preheader)].inner += time;
         }
         Estimate { cycles: self.time(&levels[0]) + 1.0, ..result }
@@ -146,16 +167,15 @@ impl Model<'_> {
         TRIPS / steps.min().filter(|step| (1..=16).contains(step)).unwrap_or(1) as f32
     }
 
-    /// How likely a block is to run when its scope does.
-    fn chance(&self, block: BlockId) -> f32 {
+    fn chance(&self, block: BlockId, scope: Chance) -> Chance {
         let flow = &self.analysis.flow;
-        let &[from] = flow.cfg.predecessors(block) else { return 1.0 };
-        let Terminator::Branch(condition, edges) = &self.function[from].terminator else { return 1.0 };
+        let &[from] = flow.cfg.predecessors(block) else { return scope };
+        let Terminator::Branch(condition, edges) = &self.function[from].terminator else { return scope };
         match () {
-            _ if self.function[block].rare => 0.01,
-            _ if edges.iter().any(|edge| flow.loops.left(from, edge.to).next().is_some()) => 1.0,
-            _ if self.shape(*condition).is_uniform() => 0.6,
-            _ => 0.9,
+            _ if self.function[block].rare => Chance { together: 0.01 * scope.together, ..scope },
+            _ if edges.iter().any(|edge| flow.loops.left(from, edge.to).next().is_some()) => scope,
+            _ if self.shape(*condition).is_uniform() => Chance { together: ARM * scope.together, ..scope },
+            _ => Chance { alone: ARM * scope.alone, ..scope },
         }
     }
 
