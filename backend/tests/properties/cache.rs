@@ -11,7 +11,7 @@ use cruller_backend::cache::{Cache, Key};
 use tempfile::TempDir;
 
 const LIMIT: u64 = 256 << 10;
-const FOLDER_VARIABLE: &str = "CRULLER_TEST_CACHE";
+const FOLDER_VARIABLE: &str = "PROPERTIES_CACHE_FOLDER";
 
 fn fresh() -> (TempDir, Cache) {
     let home = tempfile::tempdir().unwrap();
