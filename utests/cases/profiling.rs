@@ -18,7 +18,7 @@ const SOURCE: &str = "kernel void thrice(global int *out) { out[get_global_id(0)
                       kernel void never(global int *out) { *out = 0; }";
 
 fn launch_thrice() -> Kernel {
-    let mut kernel = build_with(SOURCE, r#"-DVALUE=7 -DUNUSED="a\\b""#).kernel("thrice");
+    let mut kernel = build_with(SOURCE, r#"-DVALUE=7 -DUNUSED="a\\b" -I é𝄞"#).kernel("thrice");
     for _ in 0..3 {
         assert_same(kernel.map::<i32>(64, &[]), [7; 64]);
     }
@@ -33,11 +33,11 @@ fn cold(function: fn()) -> Child {
 fn events(path: &Path) -> String {
     const SCRIPT: &str = "import json, sys
 end = 0
-for event in json.load(open(sys.argv[1])):
+for event in json.load(open(sys.argv[1], encoding='ascii')):
     assert event['ph'] == 'X' and event['ts'] >= end and event['dur'] > 0
     end = event['ts'] + event['dur']
     print(event['cat'], event['name'], '|', event['args']['detail'])";
-    Child::of(Command::new("python3")).with(|python| python.args(["-c", SCRIPT]).arg(path)).run().stdout
+    Child::of(Command::new("python3")).with(|python| python.args(["-X", "utf8", "-c", SCRIPT]).arg(path)).run().stdout
 }
 
 fn perf_map_path() -> String {
@@ -69,7 +69,7 @@ fn timeline_is_whole_json_even_after_a_kill() {
     let events = events(&path);
     let heads = Vec::from_iter(events.lines().map(|line| line.split(" |").next().unwrap()));
     assert_eq!(heads, ["build thrice, never", "compile thrice", "kernel thrice", "kernel thrice", "kernel thrice"]);
-    assert_contains(&events, r#"-DUNUSED="a\\b""#);
+    assert_contains(&events, concat!(r#"-DUNUSED="a\\b" "#, "-I é\u{fffd}"));
     assert_contains(&events, "global 64, local ");
 }
 

@@ -3,6 +3,7 @@
 //! Each event is written at once, over the end of the list and with a new end. So the file is whole JSON however the
 //! process ends.
 
+use std::char::REPLACEMENT_CHARACTER;
 use std::fmt::Display;
 use std::fs::{File, TryLockError};
 use std::io;
@@ -74,12 +75,14 @@ fn event(Span { activity, name, detail, time }: &Span) -> String {
     )
 }
 
+/// All in ASCII and with no surrogates, because some versions of Perfetto's parser refuse anything else.
 fn json_string(text: impl Display) -> String {
     let mut json = String::from('"');
     for character in text.to_string().chars() {
         match character {
-            '"' | '\\' | ..' ' => json += &format!("\\u{:04x}", u32::from(character)),
-            _ => json.push(character),
+            '"' | '\\' => json.extend(['\\', character]),
+            ' '..='~' => json.push(character),
+            _ => json += &format!("\\u{:04x}", u16::try_from(character).unwrap_or(REPLACEMENT_CHARACTER as u16)),
         }
     }
     json + "\""
