@@ -14,4 +14,7 @@ fn main() {
     link(&format!("-Wl,--version-script={}/exports.map", env!("CARGO_MANIFEST_DIR")));
     // As for libcruller.so, whose build script says why. The version script does the hiding here.
     link("-Wl,-Bsymbolic,-z,defs,-z,nodelete");
+    if let Ok(ordering) = std::env::var("DEP_CRULLER_ORDERING") {
+        link(&ordering);
+    }
 }
