@@ -24,3 +24,5 @@ pub const DATA_BYTES: u64 = 1 << 30;
 pub const ARGUMENT_BYTES: u64 = 1 << 20;
 /// Scalars in one LLVM value.
 pub const VALUE_PARTS: u64 = 1 << 16;
+/// The sub-group sizes that a kernel may require.
+pub const SUB_GROUP_SIZES: [u32; 3] = [8, 16, 32];

@@ -10,11 +10,10 @@ use inkwell::llvm_sys::LLVMDiagnosticSeverity;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 
+use crate::Stack;
 use crate::ffi::{self, Sink, Task};
 
-/// Address space only: pages are committed as they are touched.
 const STACK_BYTES: usize = 256 << 20;
-const GUARD_BYTES: usize = 1 << 20;
 
 thread_local!(static ON_BIG_STACK: Cell<bool> = const { Cell::new(false) });
 
@@ -26,13 +25,13 @@ pub fn on_big_stack<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     if ON_BIG_STACK.get() {
         return guarded(work);
     }
-    let stack = Stack::new()?;
+    let stack = Stack::new(STACK_BYTES).map_err(|error| format!("no memory for the compiler's stack: {error}"))?;
     let (mut work, mut result) = (Some(work), None);
     let mut call = || result = work.take().map(guarded);
     let (task, data) = as_task(&mut call);
     ON_BIG_STACK.set(true);
     // SAFETY: the stack and the closure outlive the call, and `guarded` lets no panic out.
-    unsafe { ffi::cruller_switch_stack(task, data, stack.0, STACK_BYTES) };
+    unsafe { ffi::cruller_switch_stack(task, data, stack.base(), STACK_BYTES) };
     ON_BIG_STACK.set(false);
     result.expect("the task has run")
 }
@@ -88,29 +87,4 @@ fn as_task<F: FnMut()>(closure: &mut F) -> (Task, *mut c_void) {
         unsafe { (*closure.cast::<F>())() }
     }
     (call::<F>, std::ptr::from_mut(closure).cast())
-}
-
-/// A mapping whose lowest pages fault.
-struct Stack(*mut c_void);
-
-impl Stack {
-    fn new() -> Result<Stack, String> {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
-        // SAFETY: this maps fresh memory, and protects only a part of it.
-        unsafe {
-            let base = libc::mmap(std::ptr::null_mut(), STACK_BYTES, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
-            if base == libc::MAP_FAILED {
-                return Err(format!("no memory for the compiler's stack: {}", std::io::Error::last_os_error()));
-            }
-            libc::mprotect(base, GUARD_BYTES, libc::PROT_NONE);
-            Ok(Stack(base))
-        }
-    }
-}
-
-impl Drop for Stack {
-    fn drop(&mut self) {
-        // SAFETY: the mapping is this value's own, and nothing runs on it any more.
-        unsafe { libc::munmap(self.0, STACK_BYTES) };
-    }
 }

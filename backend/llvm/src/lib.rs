@@ -10,6 +10,8 @@ mod ffi;
 mod guard;
 pub mod ir;
 pub mod large;
+mod stack;
 
 pub use codegen::{Codegen, initialise_targets, run_passes};
 pub use guard::{checked, on_big_stack};
+pub use stack::Stack;

@@ -42,6 +42,7 @@ mod variant;
 mod walks;
 
 pub use class::choose_local_size;
+pub use cruller_llvm::Stack;
 pub use executable::Executable;
 pub use observer::Observer;
 pub use plan::{Plan, SCRATCH_ALIGN};
@@ -50,4 +51,3 @@ pub use slice::Slice;
 pub use target::Target;
 
 pub const MAX_GROUP_SIZE: u64 = 1024;
-pub const SUB_GROUP_SIZES: [u32; 3] = [8, 16, 32];

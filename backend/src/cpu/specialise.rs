@@ -35,8 +35,7 @@ struct Registers<'a, 'b> {
 impl Registers<'_, '_> {
     fn read(&mut self, special: Special) -> Value {
         use Special::*;
-        let ty =
-            if matches!(special, WorkDim | SubGroupWidth | SubGroupId | Lane | HasFma) { Type::I32 } else { Type::I64 };
+        let ty = special.ty();
         if let Some(known) = self.known(special) {
             return self.cursor.constant(ty, known);
         }

@@ -96,14 +96,12 @@ impl Store<'_> {
 
     pub fn read<T: DeserializeOwned>(&self, purpose: &str, name: &impl Serialize) -> Option<T> {
         let (cache, key) = self.entry(purpose, name)?;
-        postcard::from_bytes(&cache.get(&key)?).ok()
+        cache.get_value(&key)
     }
 
     pub fn write(&self, purpose: &str, name: &impl Serialize, value: &impl Serialize) {
-        if let Some((cache, key)) = self.entry(purpose, name)
-            && let Ok(bytes) = postcard::to_allocvec(value)
-        {
-            cache.put(&key, &bytes);
+        if let Some((cache, key)) = self.entry(purpose, name) {
+            cache.put_value(&key, value);
         }
     }
 }

@@ -46,8 +46,7 @@ impl Builder<'_> {
             Ceil => call("llvm.ceil"),
             Trunc => call("llvm.trunc"),
             Rint => call("llvm.rint"),
-            Rsqrt | RsqrtApprox => self.fdiv(value.ty().float(1.0), call("llvm.sqrt")),
-            RecipApprox => self.fdiv(value.ty().float(1.0), value),
+            Rsqrt => self.fdiv(value.ty().float(1.0), call("llvm.sqrt")),
         }
     }
 

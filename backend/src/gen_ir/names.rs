@@ -33,7 +33,6 @@ names! {
     UnaryOp {
         Abs "abs", Clz "clz", Ctz "ctz", Popcount "popcount", ByteSwap "bswap", BitReverse "bitreverse", FNeg "fneg",
         FAbs "fabs", Sqrt "sqrt", Floor "floor", Ceil "ceil", Trunc "ftrunc", Rint "rint", Rsqrt "rsqrt",
-        RsqrtApprox "rsqrt_approx", RecipApprox "recip_approx",
     }
     BinaryOp {
         Add "add", Sub "sub", Mul "mul", SDiv "sdiv", UDiv "udiv", SRem "srem", URem "urem", SMulHi "smulhi",

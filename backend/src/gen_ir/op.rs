@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FuncId, SlotId, Space};
+use super::{FuncId, SlotId, Space, Type};
 
 /// The most values that one load or store moves.
 pub const MAX_MESSAGE: usize = 16;
@@ -78,10 +78,6 @@ pub enum UnaryOp {
     Rint,
     /// `1 / sqrt(x)` for `F32`, within 2 ulp and with IEEE special values, in the target's fastest way.
     Rsqrt,
-    /// `1 / sqrt(x)` for `F32`, to at least 11 bits. Denormals may count as zero.
-    RsqrtApprox,
-    /// `1 / x` for `F32`, to at least 11 bits. Denormals may count as zero.
-    RecipApprox,
 }
 
 /// Division and remainder give an unspecified value for a zero divisor and on overflow; so do shifts by the width
@@ -192,7 +188,7 @@ pub enum Conversion {
     Space,
 }
 
-/// Registers with a dimension (0 to 2) are `I64`; the rest are `I32`.
+/// A dimension is 0, 1 or 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Special {
     /// Includes the global offset.
@@ -275,6 +271,13 @@ pub enum SubGroupOp {
     Scan(BinaryOp),
     /// `() -> ()`: waits for the sub-group, and orders its accesses.
     Barrier,
+}
+
+impl Special {
+    pub fn ty(self) -> Type {
+        use Special::*;
+        if matches!(self, WorkDim | SubGroupWidth | SubGroupId | Lane | HasFma) { Type::I32 } else { Type::I64 }
+    }
 }
 
 impl Op {

@@ -45,7 +45,7 @@ fn unary_takes(op: UnaryOp, ty: Type) -> bool {
     match op {
         Abs | Clz | Ctz | Popcount | ByteSwap | BitReverse => is_integer(ty),
         FNeg | FAbs | Sqrt | Floor | Ceil | Trunc | Rint => ty.is_float(),
-        Rsqrt | RsqrtApprox | RecipApprox => ty == F32,
+        Rsqrt => ty == F32,
     }
 }
 
@@ -96,7 +96,7 @@ fn converts(conversion: Conversion, from: Type, to: Type) -> bool {
 
 fn special_type(special: Special) -> Option<Type> {
     use Special::*;
-    match special {
+    let exists = match special {
         GlobalId(dim)
         | LocalId(dim)
         | GroupId(dim)
@@ -104,9 +104,10 @@ fn special_type(special: Special) -> Option<Type> {
         | GlobalOffset(dim)
         | LocalSize(dim)
         | EnqueuedLocalSize(dim)
-        | GroupCount(dim) => (dim < 3).then_some(I64),
-        WorkDim | SubGroupWidth | SubGroupId | Lane | HasFma => Some(I32),
-    }
+        | GroupCount(dim) => dim < 3,
+        WorkDim | SubGroupWidth | SubGroupId | Lane | HasFma => true,
+    };
+    exists.then(|| special.ty())
 }
 
 fn is_message(values: &[Type]) -> bool {

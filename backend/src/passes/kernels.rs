@@ -13,6 +13,7 @@ use super::spaces;
 use crate::diagnostics::Error;
 use crate::gen_ir::{FuncId, Space};
 use crate::limits::ARGUMENT_BYTES;
+use crate::limits::SUB_GROUP_SIZES;
 use crate::unit::{Access, Arg, ArgKind, ImageDescriptor, ImageKind, Kernel};
 
 /// The variable that stands for the pushed constants.
@@ -76,7 +77,7 @@ fn signature(function: Value, layout: Layout) -> Result<Kernel, String> {
         });
     }
     let required_sub_group_size = numbers(function, "intel_reqd_sub_group_size").first().copied();
-    if let Some(size) = required_sub_group_size.filter(|size| ![8, 16, 32].contains(size)) {
+    if let Some(size) = required_sub_group_size.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
         return Err(format!("requires sub-groups of {size}, but the sizes are 8, 16 and 32"));
     }
     Ok(Kernel {

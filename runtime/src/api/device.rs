@@ -1,6 +1,6 @@
 //! Device queries and timers.
 
-use cruller_backend::cpu::SUB_GROUP_SIZES;
+use cruller_backend::limits::SUB_GROUP_SIZES;
 use opencl_sys::*;
 
 use super::call::status;

@@ -82,7 +82,7 @@ impl Program {
 
     /// Every executable knows its arguments, but the specification lets a build from source tell only if it was asked.
     pub fn describes_arguments(&self) -> bool {
-        let asked = |build: &Build| build.options.contains("-cl-kernel-arg-info");
+        let asked = |build: &Build| build.options.split_whitespace().any(|word| word == "-cl-kernel-arg-info");
         self.source().is_none() || self.state.lock().builds.iter().any(asked)
     }
 

@@ -36,7 +36,6 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    /// With no format in the decoder, this allocates nothing and its chunks take no lock.
     pub fn new(decoder: Decoder<'a>, callback: Option<&'a Callback>) -> Self {
         Output { decoder, live: is_live(), turns: Turns::default(), writer: Mutex::new(Writer::new(callback)) }
     }
@@ -132,12 +131,10 @@ impl Text<'_, '_> {
 
 impl Drop for Text<'_, '_> {
     fn drop(&mut self) {
-        let Output { decoder, turns, writer, .. } = self.output;
-        if !decoder.formats.is_empty() {
-            self.bytes.shrink_to_fit();
-            let text = std::mem::take(&mut self.bytes);
-            turns.retire(self.groups.clone(), text, self.charged, |text| unpoisoned(writer.lock()).write(text));
-        }
+        let Output { turns, writer, .. } = self.output;
+        self.bytes.shrink_to_fit();
+        let text = std::mem::take(&mut self.bytes);
+        turns.retire(self.groups.clone(), text, self.charged, |text| unpoisoned(writer.lock()).write(text));
     }
 }
 

@@ -43,33 +43,21 @@ impl Writer<'_> {
     pub(super) fn lanewise(&self, op: Op, args: &[V], ty: Type) -> V {
         match op {
             Op::Unary(UnaryOp::Rsqrt) if self.isa.has_avx512() => self.refined_rsqrt(args[0]),
-            Op::Unary(op @ (UnaryOp::RsqrtApprox | UnaryOp::RecipApprox)) => self.estimate(op, args[0]),
             op => self.b.arithmetic(op, args, self.b.ty(ty)),
         }
     }
 
     /// Every width uses the same family of instructions, so that results do not depend on the width.
-    fn estimate(&self, op: UnaryOp, value: V) -> V {
-        let name = if op == UnaryOp::RecipApprox { "rcp" } else { "rsqrt" };
-        let lanes = value.lanes().next_power_of_two().clamp(4, self.isa.native_width());
-        self.in_pieces(value, lanes, |piece| match lanes {
-            _ if self.isa.has_avx512() => {
-                let all = self.b.int_type(lanes.max(8)).int(-1);
-                self.b.intrinsic(
-                    &format!("llvm.x86.avx512.{name}14.ps.{}", lanes * 32),
-                    &[],
-                    &[piece, piece.ty().zero(), all],
-                )
-            }
-            8 => self.b.intrinsic(&format!("llvm.x86.avx.{name}.ps.256"), &[], &[piece]),
-            _ => self.b.intrinsic(&format!("llvm.x86.sse.{name}.ps"), &[], &[piece]),
-        })
+    fn estimate_rsqrt(&self, value: V) -> V {
+        let lanes = value.lanes().next_power_of_two().clamp(4, 16);
+        let (name, all) = (format!("llvm.x86.avx512.rsqrt14.ps.{}", lanes * 32), self.b.int_type(lanes.max(8)).int(-1));
+        self.in_pieces(value, lanes, |piece| self.b.intrinsic(&name, &[], &[piece, piece.ty().zero(), all]))
     }
 
     /// One Newton step from 14 bits. For zero and infinity the step gives NaN, and the estimate is already exact.
     fn refined_rsqrt(&self, x: V) -> V {
         let b = self.b;
-        let y = self.estimate(UnaryOp::RsqrtApprox, x);
+        let y = self.estimate_rsqrt(x);
         let error = b.apply("llvm.fma", &[b.fneg(b.fmul(x, y)), y, x.ty().float(1.0)]);
         let refined = b.apply("llvm.fma", &[b.fmul(y, x.ty().float(0.5)), error, y]);
         b.select(b.compare(Predicate::FOrdered, error, error), refined, y)

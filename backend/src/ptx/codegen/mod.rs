@@ -226,8 +226,6 @@ impl<'a> Writer<'a> {
             Op::SubGroup(op) => Vec::from_iter(self.sub_group(op, &args)),
             Op::Call(callee) => self.call(callee, &args, inst.results.len()),
             Op::Unary(UnaryOp::Rsqrt) => vec![self.nvvm("rsqrt.approx.f", &args)],
-            Op::Unary(UnaryOp::RsqrtApprox) => vec![self.nvvm("rsqrt.approx.ftz.f", &args)],
-            Op::Unary(UnaryOp::RecipApprox) => vec![self.nvvm("rcp.approx.ftz.f", &args)],
             Op::Binary(BinaryOp::Exp2Or) => vec![b.apply("llvm.nvvm.ex2.approx.ftz", &args[..1])],
             Op::Binary(BinaryOp::Log2Or) => vec![self.nvvm("lg2.approx.ftz.f", &args[..1])],
             Op::Binary(BinaryOp::SinOr) => vec![self.nvvm("sin.approx.ftz.f", &args[..1])],

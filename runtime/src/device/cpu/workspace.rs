@@ -5,16 +5,15 @@
 use std::arch::asm;
 use std::cell::Cell;
 
-use cruller_backend::cpu::SCRATCH_ALIGN;
+use cruller_backend::cpu::{SCRATCH_ALIGN, Stack};
 use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
 
-use crate::device::host_memory::{HostMemory, PAGE};
-use crate::error::{Result, contain, ensure, error};
+use crate::device::host_memory::HostMemory;
+use crate::error::{Result, contain, error};
 use crate::process::DefaultFloatMode;
 
-/// Address space only, until it is touched. Large private arrays live in scratch memory instead.
+/// Large private arrays live in scratch memory instead.
 const STACK_SIZE: usize = 64 << 20;
-const GUARD_SIZE: usize = 256 * PAGE;
 /// A thread keeps this much scratch memory between launches.
 const KEPT_SCRATCH: usize = 32 << 20;
 
@@ -30,7 +29,7 @@ pub fn enter(scratch_bytes: usize, mut work: impl FnMut(*mut u8) -> Result) -> R
     // In an exit handler the thread's own is gone, and in a nested call it is in use.
     let mut workspace = match WORKSPACE.try_with(Cell::take) {
         Ok(Some(workspace)) => workspace,
-        _ => Box::new(Workspace { stack: Stack::new()?, scratch: None }),
+        _ => Box::new(Workspace { stack: new_stack()?, scratch: None }),
     };
     let Workspace { stack, scratch } = &mut *workspace;
     scratch.take_if(|scratch| scratch.size() < scratch_bytes);
@@ -39,7 +38,7 @@ pub fn enter(scratch_bytes: usize, mut work: impl FnMut(*mut u8) -> Result) -> R
         None => scratch.insert(new_scratch(scratch_bytes)?).address(),
     };
     let (mut result, _mode) = (Ok(()), DefaultFloatMode::enter());
-    stack.run(&mut || result = contain(|| work(address as *mut u8)));
+    run_on(stack, &mut || result = contain(|| work(address as *mut u8)));
     scratch.take_if(|scratch| scratch.size() > KEPT_SCRATCH);
     let _ = WORKSPACE.try_with(|kept| kept.set(Some(workspace)));
     result
@@ -50,46 +49,27 @@ fn new_scratch(bytes: usize) -> Result<HostMemory> {
         .map_err(|_| error!(CL_OUT_OF_RESOURCES, "no room for the {bytes} bytes of a group's private and local memory"))
 }
 
-/// A mapping whose lowest pages fault.
-struct Stack(*mut libc::c_void);
-
-impl Stack {
-    fn new() -> Result<Self> {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
-        // SAFETY: a new anonymous mapping touches nothing that exists.
-        let base =
-            unsafe { libc::mmap(std::ptr::null_mut(), STACK_SIZE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
-        ensure!(base != libc::MAP_FAILED, CL_OUT_OF_HOST_MEMORY, "no room for a kernel's stack");
-        // SAFETY: the pages are the new mapping's.
-        unsafe { libc::mprotect(base, GUARD_SIZE, libc::PROT_NONE) };
-        Ok(Self(base))
-    }
-
-    /// Runs `work`, which must not unwind, on this stack.
-    fn run(&mut self, mut work: &mut dyn FnMut()) {
-        extern "C" fn call(work: &mut &mut dyn FnMut()) {
-            work();
-        }
-        // SAFETY: the stack is aligned and not in use. The stack pointer is put back.
-        unsafe {
-            asm!(
-                "mov r12, rsp",
-                "mov rsp, {top}",
-                "call {call}",
-                "mov rsp, r12",
-                top = in(reg) self.0.byte_add(STACK_SIZE),
-                call = sym call,
-                in("rdi") &raw mut work,
-                out("r12") _,
-                clobber_abi("C"),
-            );
-        }
-    }
+fn new_stack() -> Result<Stack> {
+    Stack::new(STACK_SIZE).map_err(|cause| error!(CL_OUT_OF_HOST_MEMORY, "no room for a kernel's stack: {cause}"))
 }
 
-impl Drop for Stack {
-    fn drop(&mut self) {
-        // SAFETY: the mapping is this value's own, and nothing runs on it.
-        unsafe { libc::munmap(self.0, STACK_SIZE) };
+/// `work` must not unwind.
+fn run_on(stack: &mut Stack, mut work: &mut dyn FnMut()) {
+    extern "C" fn call(work: &mut &mut dyn FnMut()) {
+        work();
+    }
+    // SAFETY: the stack is aligned and not in use. The stack pointer is put back.
+    unsafe {
+        asm!(
+            "mov r12, rsp",
+            "mov rsp, {top}",
+            "call {call}",
+            "mov rsp, r12",
+            top = in(reg) stack.top(),
+            call = sym call,
+            in("rdi") &raw mut work,
+            out("r12") _,
+            clobber_abi("C"),
+        );
     }
 }
