@@ -11,6 +11,8 @@ use crate::unit::OptLevel;
 const MARGIN: f32 = 0.87;
 /// By how much the cost model may be wrong about which of two variants is the faster.
 const MODEL_ERROR: f32 = 3.0;
+/// With no more SIMD threads than this in a row, entering the code for each row would show in the time.
+const SHORT_ROW: u32 = 8;
 const RUNNERS_UP: usize = 3;
 
 pub struct Choice {
@@ -195,7 +197,10 @@ fn variant(class: &Class, lanes: Lanes, width: u32) -> Variant {
         _ => (class.uniform_groups && divides, divides),
     };
     let aligned = starts_aligned && class.offset_multiple[axis] >= width;
-    Variant { width, lanes, ragged: !whole && width > 1, aligned, unrolls_walks: false, assumed: class.assumed.clone() }
+    let has_rows = !class.assumed.unit[usize::from(axis == 0)];
+    let short_rows = matches!(lanes, Lanes::Across(_)) && has_rows && class.global[axis] <= SHORT_ROW * width;
+    let (ragged, assumed) = (!whole && width > 1, class.assumed.clone());
+    Variant { width, lanes, ragged, aligned, unrolls_walks: false, short_rows, assumed }
 }
 
 pub fn assess(subject: Subject, class: &Class, variant: Variant) -> Choice {

@@ -51,8 +51,8 @@ pub struct Layout {
     /// In any of its functions.
     pub has_loops: bool,
     pub cycles_per_item: f32,
-    /// Whether rows that run close together in time may share what they read.
-    pub likes_tiles: bool,
+    /// The dimension in which a tile may have several rows: where they are short, or may share what they read.
+    pub tall_in: Option<usize>,
     pub prints: bool,
     pub tallies: Vec<Tally>,
 }
@@ -157,7 +157,10 @@ pub fn finish<T>(
         functions.into_iter().map(|prepared| mask_and_split(subject, &variant, prepared, &mut frame_bytes)).collect();
     let regions = &parts.last().expect("the kernel is among its functions").regions;
     let (has_barriers, frame_bytes) = (regions.all.len() > 1, frame_bytes.next_multiple_of(128));
+    let likes_tiles = variant.short_rows || estimate.loops || estimate.scattered;
+    let tall_in = likes_tiles.then_some(usize::from(variant.lanes.run_axis() == 0));
     let whole = Whole {
+        tall_in,
         isa: &target.isa,
         variant: &variant,
         frame_stride: if has_barriers { frame_bytes } else { 0 },
@@ -184,15 +187,14 @@ pub fn finish<T>(
         }
         emit(generator, &module)
     })?;
-    let (context_bytes, likes_tiles) = (regions.context_bytes, estimate.loops || estimate.scattered);
     let layout = Layout {
         variant,
         frame_bytes,
-        context_bytes,
+        context_bytes: regions.context_bytes,
         has_barriers,
         has_loops: most_loops > 0,
         cycles_per_item: cycles,
-        likes_tiles,
+        tall_in,
         prints: traits.prints,
         tallies,
     };

@@ -21,8 +21,15 @@ fn with_premises<T>(work: impl FnOnce(Premises) -> T) -> T {
         disjoint: true,
         pinned: Default::default(),
     };
-    let variant =
-        Variant { width: WIDTH, lanes: Lanes::Along(0), ragged: false, aligned: true, unrolls_walks: true, assumed };
+    let variant = Variant {
+        width: WIDTH,
+        lanes: Lanes::Along(0),
+        ragged: false,
+        aligned: true,
+        unrolls_walks: true,
+        short_rows: false,
+        assumed,
+    };
     work(Premises { isa: &Isa::AVX512, variant: &variant, params: &[], lone_buffers: &[0, 8] })
 }
 

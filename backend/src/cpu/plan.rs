@@ -32,7 +32,7 @@ impl Plan {
     pub(super) fn new(code: Arc<Code>, launch: &Launch, slice: Slice) -> Plan {
         let (layout, width) = (&code.layout, u64::from(code.layout.variant.width));
         let size = match layout.variant.lanes {
-            Lanes::Across(axis) => tile(slice.size, axis.into(), width, layout.likes_tiles),
+            Lanes::Across(axis) => tile(slice.size, axis.into(), width, layout.tall_in),
             _ => launch.local,
         };
         let items: u64 = size.iter().product();
@@ -159,13 +159,13 @@ fn cover(whole: [u64; 3], part: [u64; 3]) -> [u64; 3] {
     [count(0), count(1), count(2)]
 }
 
-/// A tile is one SIMD thread wide. It has several rows where they share data or are short, and the range is large.
-fn tile(global: [u64; 3], axis: usize, width: u64, likes_tiles: bool) -> [u64; 3] {
+/// A tile is one SIMD thread wide. It has several rows where the code allows that, and the range is large.
+fn tile(global: [u64; 3], axis: usize, width: u64, tall_in: Option<usize>) -> [u64; 3] {
     let mut size = [1; 3];
     size[axis] = width;
-    let (across, row) = (usize::from(axis == 0), divide(global[axis] - 1, width) + 1);
-    if likes_tiles || row <= 8 {
-        size[across] = (row.saturating_mul(global[across]) / 256).clamp(1, TILE_ROWS.min(global[across]));
+    if let Some(across) = tall_in {
+        let threads = (divide(global[axis] - 1, width) + 1).saturating_mul(global[across]);
+        size[across] = (threads / 256).clamp(1, TILE_ROWS.min(global[across]));
     }
     size
 }

@@ -67,6 +67,8 @@ pub struct Variant {
     /// Whether lane 0's global id along the lanes' axis is a multiple of the width.
     pub aligned: bool,
     pub unrolls_walks: bool,
+    /// Whether the rows of the range have only a few SIMD threads each.
+    pub short_rows: bool,
     pub assumed: Assumptions,
 }
 

@@ -141,8 +141,8 @@ impl Writer<'_> {
     }
 
     fn each_step(&self, dimension: usize, step: u32, body: impl FnOnce(V)) {
-        let once =
-            self.is_tile(dimension) || self.variant.extent(dimension).is_some_and(|extent| extent <= step.into());
+        let is_flat = matches!(self.variant.lanes, Lanes::Across(_)) && self.whole.tall_in != Some(dimension);
+        let once = is_flat || self.variant.extent(dimension).is_some_and(|extent| extent <= step.into());
         if once { body(self.b.i64(0)) } else { self.count_to(self.extent(dimension), step, body) }
     }
 

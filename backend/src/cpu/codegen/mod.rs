@@ -53,6 +53,8 @@ pub struct Part {
 pub struct Whole<'a> {
     pub isa: &'a Isa,
     pub variant: &'a Variant,
+    /// The one dimension, if any, in which a tile may have several rows.
+    pub tall_in: Option<usize>,
     /// The distance between the private memories of SIMD threads: 0 where each ends before the next starts.
     pub frame_stride: u64,
     pub kernel: FuncId,

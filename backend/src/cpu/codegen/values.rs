@@ -159,7 +159,10 @@ impl Writer<'_> {
     /// All lanes, with a `Bool` as it is held.
     pub(super) fn held_vector(&self, value: Value) -> V {
         match self.shape(value).is_affine() {
-            true if self.gen_type(value) == Type::Bool => self.held_bool(self.vector(value)),
+            true if self.gen_type(value) == Type::Bool && self.isa.has_avx512() => self.held_bool(self.vector(value)),
+            true if self.gen_type(value) == Type::Bool => {
+                self.b.splat(self.b.sext(self.scalar(value), self.b.int_type(32)), self.width)
+            }
             true => self.vector(value),
             false => self.held(value),
         }
