@@ -29,12 +29,16 @@ const WINDOW: f32 = 160.0;
 #[derive(Clone, Copy, Default)]
 pub struct Estimate {
     pub cycles: f32,
+    /// The cycles that all its instructions would take once each, which stands for the time to compile them.
+    pub size: f32,
     /// Whether any work is done lane by lane, or much is transposed.
     pub scattered: bool,
     pub loops: bool,
     /// Whether more vectors are live than there are registers, or most take two.
     pub crowded: bool,
     pub divergent_loops: bool,
+    /// Whether lanes share the cache lines that a loop reads. One lane alone would come back to each line much later.
+    pub shares_lines: bool,
 }
 
 /// `functions` has each after those that it calls.
@@ -45,7 +49,7 @@ pub fn estimate(functions: &[Prepared], variant: &Variant, isa: &Isa) -> Estimat
         last = Model { function, analysis, bundles, width: variant.width, isa, callees: &known }.function();
         known.insert(*id, last);
     }
-    last
+    Estimate { size: known.values().map(|estimate| estimate.size).sum(), ..last }
 }
 
 /// What has been added up for one loop, without the loops inside it.
@@ -185,6 +189,8 @@ impl Model<'_> {
         for inst in &self.function[block].insts {
             let (busy, latency, scattered) = self.instruction(inst);
             result.scattered |= scattered && chance > 0.05;
+            result.shares_lines |= self.level_of(block) > 0 && self.shares_lines(inst);
+            result.size += if let Op::Call(_) = inst.op { 1.0 } else { busy };
             level.busy += busy * chance;
             level.instructions += chance / self.packing(inst);
             let inputs = inst.args.iter().filter(is_own).map(|arg| ready[arg.index()]).fold(Ready::default(), later);
@@ -248,7 +254,7 @@ impl Model<'_> {
     }
 
     fn time(&self, level: &Level) -> f32 {
-        let spilling = 1.0 + 1.5 * (1.0 - self.room() / level.peak_registers).max(0.0);
+        let spilling = 1.0 + 0.7 * (1.0 - self.room() / level.peak_registers).max(0.0);
         let exposed = (level.instructions * self.registers(Type::I32) / WINDOW).min(1.0);
         let recurrence = if self.width == 1 { 0.75 * level.recurrence } else { level.recurrence };
         (level.busy * spilling).max(recurrence).max(0.8 * exposed * level.longest_chain) + level.inner
@@ -302,6 +308,12 @@ impl Model<'_> {
             true => (once + 2.0 * self.width.ilog2() as f32, 6.0, false),
             false => ((once + LANE) * self.width as f32, 20.0, true),
         }
+    }
+
+    fn shares_lines(&self, inst: &Inst) -> bool {
+        let Op::Load(_) = inst.op else { return false };
+        let (message, shape, _) = self.analysis.access(self.function, inst);
+        !message.owned && shape.hint().is_some_and(|stride| (1..=16).contains(&stride.unsigned_abs()))
     }
 
     fn access(&self, inst: &Inst) -> (f32, f32, bool) {

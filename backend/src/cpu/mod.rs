@@ -28,6 +28,7 @@ mod packing;
 mod plan;
 mod private;
 mod report;
+mod rivals;
 mod schedule;
 mod selection;
 mod shape;

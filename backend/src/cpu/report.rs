@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::access::Method;
-use super::choose::{choose, fixed_width, rivals};
+use super::choose::{choose, fixed_width};
 use super::class::Class;
 use super::compile::{Prepared, Subject};
+use super::rivals::rivals;
 use super::shape::Shape;
 use crate::gen_ir::{Loc, Op};
 
@@ -18,7 +19,7 @@ pub fn explain(subject: Subject, class: &Class) -> String {
     } else {
         lines.push(format!("  why: an estimated {:.1} cycles for a work-item, against", choice.cycles));
         let others = rivals(subject, class, &choice.variant);
-        lines.extend(others.iter().map(|(variant, cycles)| format!("    {cycles:.1} at {variant}")));
+        lines.extend(others.iter().map(|rival| format!("    {:.1} at {}", rival.cycles, rival.variant)));
     }
     let findings: BTreeSet<(Loc, &str)> =
         choice.functions.iter().flat_map(findings).filter(|(loc, _)| loc.line > 0).collect();

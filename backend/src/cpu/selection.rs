@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Instant;
 
 use cruller_llvm::on_big_stack;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
-use super::choose::{assess, choose, is_tunable, runners_up};
+use super::choose::{assess, choose};
 use super::class::Class;
 use super::plan::Plan;
+use super::rivals::{RunnerUp, is_tunable, patience, runners_up};
 use super::slice::{Cutter, Slice};
 use super::store::{Code, Store};
 use super::tuner::Tuner;
@@ -21,8 +22,15 @@ const CYCLES_PER_NANOSECOND: f32 = 3.0;
 /// The share of a class's first launch that runs ahead of the rest, to find out whether it is a long one.
 const PROBE: f32 = 1.0 / 64.0;
 
-/// The variants still to try, the most promising last; `None` until they have been listed.
-type Untried = Option<Vec<Variant>>;
+/// Whatever earlier processes have earned, a kernel runs for this long before it pauses for a compilation.
+const UNDISTURBED_NANOSECONDS: f32 = 10e6;
+/// The running time at which progress towards a trial is first saved. It is saved again each time that this doubles.
+const FIRST_SAVE_NANOSECONDS: f32 = 30e6;
+
+/// The variants still to try, the next last; `None` until they have been listed.
+type Untried = Option<Vec<RunnerUp>>;
+/// What the disk cache remembers: the best variant, the others, and the time that the tuner has earned.
+type Saved = (Variant, Untried, f32);
 
 pub struct Selection {
     pub(super) class: Class,
@@ -36,12 +44,17 @@ pub struct Selection {
 struct State {
     tuner: Tuner<Arc<Code>>,
     untried: Untried,
+    /// This process's running time, and that at which it next saves.
+    nanoseconds: f32,
+    next_save: f32,
 }
 
 impl State {
-    fn rest_if_all_are_tried(&mut self) {
-        if self.untried.as_ref().is_some_and(Vec::is_empty) {
-            self.tuner.rest();
+    fn wait_for_next(&mut self) {
+        match self.untried.as_deref() {
+            None => self.tuner.wait(patience(self.tuner.best.compile_nanoseconds) / 2.0),
+            Some([.., next]) => self.tuner.wait(next.wait_nanoseconds),
+            Some([]) => {}
         }
     }
 }
@@ -50,18 +63,21 @@ impl Selection {
     /// Goes on from where an earlier process left off, if the disk cache knows.
     pub(super) fn new(store: Store, class: Class) -> Result<Selection, String> {
         let start = Instant::now();
-        let (code, untried) = on_big_stack(|| match store.read::<(Variant, Untried)>(PURPOSE, &class) {
-            Some((best, untried)) => Ok((store.code(&best, || assess(store.subject, &class, best.clone()))?, untried)),
+        let (code, untried, earned) = on_big_stack(|| match store.read::<Saved>(PURPOSE, &class) {
+            Some((best, untried, earned)) => {
+                store.code(&best, || assess(store.subject, &class, best.clone())).map(|code| (code, untried, earned))
+            }
             None => {
                 let choice = choose(store.subject, &class);
-                store.write(PURPOSE, &class, &(&choice.variant, Untried::None));
-                store.code(&choice.variant.clone(), || choice).map(|code| (code, None))
+                store.write::<Saved>(PURPOSE, &class, &(choice.variant.clone(), None, 0.0));
+                store.code(&choice.variant.clone(), || choice).map(|code| (code, None, 0.0))
             }
         })??;
         store.report(&code, start);
         let untried = if is_tunable(store.subject) { untried } else { Some(Vec::new()) };
-        let mut state = State { tuner: Tuner::new(Arc::clone(&code), code.compile_nanoseconds), untried };
-        state.rest_if_all_are_tried();
+        let tuner = Tuner::new(Arc::clone(&code), earned);
+        let mut state = State { tuner, untried, nanoseconds: 0.0, next_save: FIRST_SAVE_NANOSECONDS };
+        state.wait_for_next();
         Ok(Selection { class, first: code, item_time: AtomicU32::new(0), state: Mutex::new(state) })
     }
 
@@ -92,15 +108,18 @@ impl Selection {
 
     pub(super) fn plan(&self, store: Store, launch: &Launch, left: &mut Slice, threads: usize) -> Plan {
         let mut state = self.state.lock();
-        if state.tuner.claim_challenge() {
-            let (best, untried) = (Arc::clone(&state.tuner.best), state.untried.take());
-            drop(state);
-            let (challenger, untried) = self.next_challenger(store, &best.layout.variant, untried);
-            state = self.state.lock();
-            state.untried = untried;
-            match challenger {
-                Some(challenger) => state.tuner.challenge(Arc::clone(&challenger), challenger.compile_nanoseconds),
-                None => self.save(store, &state),
+        while state.nanoseconds >= UNDISTURBED_NANOSECONDS && state.tuner.claim_challenge() {
+            let (best, next) = (Arc::clone(&state.tuner.best), state.untried.as_mut().and_then(Vec::pop));
+            let Some(RunnerUp { variant, .. }) = next else {
+                let list = || runners_up(store.subject, &self.class, &best.layout.variant, best.compile_nanoseconds);
+                state.untried = Some(MutexGuard::unlocked(&mut state, || on_big_stack(list)).unwrap_or_default());
+                state.wait_for_next();
+                self.save(store, &state);
+                continue;
+            };
+            // If compiling it fails, the kernel simply goes on as it is.
+            if let Some(challenger) = MutexGuard::unlocked(&mut state, || self.compile(store, variant)) {
+                state.tuner.challenge(challenger);
             }
         }
         let whole = Slice::whole(launch).items();
@@ -112,25 +131,26 @@ impl Selection {
         Plan::new(Arc::clone(state.tuner.current()), launch, slice.unwrap_or_else(|| left.take_all()))
     }
 
-    /// If compiling it fails, the kernel simply goes on as it is.
-    fn next_challenger(&self, store: Store, best: &Variant, mut untried: Untried) -> (Option<Arc<Code>>, Untried) {
+    fn compile(&self, store: Store, variant: Variant) -> Option<Arc<Code>> {
         let start = Instant::now();
-        let challenger = on_big_stack(|| {
-            let next = untried.get_or_insert_with(|| runners_up(store.subject, &self.class, best)).pop()?;
-            store.code(&next, || assess(store.subject, &self.class, next.clone())).ok()
-        });
-        (challenger.ok().flatten().inspect(|challenger| store.report(challenger, start)), untried)
+        let code = on_big_stack(|| store.code(&variant, || assess(store.subject, &self.class, variant.clone())));
+        code.ok()?.ok().inspect(|code| store.report(code, start))
     }
 
     pub(super) fn record(&self, store: Store, plan: &Plan, nanoseconds: f32) {
         let mut state = self.state.lock();
+        state.nanoseconds += nanoseconds;
         if state.tuner.record(|code| Arc::ptr_eq(code, &plan.code), nanoseconds, plan.items()) {
-            state.rest_if_all_are_tried();
+            state.wait_for_next();
+            self.save(store, &state);
+        } else if state.nanoseconds >= state.next_save && state.tuner.is_waiting() {
+            state.next_save = 2.0 * state.nanoseconds;
             self.save(store, &state);
         }
     }
 
-    fn save(&self, store: Store, state: &State) {
-        store.write(PURPOSE, &self.class, &(&state.tuner.best.layout.variant, &state.untried));
+    fn save(&self, store: Store, State { tuner, untried, .. }: &State) {
+        let saved: Saved = (tuner.best.layout.variant.clone(), untried.clone(), tuner.earned_nanoseconds);
+        store.write(PURPOSE, &self.class, &saved);
     }
 }

@@ -99,7 +99,7 @@ impl Store<'_> {
         cache.get_value(&key)
     }
 
-    pub fn write(&self, purpose: &str, name: &impl Serialize, value: &impl Serialize) {
+    pub fn write<T: Serialize>(&self, purpose: &str, name: &impl Serialize, value: &T) {
         if let Some((cache, key)) = self.entry(purpose, name) {
             cache.put_value(&key, value);
         }

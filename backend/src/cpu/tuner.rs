@@ -1,13 +1,10 @@
 //! Corrects the cost model by measurement, for a kernel that keeps the CPU busy.
 //!
-//! Once the kernel has run for longer than compiling it took, the model's next-best variant is compiled too. The two
-//! then take turns, and the faster stays. A *run* is a launch, or a slice of a long one. Every variant computes the
-//! same results.
+//! Once the kernel has run for long enough, another variant is compiled too. The two then take turns, and the faster
+//! stays. A *run* is a launch, or a slice of a long one. Every variant computes the same results.
 
 /// Shorter runs measure mostly the waking of threads.
 const SHORTEST_RUN_NANOSECONDS: f32 = 50_000.0;
-/// Runs must take this many times as long as the last compilation before there is another.
-const PATIENCE: f32 = 1.5;
 /// A trial takes turns within a launch that is this long, and each turn is then a slice.
 const LONG_LAUNCH_NANOSECONDS: f32 = 12e6;
 const SLICE_NANOSECONDS: f32 = 1e6;
@@ -21,11 +18,12 @@ const HOPELESS_ABOVE: f32 = 1.5;
 pub struct Tuner<Code> {
     pub best: Code,
     stage: Stage<Code>,
-    compile_nanoseconds: f32,
+    /// The running time since the last challenger was compiled.
+    pub earned_nanoseconds: f32,
 }
 
 enum Stage<Code> {
-    /// For this much more running time.
+    /// Until this much has been earned.
     Waiting(f32),
     /// The scores are those of the best so far, and of the challenger.
     Trial(Code, [Score; 2]),
@@ -59,13 +57,18 @@ impl Score {
 }
 
 impl<Code> Tuner<Code> {
-    pub fn new(best: Code, compile_nanoseconds: f32) -> Self {
-        Tuner { best, stage: Stage::Waiting(PATIENCE * compile_nanoseconds), compile_nanoseconds }
+    /// It rests until it is told to wait.
+    pub fn new(best: Code, earned_nanoseconds: f32) -> Self {
+        Tuner { best, stage: Stage::Resting, earned_nanoseconds }
     }
 
-    /// Starts no further trial.
-    pub fn rest(&mut self) {
-        self.stage = Stage::Resting;
+    /// Asks for a challenger once that much has been earned.
+    pub fn wait(&mut self, nanoseconds: f32) {
+        self.stage = Stage::Waiting(nanoseconds);
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        matches!(self.stage, Stage::Waiting(_))
     }
 
     pub fn is_resting(&self) -> bool {
@@ -74,16 +77,16 @@ impl<Code> Tuner<Code> {
 
     /// Whether the caller should now compile a challenger. Only one caller is told so.
     pub fn claim_challenge(&mut self) -> bool {
-        let is_due = matches!(self.stage, Stage::Waiting(left) if left < 0.0);
+        let is_due = matches!(self.stage, Stage::Waiting(wait) if self.earned_nanoseconds > wait);
         if is_due {
-            self.rest();
+            self.stage = Stage::Resting;
         }
         is_due
     }
 
-    pub fn challenge(&mut self, challenger: Code, compile_nanoseconds: f32) {
+    pub fn challenge(&mut self, challenger: Code) {
         self.stage = Stage::Trial(challenger, [Score::NONE; 2]);
-        self.compile_nanoseconds = compile_nanoseconds;
+        self.earned_nanoseconds = 0.0;
     }
 
     /// The code for the next run.
@@ -99,31 +102,28 @@ impl<Code> Tuner<Code> {
         match self.stage {
             Stage::Trial(..) if whole >= LONG_LAUNCH_NANOSECONDS => Some(SLICE_NANOSECONDS),
             // The launch may be the program's last, so enough of it must be left to repay the compilation.
-            Stage::Waiting(wait) if left >= wait + 4.0 * self.compile_nanoseconds => Some(wait.max(SLICE_NANOSECONDS)),
+            Stage::Waiting(wait) if left + self.earned_nanoseconds >= 3.0 * wait => {
+                Some((wait - self.earned_nanoseconds).max(SLICE_NANOSECONDS))
+            }
             _ => None,
         }
     }
 
-    /// Takes note of a run of the code for which `ran` is true. Returns whether that has ended a trial.
+    /// Takes note of a run of the code for which `ran` is true. Returns whether that has ended a trial, after which
+    /// the tuner rests.
     pub fn record(&mut self, ran: impl Fn(&Code) -> bool, nanoseconds: f32, items: f32) -> bool {
-        let [old, new] = match &mut self.stage {
-            Stage::Trial(challenger, scores) => {
-                scores[usize::from(ran(challenger))].add(nanoseconds, items);
-                *scores
-            }
-            Stage::Waiting(left) if nanoseconds >= SHORTEST_RUN_NANOSECONDS => {
-                *left -= nanoseconds;
-                return false;
-            }
-            _ => return false,
-        };
+        if nanoseconds >= SHORTEST_RUN_NANOSECONDS && !self.is_resting() {
+            self.earned_nanoseconds += nanoseconds;
+        }
+        let Stage::Trial(challenger, scores) = &mut self.stage else { return false };
+        scores[usize::from(ran(challenger))].add(nanoseconds, items);
+        let [old, new] = *scores;
         let has_turns_left = new.runs < TURNS[usize::from(new.nanoseconds < BUDGET_NANOSECONDS)];
         if old.runs == 0 || new.runs == 0 || has_turns_left && new.least_per_item < HOPELESS_ABOVE * old.least_per_item
         {
             return false;
         }
-        let wait = PATIENCE * self.compile_nanoseconds - old.nanoseconds - new.nanoseconds;
-        if let Stage::Trial(challenger, _) = std::mem::replace(&mut self.stage, Stage::Waiting(wait))
+        if let Stage::Trial(challenger, _) = std::mem::replace(&mut self.stage, Stage::Resting)
             && new.beats(old)
         {
             self.best = challenger;
@@ -138,7 +138,7 @@ mod tests {
 
     /// Each "code" is the time of its runs. Gives the codes that ran until the trial ended.
     fn trial(tuner: &mut Tuner<f32>, challenger: f32) -> Vec<f32> {
-        tuner.challenge(challenger, 1e9);
+        tuner.challenge(challenger);
         let mut ran = Vec::new();
         loop {
             let code = *tuner.current();
@@ -151,7 +151,8 @@ mod tests {
 
     #[test]
     fn a_challenge_is_claimed_once_after_the_wait() {
-        let mut tuner = Tuner::new(1e6, 2.1e6);
+        let mut tuner = Tuner::new(1e6, 1e6);
+        tuner.wait(4.5e6);
         let claims = [(); 6].map(|()| !tuner.record(|_| true, 1e6, 1000.0) && tuner.claim_challenge());
         assert_eq!(claims, [false, false, false, true, false, false]);
     }
@@ -174,17 +175,18 @@ mod tests {
 
     #[test]
     fn short_launches_start_no_trial() {
-        let mut tuner = Tuner::new(1e3, 1e6);
+        let mut tuner = Tuner::new(1e3, 0.0);
+        tuner.wait(1e6);
         assert!((0..10_000).all(|_| !tuner.record(|_| true, 1e3, 1.0) && !tuner.claim_challenge()));
     }
 
     #[test]
     fn only_long_launches_are_cut() {
-        let mut tuner = Tuner::new(0, 2e7);
+        let mut tuner = Tuner::new(0, 1e7);
+        tuner.wait(4e7);
         assert_eq!([1e8, 1e9].map(|launch| tuner.run_nanoseconds(launch, launch)), [None, Some(3e7)]);
-        tuner.challenge(1, 2e7);
+        tuner.challenge(1);
         assert_eq!([5e6, 1e8].map(|launch| tuner.run_nanoseconds(launch, launch)), [None, Some(SLICE_NANOSECONDS)]);
-        tuner.rest();
-        assert_eq!(tuner.run_nanoseconds(1e9, 1e9), None);
+        assert_eq!(Tuner::new(0, 0.0).run_nanoseconds(1e9, 1e9), None);
     }
 }
