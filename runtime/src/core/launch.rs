@@ -20,6 +20,7 @@ use super::storage::Intent;
 use crate::device::host_memory::ALIGNMENT;
 use crate::device::{Invocation, Module, Prepared};
 use crate::error::{Result, bail, ensure};
+use crate::process;
 use crate::schedule::Urgency;
 
 /// The sizes that the application gave, in three dimensions.
@@ -62,6 +63,8 @@ pub struct Recipe {
     sizes: Sizes,
     arguments_version: u64,
     largest_svm: u64,
+    /// A device may refuse the child of a fork what it granted the parent.
+    generation: u32,
 
     module: Arc<dyn Module>,
     kernel: usize,
@@ -94,6 +97,7 @@ impl Launch {
         let still_holds = recipe.arguments_version == arguments.version
             && recipe.sizes == *sizes
             && recipe.largest_svm == largest_svm(kernel)
+            && recipe.generation == process::generation()
             && Arc::ptr_eq(&recipe.module, &entry.executable.module);
         for binding in still_holds.then_some(&arguments.bindings)? {
             if let Binding::Memory(memory) = binding {
@@ -167,6 +171,7 @@ impl Recipe {
             sizes,
             arguments_version: arguments.version,
             largest_svm,
+            generation: process::generation(),
             module: Arc::clone(&entry.executable.module),
             kernel: entry.index,
             range: NdRange { dimensions, global, offset, local },

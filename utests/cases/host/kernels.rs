@@ -150,7 +150,23 @@ fn a_native_kernel_gets_its_buffers_addresses() {
     assert_eq!(buffer.read(), [77]);
 }
 
+fn a_repeated_launch_notices_each_change() {
+    let (first, second) = (Buffer::<u32>::zeros(4), Buffer::<u32>::zeros(4));
+    let mut kernel = affine(&first, 10, 1);
+    kernel.run(2, &[]);
+    kernel.run(2, &[&first, &10, &1]);
+    kernel.run(2, &[&first, &10, &2]);
+    kernel.run(3, &[]);
+    kernel.run(range(&[3], &[], &[1]), &[]);
+    kernel.run(range(&[3], &[], &[1]), &[&second]);
+    assert_eq!([first.read(), second.read()], [[1122, 11222, 22, 2], [0, 2, 2, 2]]);
+
+    drop(second);
+    enqueue_fails!(CL_INVALID_MEM_OBJECT, clEnqueueNDRangeKernel(queue(), kernel.raw(), 1, &1, &3, null()));
+}
+
 cases![once:
+    a_repeated_launch_notices_each_change,
     a_program_is_built_again_only_without_kernels,
     source_comes_in_pieces_and_headers_from_programs,
     arguments_describe_themselves_when_asked_to,
