@@ -127,7 +127,8 @@ impl Launch {
     }
 
     pub fn urgency(&self) -> Urgency {
-        self.recipe.prepared.urgency
+        let recipe = &*self.recipe;
+        recipe.module.urgency(&recipe.invocation(&recipe.constants, &recipe.buffers))
     }
 
     /// Whether it only goes into the device's pipeline.
@@ -181,7 +182,7 @@ impl Recipe {
             uses: SmallVec::new(),
             svm: Vec::new(),
             largest_buffer: largest_svm,
-            prepared: Prepared { urgency: Urgency::Soon, code: None },
+            prepared: None,
         };
         for (index, (arg, binding)) in signature.args.iter().zip(&arguments.bindings).enumerate() {
             memories.extend(recipe.bind(name, index, arg, binding)?);
@@ -225,8 +226,7 @@ impl Recipe {
 
     fn invocation<'a>(&'a self, args: &'a [u8], buffers: &'a [Range<u64>]) -> Invocation<'a> {
         let Self { kernel, local_bytes, largest_buffer, .. } = *self;
-        let code = self.prepared.code.as_deref();
-        Invocation { kernel, range: &self.range, args, local_bytes, buffers, largest_buffer, code }
+        Invocation { kernel, range: &self.range, args, local_bytes, buffers, largest_buffer, prepared: &self.prepared }
     }
 }
 

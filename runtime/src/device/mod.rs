@@ -100,6 +100,9 @@ pub trait Module: Send + Sync {
     /// yet hold the device's addresses.
     fn prepare(&self, invocation: &Invocation) -> Result<Prepared>;
 
+    /// For an invocation that has been prepared.
+    fn urgency(&self, invocation: &Invocation) -> Urgency;
+
     /// Whether `run` only puts the kernel into the device's pipeline.
     fn only_starts(&self, _kernel: usize) -> bool {
         false
@@ -110,12 +113,8 @@ pub trait Module: Send + Sync {
     unsafe fn run(&self, invocation: &Invocation, context: &Context) -> Result;
 }
 
-/// What a device has found out about a launch at its enqueue.
-pub struct Prepared {
-    pub urgency: Urgency,
-    /// The device's own note of the code to run, if it wants one. It comes back in the `Invocation`.
-    pub code: Option<Arc<dyn Any + Send + Sync>>,
-}
+/// A device's own note of the code that a launch needs, if it wants one. It comes back in each `Invocation`.
+pub type Prepared = Option<Arc<dyn Any + Send + Sync>>;
 
 /// A kernel with its range and arguments.
 pub struct Invocation<'a> {
@@ -129,7 +128,7 @@ pub struct Invocation<'a> {
     pub buffers: &'a [Range<u64>],
     /// The size of the largest of those, or of an SVM allocation that a stored pointer may reach.
     pub largest_buffer: u64,
-    pub code: Option<&'a (dyn Any + Send + Sync)>,
+    pub prepared: &'a Prepared,
 }
 
 impl Invocation<'_> {

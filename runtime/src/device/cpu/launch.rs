@@ -125,6 +125,10 @@ impl CpuModule {
     }
 }
 
+fn selection_of<'a>(invocation: &Invocation<'a>) -> &'a Selection {
+    invocation.prepared.as_deref().and_then(|note| note.downcast_ref()).expect("this module has prepared it")
+}
+
 /// By the last run, or at first by the code.
 fn item_nanoseconds(selection: &Selection) -> f32 {
     selection.measured_item_nanoseconds().unwrap_or_else(|| selection.guessed_item_nanoseconds())
@@ -158,14 +162,16 @@ impl Module for CpuModule {
     }
 
     fn prepare(&self, invocation: &Invocation) -> Result<Prepared> {
-        let launch = invocation.launch();
-        let selection = self.executable.select(invocation.kernel, &launch);
-        let selection = selection.map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
-        Ok(Prepared { urgency: urgency(&selection, Slice::whole(&launch).items()), code: Some(selection) })
+        let selection = self.executable.select(invocation.kernel, &invocation.launch());
+        Ok(Some(selection.map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?))
+    }
+
+    fn urgency(&self, invocation: &Invocation) -> Urgency {
+        urgency(selection_of(invocation), invocation.range.global.iter().product::<u64>() as f32)
     }
 
     unsafe fn run(&self, invocation: &Invocation, context: &Context) -> Result {
-        let selection: &Selection = invocation.code.and_then(|code| code.downcast_ref()).expect("it was prepared");
+        let selection = selection_of(invocation);
         let (launch, mut timing) = (invocation.launch(), None);
         let mut start_timing = || _ = timing.get_or_insert_with(|| profiler().map(|profiler| (profiler, now())));
         let mut left = Slice::whole(&launch);

@@ -212,11 +212,11 @@ impl Module for GpuModule {
     }
 
     fn prepare(&self, invocation: &Invocation) -> Result<Prepared> {
-        self.loaded(invocation)?;
-        Ok(Prepared {
-            urgency: if self.only_starts(invocation.kernel) { Urgency::Soon } else { Urgency::Now },
-            code: None,
-        })
+        self.loaded(invocation).map(|_| None)
+    }
+
+    fn urgency(&self, invocation: &Invocation) -> Urgency {
+        if self.only_starts(invocation.kernel) { Urgency::Soon } else { Urgency::Now }
     }
 
     fn only_starts(&self, kernel: usize) -> bool {
