@@ -8,6 +8,7 @@ mod addresses;
 mod analysis;
 mod barriers;
 mod bundles;
+mod candidates;
 mod choose;
 mod class;
 mod codegen;

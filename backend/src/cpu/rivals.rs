@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::choose::{assess, filled_width, fixed_width, layouts, narrower, scalar, variant, wider};
+use super::candidates::{filled_width, layouts, narrower, scalar, variant, wider};
+use super::choose::{assess, fixed_width};
 use super::class::Class;
 use super::compile::Subject;
 use super::variant::Variant;
