@@ -91,5 +91,7 @@ pub fn runners_up(subject: Subject, class: &Class, chosen: &Variant, compile_nan
     };
     let mut runners_up: Vec<RunnerUp> = rivals.into_iter().take(RUNNERS_UP).map(price).collect();
     runners_up.sort_by(|a, b| b.wait_nanoseconds.total_cmp(&a.wait_nanoseconds));
+    // Each trial leaves less for the next to gain.
+    runners_up.iter_mut().rev().zip(1_u8..).for_each(|(next, place)| next.wait_nanoseconds *= f32::from(place));
     runners_up
 }
