@@ -19,6 +19,9 @@ const TRIPS: f32 = 24.0;
 const SCALAR: f32 = 0.3;
 /// One lane of a gather or scatter.
 const LANE: f32 = 1.6;
+/// A two-source shuffle, against other vector instructions: fewer ports take it, and it needs a copy of one source. In a
+/// gather, the loads hide that.
+const SHUFFLE: f32 = 2.0;
 /// The chance that an item takes one arm of a branch.
 const ARM: f32 = 0.6;
 /// Neighbouring items tend to branch alike, so a SIMD thread's lanes act like this few that do not.
@@ -325,7 +328,7 @@ impl Model<'_> {
         match method {
             Method::Scalar => (0.5 * count / self.packing(inst) + test, 5.0, false),
             Method::Block { fields } => {
-                (fields.abs() as f32 * registers + shuffles(fields.abs() as f32) + test, 7.0, fields.abs() >= 8)
+                (fields.abs() as f32 * registers + SHUFFLE * shuffles(fields.abs() as f32) + test, 7.0, fields.abs() >= 8)
             }
             Method::Exchange => (4.0 * registers * registers, 12.0, false),
             Method::Lookup { words } => (5.0 + count * (4 * words / self.isa.vector_bytes()) as f32, 15.0, false),
