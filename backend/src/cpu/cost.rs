@@ -328,7 +328,8 @@ impl Model<'_> {
         match method {
             Method::Scalar => (0.5 * count / self.packing(inst) + test, 5.0, false),
             Method::Block { fields } => {
-                (fields.abs() as f32 * registers + SHUFFLE * shuffles(fields.abs() as f32) + test, 7.0, fields.abs() >= 8)
+                let fields = fields.abs() as f32;
+                (fields * registers + SHUFFLE * shuffles(fields) + test, 7.0, fields >= 8.0)
             }
             Method::Exchange => (4.0 * registers * registers, 12.0, false),
             Method::Lookup { words } => (5.0 + count * (4 * words / self.isa.vector_bytes()) as f32, 15.0, false),
