@@ -51,3 +51,9 @@ impl Launch<'_> {
         (0..3).all(|dimension| self.global[dimension].is_multiple_of(self.local[dimension]))
     }
 }
+
+/// The product of the sizes, or `u64::MAX` if it is larger.
+#[inline]
+pub(crate) fn volume(sizes: [u64; 3]) -> u64 {
+    sizes.into_iter().fold(1, u64::saturating_mul)
+}

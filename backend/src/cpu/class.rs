@@ -6,6 +6,7 @@ use super::addresses::NARROW_LIMIT;
 use super::variant::Assumptions;
 use crate::Launch;
 use crate::gen_ir::Type;
+use crate::launch::volume;
 use crate::traits::Traits;
 
 /// No variant is wider than this many lanes.
@@ -47,7 +48,7 @@ impl Class {
         let local = (traits.needs_groups || traits.sees_groups).then(|| launch.local.map(|size| size as u32));
         let uniform_groups = local.is_none() || launch.has_uniform_groups();
         let multiple = |size: u64| 1 << size.trailing_zeros().min(MAX_WIDTH.ilog2());
-        let items = launch.global.iter().fold(1_u64, |items, &size| items.saturating_mul(size));
+        let items = volume(launch.global);
         let global = match items {
             ..=SMALL_LAUNCH if general => ANY_SMALL_SIZE,
             // A program that searches for its best size would otherwise pay for each width in turn.
@@ -77,7 +78,7 @@ impl Class {
 
 /// A group size that divides `global`: rows of whole SIMD threads where it can be, and groups enough to share out.
 pub fn choose_local_size(global: [u64; 3]) -> [u64; 3] {
-    let items = global.iter().fold(1_u64, |items, &size| items.saturating_mul(size));
+    let items = volume(global);
     let mut room = (items / 16).clamp(16, 256).next_power_of_two();
     global.map(|size| {
         let power_of_two = room.min(1 << size.trailing_zeros().min(8));

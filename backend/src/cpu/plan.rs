@@ -9,6 +9,7 @@ use super::store::Code;
 use super::tallies::TALLY_BYTES;
 use super::variant::Lanes;
 use crate::Launch;
+use crate::launch::volume;
 use crate::printf::Sink;
 
 /// The alignment of a thread's scratch memory.
@@ -61,7 +62,7 @@ impl Plan {
     }
 
     pub fn tasks(&self) -> u64 {
-        self.counts.iter().fold(1, |tasks, &count| tasks.saturating_mul(count))
+        volume(self.counts)
     }
 
     pub(super) fn items(&self) -> f32 {
@@ -143,7 +144,7 @@ impl Plan {
             dispatch.origin[dimension] = self.range.offset[dimension].wrapping_add(first + start);
             dispatch.extent[dimension] = size.min(self.slice.size[dimension] - start);
         }
-        let whole_ones_left = (divide(self.slice.size[axis], self.size[axis])).saturating_sub(indices[axis]);
+        let whole_ones_left = divide(self.slice.size[axis], self.size[axis]).saturating_sub(indices[axis]);
         dispatch.count = whole_ones_left.clamp(1, tasks.end - tasks.start);
     }
 }

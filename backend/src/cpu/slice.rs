@@ -4,6 +4,7 @@
 
 use super::class::{Class, MAX_WIDTH};
 use crate::Launch;
+use crate::launch::volume;
 
 /// With fewer tasks than this for each thread, a slice would measure mostly the threads' uneven ends.
 const TASKS_PER_THREAD: u64 = 4;
@@ -28,7 +29,7 @@ impl Slice {
 
     #[inline]
     pub fn items(&self) -> f32 {
-        self.size.iter().fold(1_u64, |items, &size| items.saturating_mul(size)) as f32
+        volume(self.size) as f32
     }
 
     pub(super) fn take_all(&mut self) -> Slice {

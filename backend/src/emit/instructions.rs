@@ -294,6 +294,13 @@ impl Builder<'_> {
         );
     }
 
+    /// Weighs a branch of which just one way is rare.
+    pub fn mark_rare(&self, branch: V, rare: [bool; 2]) {
+        if rare[0] != rare[1] {
+            self.weigh(branch, rare.map(|is_rare| if is_rare { 1 } else { 1000 }));
+        }
+    }
+
     /// Goes to `cases[value]`, or to `otherwise`.
     pub fn switch(&self, value: V, cases: impl IntoIterator<Item = (i64, Label)>, otherwise: Label) {
         let switch = llvm!(LLVMBuildSwitch(self.raw, value.0, otherwise.0, 0));

@@ -12,8 +12,7 @@ use inkwell::module::Module;
 use super::spaces;
 use crate::diagnostics::Error;
 use crate::gen_ir::{FuncId, Space};
-use crate::limits::ARGUMENT_BYTES;
-use crate::limits::SUB_GROUP_SIZES;
+use crate::limits::{ARGUMENT_BYTES, SUB_GROUP_SIZES};
 use crate::unit::{Access, Arg, ArgKind, ImageDescriptor, ImageKind, Kernel};
 
 /// The variable that stands for the pushed constants.

@@ -2,6 +2,7 @@
 
 use super::{MAX_ITEM_SIZES, WARP_SIZE};
 use crate::Launch;
+use crate::launch::volume;
 
 const WARP: u64 = WARP_SIZE as u64;
 const USUAL_THREADS: u64 = 256;
@@ -16,7 +17,7 @@ pub fn fills_warps(shape: [u64; 3]) -> bool {
 
 /// Takes as much of each dimension in turn as `take(size, room)` gives.
 fn fill(global: [u64; 3], take: impl Fn(u64, u64) -> u64) -> [u64; 3] {
-    let items = global.iter().fold(1_u64, |items, &size| items.saturating_mul(size));
+    let items = volume(global);
     let mut room = (items / ENOUGH_BLOCKS).clamp(WARP, USUAL_THREADS).next_power_of_two();
     std::array::from_fn(|dimension| {
         let taken = take(global[dimension], room.min(MAX_ITEM_SIZES[dimension]));

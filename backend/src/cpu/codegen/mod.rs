@@ -137,10 +137,7 @@ impl Writer<'_> {
                 Exit::Jump(next) => self.b.jump(labels[next]),
                 Exit::Branch(condition, arms) => {
                     let branch = self.b.branch(self.scalar(*condition), labels[&arms[0]], labels[&arms[1]]);
-                    let weights = arms.map(|arm| if self.code.nodes[arm.index()].rare { 1 } else { 1000 });
-                    if weights[0] != weights[1] {
-                        self.b.weigh(branch, weights);
-                    }
+                    self.b.mark_rare(branch, arms.map(|arm| self.code.nodes[arm.index()].rare));
                 }
                 exit => leave(exit),
             }

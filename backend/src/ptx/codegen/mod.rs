@@ -271,10 +271,7 @@ impl<'a> Writer<'a> {
             Terminator::Branch(condition, edges) => {
                 let labels = [b.new_label(), b.new_label()];
                 let branch = b.branch(self.value(*condition), labels[0], labels[1]);
-                let weights = edges.each_ref().map(|edge| if self.part.function[edge.to].rare { 1 } else { 1000 });
-                if weights[0] != weights[1] {
-                    b.weigh(branch, weights);
-                }
+                b.mark_rare(branch, edges.each_ref().map(|edge| self.part.function[edge.to].rare));
                 for (label, edge) in labels.into_iter().zip(edges) {
                     b.move_to(label);
                     self.take_edge(block, edge);
