@@ -9,6 +9,8 @@ const GUARDS: [Guard; 2] = [Guard::Before, Guard::After];
 
 cases![
     strided_indices,
+    strides_of_every_size,
+    shifts_that_cancel_a_far_offset,
     nearly_affine_indices,
     indices_that_wrap,
     sign_extension_after_a_wrap,
@@ -34,6 +36,31 @@ fn strided_indices() {
     }
     assert_index("backwards", 200, |i| 200 - i);
     assert_index("negative_index", 77, |i| 500 + i - 77);
+}
+
+/// In words, on both sides of 128 bytes and of 64 KiB.
+fn strides_of_every_size() {
+    for stride in [32, 33, 16_384, 16_385, -20_000_i32] {
+        let program = build_with(kernel_source("far_strides"), &format!("-DSTRIDE={stride}"));
+        let (first, length) = (stride.min(0) * -36, stride.unsigned_abs() as usize * 36 + 1);
+        let (words, places) = (Buffer::<i32>::zeros(length), || (0..37).map(|i| (first + i * stride) as usize));
+        program.kernel("store").run((37, 37), &[&words, &first]);
+        program.kernel("count").run((37, 37), &[&words, &first]);
+        let mut expected = vec![0; length];
+        places().zip(0..).for_each(|(place, i)| expected[place] = i + 100);
+        assert_same(words.read(), expected);
+        assert_same(program.kernel("load").map::<i32>((37, 37), &[&words, &first]), 100..137);
+    }
+}
+
+/// LLVM adds the shift to the pointer first, which takes that far outside the buffer.
+fn shifts_that_cancel_a_far_offset() {
+    let mut kernel = kernel(FILE, "shifted");
+    for offset in [1 << 20, 1 << 29, 1 << 30, 5 << 32] {
+        let input = Buffer::from_fn(192, |i| i as i32);
+        let sums = kernel.map::<i32>(range(&[64], &[], &[offset]), &[&input, &-(offset as i64), &3]);
+        assert_same(sums, (0..64).map(|i| 3 * i + 192));
+    }
 }
 
 fn nearly_affine_indices() {

@@ -59,7 +59,9 @@ impl Message {
             Shape::Affine { stride: 0, .. } => Method::Scalar,
             Shape::Likely(0) if !self.stores => Method::Scalar,
             Shape::Permuted(stride) if stride == element && count == 1 && self.owned => Method::Exchange,
-            Shape::Affine { stride, .. } | Shape::Likely(stride) if stride != 0 && stride % element == 0 => {
+            Shape::Affine { stride, .. } | Shape::Likely(stride)
+                if (1..=MAX_BLOCK_STRIDE).contains(&stride.unsigned_abs()) && stride % element == 0 =>
+            {
                 let fields = stride / element;
                 let dense = match self.stores {
                     true => fields.abs() >= count && fields.abs() <= 4 * count,
@@ -67,8 +69,7 @@ impl Message {
                 };
                 // The rounds of a transposition need factors of two; an odd factor costs its square.
                 let odd_factor = fields.abs() >> fields.trailing_zeros();
-                let cheap = stride.unsigned_abs() <= MAX_BLOCK_STRIDE && odd_factor <= 9;
-                if dense && cheap { Method::Block { fields } } else { Method::Scattered }
+                if dense && odd_factor <= 9 { Method::Block { fields } } else { Method::Scattered }
             }
             _ => Method::Scattered,
         }

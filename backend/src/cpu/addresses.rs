@@ -51,10 +51,10 @@ impl Address {
         address
     }
 
+    /// It is affine exactly when the value that differs between lanes is, as that is then held as one scalar.
     pub fn shape(&self, shapes: &[Shape]) -> Shape {
         match (self.index, shapes[self.index.unwrap_or(self.base).index()]) {
             (None, Shape::Permuted(_) | Shape::Near | Shape::AtMost(_)) => Shape::Varying,
-            (_, shape) if shape.hint().is_some_and(|stride| stride.unsigned_abs() > 1 << 16) => Shape::Varying,
             (_, shape) => shape,
         }
     }

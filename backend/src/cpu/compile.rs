@@ -16,7 +16,7 @@ use super::target::Target;
 use super::uniformity::{Among, Uniformity};
 use super::variant::Variant;
 use super::{addresses, barriers, masks, neighbours, packing, private, specialise, walks};
-use crate::emit::{Builder, debug_verify_module};
+use crate::emit::{Builder, verify_module};
 use crate::gen_ir::{BlockId, FuncId, Function, Op, Slot, Special, debug_verify, simplify};
 use crate::traits::Traits;
 use crate::unit::{ArgKind, Kernel, OptLevel, Unit};
@@ -177,7 +177,7 @@ pub fn finish<T>(
     let output = target.with_codegen(|generator| {
         generator.prepare(&module);
         codegen::write_module(&module, &whole, &parts);
-        debug_verify_module(&module)?;
+        verify_module(&module)?;
         large::promote_variables(&module);
         large::split_blocks(&module);
         generator.run_passes(&module, clean_up(unit.level, &variant))?;

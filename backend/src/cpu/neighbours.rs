@@ -72,7 +72,7 @@ fn find_groups(function: &Function, block: BlockId, analysis: &Analysis) -> Vec<
         closed.extend(open.extract_if(.., conflicts));
         let contiguous = match address.shape(&analysis.uniformity.shapes) {
             Shape::Affine { stride, .. } | Shape::Likely(stride) | Shape::Permuted(stride) => {
-                stride.abs() <= element.bytes().into()
+                stride.unsigned_abs() <= element.bytes().into()
             }
             Shape::Near | Shape::AtMost(_) | Shape::Varying => false,
         };

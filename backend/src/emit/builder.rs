@@ -171,12 +171,13 @@ impl V {
     }
 }
 
-/// In a debug build, fails with the code if a target has written an invalid module. A release build checks nothing.
-pub fn debug_verify_module(module: &Module) -> Result<(), String> {
-    if cfg!(debug_assertions) {
-        module.verify().map_err(|error| format!("{}\n{}", error.to_string(), module.to_string()))?;
-    }
-    Ok(())
+/// Fails if a target has written an invalid module, which LLVM would turn into wrong code or a crash. A debug build
+/// adds the module's text.
+pub fn verify_module(module: &Module) -> Result<(), String> {
+    module.verify().map_err(|error| {
+        let text = if cfg!(debug_assertions) { module.to_string() } else { String::new() };
+        format!("internal compiler error: invalid LLVM IR: {}{text}", error.to_string())
+    })
 }
 
 pub struct Builder<'a> {

@@ -6,5 +6,5 @@ mod generators;
 mod instructions;
 mod masked_stores;
 
-pub use builder::{Builder, Label, Ty, V, debug_verify_module};
+pub use builder::{Builder, Label, Ty, V, verify_module};
 pub use generators::Generators;

@@ -13,7 +13,7 @@ use super::read_only::read_only_pointers;
 use super::signs::{change_signs_as_bits, keeping_masks};
 use super::specialise::{addresses_args, specialise};
 use super::{Dispatch, Variant, WARP_SIZE, ring};
-use crate::emit::debug_verify_module;
+use crate::emit::verify_module;
 use crate::gen_ir::{Inst, Op};
 use crate::unit::{Kernel, OptLevel, Unit};
 
@@ -46,7 +46,7 @@ pub fn compile(generator: &mut Codegen, unit: &Unit, kernel: &Kernel, variant: &
     let module = context.create_module("");
     generator.prepare(&module);
     codegen::write_module(&module, &whole, &parts);
-    debug_verify_module(&module)?;
+    verify_module(&module)?;
     keeping_masks(&module, || generator.run_passes(&module, clean_up(unit.level)))?;
     Ok(Code { ptx: generator.emit_assembly(&module)?, args_in_memory: whole.args_in_memory })
 }
