@@ -18,6 +18,7 @@ mod disk_cache;
 mod divergent_sub_groups;
 mod host;
 mod image_functions;
+mod indexing;
 mod integer_functions;
 mod intel_sub_groups;
 mod large_kernels;

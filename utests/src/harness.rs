@@ -67,6 +67,12 @@ pub fn seed() -> u64 {
     env::var(SEED_VARIABLE).ok().and_then(|seed| seed.parse().ok()).expect("UTESTS_SEED must be a number")
 }
 
+/// The seeds that `FIRST..END`, or one number, names.
+pub fn seed_range(text: &str) -> std::ops::Range<u64> {
+    let number = |text: &str| text.parse::<u64>().expect("seeds are given as FIRST..END, or as one number");
+    text.split_once("..").map_or_else(|| number(text)..number(text) + 1, |(first, end)| number(first)..number(end))
+}
+
 /// The driver under test.
 pub fn library_path() -> PathBuf {
     let built = || env::current_exe().unwrap().with_file_name("libcruller.so");

@@ -13,6 +13,22 @@ pub struct Image {
     bytes: usize,
 }
 
+/// For an image with tightly packed rows, whose size is as an [`Image`] has it.
+pub fn image_description(kind: cl_mem_object_type, size: [usize; 3]) -> cl_image_desc {
+    cl_image_desc {
+        image_type: kind,
+        image_width: size[0],
+        image_height: size[1],
+        image_depth: size[2],
+        image_array_size: size[if kind == CL_MEM_OBJECT_IMAGE1D_ARRAY { 1 } else { 2 }],
+        image_row_pitch: 0,
+        image_slice_pitch: 0,
+        num_mip_levels: 0,
+        num_samples: 0,
+        buffer: null_mut(),
+    }
+}
+
 impl Image {
     /// `data` holds exactly the image's bytes.
     #[track_caller]
@@ -23,18 +39,7 @@ impl Image {
         data: &[T],
     ) -> Self {
         let format = cl_image_format { image_channel_order, image_channel_data_type };
-        let description = cl_image_desc {
-            image_type: kind,
-            image_width: size[0],
-            image_height: size[1],
-            image_depth: size[2],
-            image_array_size: size[if kind == CL_MEM_OBJECT_IMAGE1D_ARRAY { 1 } else { 2 }],
-            image_row_pitch: 0,
-            image_slice_pitch: 0,
-            num_mip_levels: 0,
-            num_samples: 0,
-            buffer: null_mut(),
-        };
+        let description = image_description(kind, size);
         let (flags, host) = (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, data.as_ptr().cast_mut().cast());
         let handle = own!(clCreateImage(context(), flags, &format, &description, host), clReleaseMemObject);
         Self { handle, size, bytes: size_of_val(data) }

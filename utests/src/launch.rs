@@ -1,7 +1,7 @@
 //! Runs kernels in the shared session, and checks what they give.
 
 use crate::client::{self, Range};
-use crate::{Arg, Buffer, assert_same, cl_kernel, ok, session};
+use crate::{Arg, Buffer, CL_KERNEL_WORK_GROUP_SIZE, assert_same, cl_kernel, device, ok, session};
 use bytemuck::Pod;
 use std::fmt::Debug;
 
@@ -48,6 +48,10 @@ impl Kernel {
             let items = sizes.global[0] as i32;
             assert_same(self.map::<T>(sizes, other_arguments), (0..items).map(&expected));
         }
+    }
+
+    pub fn max_group_size(&self) -> usize {
+        crate::info!(usize, clGetKernelWorkGroupInfo(self.raw(), device(), CL_KERNEL_WORK_GROUP_SIZE))
     }
 
     pub fn raw(&self) -> cl_kernel {

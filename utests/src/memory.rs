@@ -1,10 +1,8 @@
 //! Typed buffers in the shared context.
 
-use crate::{cl_mem, client, ok, session};
+use crate::{Pages, cl_mem, client, ok, session};
 use bytemuck::Pod;
-use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::ptr::null_mut;
 
 pub struct Buffer<T> {
     buffer: client::Buffer,
@@ -40,17 +38,16 @@ impl<T: Pod> Buffer<T> {
     #[track_caller]
     pub fn guarded(values: &[T], guard: Guard) -> Self {
         let bytes = size_of_val(values);
-        let pages = Pages::between_guards(bytes);
+        let mut pages = Pages::reserve(bytes);
+        let usable = pages.open(0..bytes.div_ceil(Pages::SIZE));
         let skipped = match guard {
             Guard::Before => 0,
-            Guard::After => pages.usable_bytes - bytes,
+            Guard::After => usable.len() - bytes,
         };
-        // SAFETY: the usable pages hold `bytes` bytes from `host` on, and are kept for as long as the buffer.
-        let buffer = unsafe {
-            let host = pages.usable().byte_add(skipped);
-            host.copy_from_nonoverlapping(values.as_ptr().cast(), bytes);
-            session().buffer_in_place(host, bytes)
-        };
+        let host = &mut usable[skipped..][..bytes];
+        host.copy_from_slice(bytemuck::cast_slice(values));
+        // SAFETY: the pages are kept for as long as the buffer.
+        let buffer = unsafe { session().buffer_in_place(host.as_mut_ptr().cast(), bytes) };
         Self { buffer: ok(buffer), _pages: Some(pages), element: PhantomData }
     }
 
@@ -61,38 +58,5 @@ impl<T: Pod> Buffer<T> {
 
     pub fn raw(&self) -> cl_mem {
         self.buffer.raw()
-    }
-}
-
-/// Readable and writable pages with an inaccessible page on each side.
-struct Pages {
-    start: usize,
-    usable_bytes: usize,
-}
-
-impl Pages {
-    const SIZE: usize = 4096;
-
-    fn between_guards(bytes: usize) -> Self {
-        let usable_bytes = bytes.next_multiple_of(Self::SIZE);
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-        // SAFETY: a new anonymous mapping disturbs nothing.
-        let start = unsafe { libc::mmap(null_mut(), usable_bytes + 2 * Self::SIZE, libc::PROT_NONE, flags, -1, 0) };
-        assert_ne!(start, libc::MAP_FAILED);
-        let pages = Self { start: start as usize, usable_bytes };
-        // SAFETY: the range lies inside the mapping.
-        assert_eq!(unsafe { libc::mprotect(pages.usable(), usable_bytes, libc::PROT_READ | libc::PROT_WRITE) }, 0);
-        pages
-    }
-
-    fn usable(&self) -> *mut c_void {
-        (self.start + Self::SIZE) as *mut c_void
-    }
-}
-
-impl Drop for Pages {
-    fn drop(&mut self) {
-        // SAFETY: this is the whole mapping, and its buffer is gone.
-        unsafe { libc::munmap(self.start as *mut c_void, self.usable_bytes + 2 * Self::SIZE) };
     }
 }

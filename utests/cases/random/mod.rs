@@ -29,13 +29,10 @@ const AGREES: &str = "agrees";
 
 fn generated_kernels() {
     let choice = env::var("UTESTS_RANDOM").unwrap_or_else(|_| QUICK_SEEDS.to_owned());
-    let number = |text: &str| text.parse::<u64>().expect("UTESTS_RANDOM must be FIRST..END, a seed or a .cl file");
-    let seeds = match choice.split_once("..") {
-        _ if choice.ends_with(".cl") => return assert_agree([from_file(Path::new(&choice))].into_iter()),
-        Some((first, end)) => number(first)..number(end),
-        None => number(&choice)..number(&choice) + 1,
-    };
-    assert_agree(seeds.map(|seed| (format!("seed-{seed}"), program::generate(seed))));
+    if choice.ends_with(".cl") {
+        return assert_agree([from_file(Path::new(&choice))].into_iter());
+    }
+    assert_agree(seed_range(&choice).map(|seed| (format!("seed-{seed}"), program::generate(seed))));
 }
 
 fn kept_kernels() {
