@@ -58,8 +58,8 @@ fn shifts_that_cancel_a_far_offset() {
     let mut kernel = kernel(FILE, "shifted");
     for offset in [1 << 20, 1 << 29, 1 << 30, 5 << 32] {
         let input = Buffer::from_fn(192, |i| i as i32);
-        let sums = kernel.map::<i32>(range(&[64], &[], &[offset]), &[&input, &-(offset as i64), &3]);
-        assert_same(sums, (0..64).map(|i| 3 * i + 192));
+        let out = kernel.map::<i32>(range(&[64], &[], &[offset]), &[&input, &-(offset as i64)]);
+        assert_same(out, (0..64).map(|i| 2 * i));
     }
 }
 

@@ -24,11 +24,8 @@ kernel void negative_index(global int *out, global const int *in, int n) {
     out[i] = (in + 500)[i - n];
 }
 
-kernel void shifted(global int *out, global const int *in, long shift, int rows) {
-    int sum = 0;
-    for (long row = 0; row < rows; row++)
-        sum += in[shift + (get_global_id(0) + row * 64)];
-    out[shift + get_global_id(0)] = sum;
+kernel void shifted(global int *out, global const int *in, long shift) {
+    out[shift + get_global_id(0)] = in[2 * shift + 2 * get_global_id(0)];
 }
 
 // The index passes 2^32 in the middle of a SIMD thread.

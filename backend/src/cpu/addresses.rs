@@ -3,6 +3,9 @@
 //! An access stays within its object. While objects are smaller than 2 GiB, its offset is therefore known from the
 //! low 32 bits alone, and in those bits sign extension, zero extension and truncation all do nothing. So an `int`,
 //! `uint` or `size_t` index gives the same block access, with no proof that it does not wrap and no test.
+//!
+//! The root must be a pointer that the kernel was given, and not just any uniform one: LLVM turns `p[u + v]` into
+//! `(p + u)[v]`, where `p + u` may lie any distance outside the object.
 
 use rustc_hash::FxHashMap;
 
@@ -17,6 +20,8 @@ use crate::gen_ir::{
 /// Objects up to this size leave room, below 2 GiB, for displacements and for the offsets of inactive lanes.
 pub const NARROW_LIMIT: u64 = (1 << 31) - (1 << 26);
 const MAX_DISPLACEMENT: i32 = 1 << 24;
+/// The most bytes that one index into a small table may add.
+const MAX_TABLE_STEP: u64 = 4096;
 
 /// An access's address, taken apart again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,8 +81,7 @@ pub fn narrow_addresses(function: &mut Function, flow: &Flow, uniformity: &Unifo
         Some(Inst { op: Op::Offset { .. }, args, .. }) => {
             op_of(args[0]) == Some(Op::Base(Region::Local)) && matches!(op_of(args[1]), Some(Op::Arg { .. }))
         }
-        Some(Inst { op: Op::Convert(_), .. }) => false,
-        _ => uniformity[value].is_uniform(),
+        _ => false,
     };
     let roots = Roots::new(&source, &flow.cfg, is_root);
     let mut narrower = Narrower {
@@ -94,8 +98,11 @@ pub fn narrow_addresses(function: &mut Function, flow: &Flow, uniformity: &Unifo
         let root = roots.of(pointer);
         // An address that is counted from null is not an offset in an object.
         let is_object = uniformity[root].is_uniform() && source.bits(root).is_none();
-        if !uniformity[pointer].is_uniform() && is_object && is_small(source.ty(root), narrow) {
-            addresses.entry(pointer).or_insert_with(|| narrower.address(pointer));
+        let is_new = !uniformity[pointer].is_uniform() && !addresses.contains_key(&pointer);
+        if is_new && is_object && is_small(source.ty(root), narrow) {
+            let (root, offset) =
+                narrower.in_table(pointer, uniformity).unwrap_or_else(|| (root, narrower.low(pointer)));
+            addresses.insert(pointer, narrower.address(pointer, root, offset));
         }
     }
     let mut added = narrower.added;
@@ -173,8 +180,30 @@ impl Narrower<'_> {
         self.value(value, linear)
     }
 
-    fn address(&mut self, pointer: Value) -> Value {
-        let (mut root, offset) = (self.roots.of(pointer), self.low(pointer));
+    /// For a pointer a short and bounded way from a uniform one, that uniform pointer and the distance.
+    fn in_table(&mut self, pointer: Value, uniformity: &Uniformity) -> Option<(Value, Linear)> {
+        let (mut start, mut steps) = (pointer, Vec::new());
+        while !uniformity[start].is_uniform() {
+            let &Inst { op: Op::Offset { scale }, ref args, .. } = self.definitions.inst(self.source, start)? else {
+                return None;
+            };
+            let most = if let Shape::AtMost(bound) = uniformity[args[1]] {
+                bound.into()
+            } else {
+                self.source.signed(args[1])?
+            };
+            most.checked_mul(scale).filter(|bytes| bytes.unsigned_abs() <= MAX_TABLE_STEP)?;
+            steps.push((args[1], scale as i32));
+            start = args[0];
+        }
+        let add = |sum, (index, scale)| {
+            let step = self.low(index).times(scale);
+            self.sum(pointer, sum, step)
+        };
+        Some((start, steps.into_iter().fold(Linear::constant(0), add)))
+    }
+
+    fn address(&mut self, pointer: Value, mut root: Value, offset: Linear) -> Value {
         let ty = Some(self.source.ty(pointer)).filter(|ty| ty.space() == Some(Space::Private));
         let ty = ty.unwrap_or(self.source.ty(root));
         if ty != self.source.ty(root) {
