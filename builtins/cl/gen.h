@@ -60,7 +60,7 @@ GEN_CROSS_LANE void __gen_sub_group_barrier(void);
 void __gen_fence_work_group(void);
 void __gen_fence_system(void);
 
-// Local memory for work-group collectives: 8 bytes for each item of the largest group, which has 1024. It counts
+// Local memory for work-group collectives: 8 bytes for each of the at most 1024 sub-groups in a group. It counts
 // towards the local memory of only the kernels that use it.
 GEN_PURE local void *__gen_group_scratch(void);
 

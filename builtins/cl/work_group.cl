@@ -66,7 +66,7 @@ OVERLOAD int work_group_all(int predicate) { return work_group_reduce_min((uint)
         uint width = __gen_sub_group_width();                                  \
         return EXCHANGE(T, value, (uint)item % width, {                        \
             /* The remainder keeps an id that is out of range in the slots. */ \
-            T chosen = SLOT(T, (uint)item % 1024 / width);                     \
+            T chosen = SLOT(T, (uint)item / width % 1024);                     \
             EACH_SUB_GROUP(i) SLOT(T, i) = chosen;                             \
         });                                                                    \
     }                                                                          \

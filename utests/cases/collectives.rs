@@ -58,7 +58,7 @@ fn random_input<T>(count: usize, convert: impl Fn(i16) -> T) -> Vec<T> {
 }
 
 fn work_group_reductions_and_scans() {
-    let largest = info!(usize, clGetDeviceInfo(device(), CL_DEVICE_MAX_WORK_GROUP_SIZE)).min(1024);
+    let largest = kernel(FILE, "work_group_int").max_group_size();
     for (count, group) in [(3, 1), (200, 75), (largest, largest)] {
         check_combining("work_group_int", &random_input(count, i32::from), group, group, integer_operations!(i32));
     }

@@ -16,6 +16,7 @@ use super::selection::Selection;
 use super::slice::Slice;
 use super::store::{LoadedVariants, Store};
 use super::target::Target;
+use super::{MAX_GROUP_SIZE, MAX_SUB_GROUPS};
 use crate::Launch;
 use crate::cache::{Cache, Key};
 use crate::traits::Traits;
@@ -62,6 +63,15 @@ impl Executable {
         let traits = state.traits.get_or_init(|| Traits::of(&self.unit, kernel));
         let subject = Subject { target: &self.target, unit: &self.unit, kernel, traits };
         Store { subject, loaded: &state.loaded, cache: self.cache.as_ref(), data: &self.data }
+    }
+
+    /// The most items in one of the kernel's work-groups.
+    pub fn max_group_size(&self, kernel: usize) -> u64 {
+        let Subject { target, kernel, traits, .. } = self.store(kernel).subject;
+        match traits.sees_sub_groups {
+            true => MAX_GROUP_SIZE.min(MAX_SUB_GROUPS * u64::from(target.sub_group_width(kernel))),
+            false => MAX_GROUP_SIZE,
+        }
     }
 
     /// Compiles the variant that the launch needs, unless that has been done.

@@ -52,4 +52,6 @@ pub use selection::Selection;
 pub use slice::Slice;
 pub use target::Target;
 
-pub const MAX_GROUP_SIZE: u64 = 1024;
+pub const MAX_GROUP_SIZE: u64 = 8192;
+/// Work-group collectives have a slot of local memory for this many sub-groups.
+const MAX_SUB_GROUPS: u64 = 1024;

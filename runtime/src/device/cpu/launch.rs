@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cruller_backend::cpu::{Executable, MAX_GROUP_SIZE, Plan, Selection, Slice, Target};
+use cruller_backend::cpu::{Executable, Plan, Selection, Slice, Target};
 use cruller_backend::printf::{Decoder, Format, Mapping};
 use cruller_backend::unit::Unit;
 use cruller_backend::{Environment, Program};
@@ -24,6 +24,8 @@ use crate::schedule::pool::{pool, thread_count};
 const SMALL_LAUNCH_NANOSECONDS: f32 = 25_000.0;
 /// A chunk of this length hides the cost of taking it.
 const CHUNK_NANOSECONDS: f32 = 2_000.0;
+/// No other thread can join a launch that runs in one piece, so it must be too small for a wrong guess to matter.
+const ONE_PIECE_ITEMS: f32 = 1024.0;
 
 pub struct CpuModule {
     target: Arc<Target>,
@@ -92,8 +94,7 @@ impl CpuModule {
     unsafe fn share(&self, invocation: &Invocation, selection: &Selection, plan: &Plan, context: &Context) -> Result {
         let (tasks, task_items) = (plan.tasks(), plan.items_per_task() as f32);
         let (items, task_time) = (tasks as f32 * task_items, item_nanoseconds(selection) * task_items);
-        // Nobody can join such a launch, so a wrong guess must not matter much: it has at most one group's items.
-        let is_one_piece = items <= MAX_GROUP_SIZE as f32
+        let is_one_piece = items <= ONE_PIECE_ITEMS
             && selection.measured_item_nanoseconds().is_some_and(|time| time * items < CHUNK_NANOSECONDS);
         let threads = if is_one_piece { 1 } else { tasks.clamp(1, thread_count() as u64) as usize };
         let chunks = Chunks::new(tasks, threads, (CHUNK_NANOSECONDS / task_time) as u64);
@@ -151,7 +152,7 @@ fn is_instant(selection: &Selection, items: f32) -> bool {
 impl Module for CpuModule {
     fn kernel_limits(&self, kernel: usize) -> KernelLimits {
         KernelLimits {
-            max_group_size: MAX_GROUP_SIZE as usize,
+            max_group_size: self.executable.max_group_size(kernel) as usize,
             sub_group_size: self.target.sub_group_width(&self.unit.kernels[kernel]) as usize,
             private_bytes: self.unit.private_size(&self.unit.kernels[kernel]),
         }

@@ -18,8 +18,8 @@ use crate::error::{Result, error};
 use crate::profile::profiler;
 use crate::schedule::pool::thread_count;
 
-/// The size that GPUs have, because libraries plan their kernels from it.
-const LOCAL_MEMORY: u64 = 64 << 10;
+/// Libraries plan their kernels from this size, so it is no more than a core's second-level cache holds.
+const LOCAL_MEMORY: u64 = 256 << 10;
 
 #[derive(Default)]
 pub struct Cpu {
