@@ -65,6 +65,7 @@ impl Class {
                 narrow: launch.largest_buffer <= NARROW_LIMIT,
                 disjoint: launch.disjoint_buffers,
                 pinned: pinned.collect(),
+                silent: false,
             },
             local,
             uniform_groups,

@@ -159,6 +159,7 @@ pub fn finish<T>(
     let (has_barriers, frame_bytes) = (regions.all.len() > 1, frame_bytes.next_multiple_of(128));
     let likes_tiles = variant.short_rows || estimate.loops || estimate.scattered;
     let tall_in = likes_tiles.then_some(usize::from(variant.lanes.run_axis() == 0));
+    let prints = traits.prints && !variant.assumed.silent;
     let whole = Whole {
         tall_in,
         isa: &target.isa,
@@ -167,7 +168,7 @@ pub fn finish<T>(
         kernel: kernel.function,
         args_bytes: kernel.args_size,
         callees_read_position,
-        prints: traits.prints,
+        prints,
         is_small: traits.instructions * variant.width as usize <= 64 * 16,
         tallies: &tallies,
         mask_lanes,
@@ -195,7 +196,7 @@ pub fn finish<T>(
         has_loops: most_loops > 0,
         cycles_per_item: cycles,
         tall_in,
-        prints: traits.prints,
+        prints,
         tallies,
     };
     Ok((layout, output))

@@ -6,17 +6,17 @@ use std::sync::{Arc, OnceLock};
 use cruller_llvm::{Codegen, on_big_stack};
 use parking_lot::RwLock;
 
-use super::choose::choose;
+use super::choose::{assess, choose};
 use super::class::Class;
 use super::compile::{Subject, finish};
 use super::data::Data;
 use super::plan::Plan;
-use super::report;
 use super::selection::Selection;
 use super::slice::Slice;
 use super::store::{LoadedVariants, Store};
 use super::target::Target;
 use super::{MAX_GROUP_SIZE, MAX_SUB_GROUPS};
+use super::{reference, report};
 use crate::Launch;
 use crate::cache::{Cache, Key};
 use crate::traits::Traits;
@@ -31,6 +31,8 @@ struct KernelState {
     traits: OnceLock<Traits>,
     selections: RwLock<Vec<(Class, Arc<Selection>)>>,
     loaded: LoadedVariants,
+    /// The code for cross-checks, which does not count among the variants.
+    reference: LoadedVariants,
 }
 
 pub struct Executable {
@@ -112,6 +114,19 @@ impl Executable {
     /// Takes note of how long the threads took over a plan.
     pub fn record(&self, kernel: usize, selection: &Selection, plan: &Plan, nanoseconds: u64) {
         selection.record(self.store(kernel), plan, nanoseconds as f32);
+    }
+
+    /// Why a cross-check must leave the kernel out.
+    pub fn cross_check_obstacle(&self, kernel: usize) -> Option<&'static str> {
+        reference::obstacle(self.store(kernel).subject)
+    }
+
+    /// A plan that runs a launch at width 1, with the data segment at `data`, and prints nothing.
+    pub fn reference_plan(&self, kernel: usize, launch: &Launch, data: u64) -> Result<Plan, String> {
+        let store = Store { loaded: &self.kernels[kernel].reference, ..self.store(kernel) };
+        let (class, variant) = (Class::of(launch, store.subject.traits, true), reference::variant());
+        let code = on_big_stack(|| store.code(&variant, || assess(store.subject, &class, variant.clone())))??;
+        Ok(Plan::new(code, launch, Slice::whole(launch)).with_data(data))
     }
 
     fn typical_class(subject: Subject) -> Class {

@@ -19,7 +19,7 @@ fn with_premises<T>(work: impl FnOnce(Premises) -> T) -> T {
         zero_offset: true,
         narrow: true,
         disjoint: true,
-        pinned: Default::default(),
+        ..Assumptions::default()
     };
     let variant = Variant {
         width: WIDTH,

@@ -28,6 +28,7 @@ mod observer;
 mod packing;
 mod plan;
 mod private;
+mod reference;
 mod report;
 mod rivals;
 mod schedule;

@@ -24,6 +24,8 @@ pub struct Plan {
     /// A task's size, and how many there are, in each dimension.
     size: [u64; 3],
     counts: [u64; 3],
+    /// The address of the data segment.
+    data: u64,
     local_bytes: u64,
     private_bytes: u64,
     context_bytes: u64,
@@ -54,11 +56,16 @@ impl Plan {
             slice,
             size,
             counts: cover(slice.size, size),
+            data: code.data.address() as u64,
             local_bytes: launch.local_bytes.next_multiple_of(128),
             private_bytes: threads * layout.frame_bytes,
             context_bytes: threads * layout.context_bytes,
             code,
         }
+    }
+
+    pub(super) fn with_data(self, data: u64) -> Plan {
+        Plan { data, ..self }
     }
 
     pub fn tasks(&self) -> u64 {
@@ -108,7 +115,7 @@ impl Plan {
             origin: [0; 3],
             extent: [0; 3],
             count: 0,
-            data: self.code.data.address(),
+            data: self.data as *const u8,
             local,
             local_bytes: self.local_bytes,
             private,

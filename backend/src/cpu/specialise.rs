@@ -14,6 +14,7 @@ pub fn specialise(function: &mut Function, variant: &Variant, has_fma: bool) {
         let mut registers = Registers { cursor, variant, has_fma };
         match inst.op {
             Op::Special(special) => Some(smallvec![registers.read(special)]),
+            Op::Printf { .. } if variant.assumed.silent => Some(smallvec![]),
             Op::Printf { .. } => {
                 let mut inst = inst.clone();
                 inst.args.insert(0, registers.linear_local_id());

@@ -32,7 +32,7 @@ impl Lanes {
 }
 
 /// What holds for a launch, however its work-items are laid out in lanes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Assumptions {
     /// The size of every work-group.
     pub group_size: Option<[u32; 3]>,
@@ -45,6 +45,8 @@ pub struct Assumptions {
     pub disjoint: bool,
     /// The offsets and values of 32-bit pushed constants that are compiled in.
     pub pinned: SmallVec<[(u32, u32); 8]>,
+    /// Nobody reads what the kernel prints.
+    pub silent: bool,
 }
 
 impl Assumptions {

@@ -9,6 +9,7 @@ use cruller_backend::unit::Unit;
 use cruller_backend::{Environment, Program};
 use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
 
+use super::cross_check::{self, Copies};
 use super::workspace;
 use crate::core::context::Context;
 use crate::device::{Invocation, KernelLimits, Module, Prepared};
@@ -124,6 +125,33 @@ impl CpuModule {
         output.into_iter().for_each(Output::finish);
         result
     }
+
+    /// Runs the launch at width 1 on copies of its memory, unless the kernel rules that out.
+    ///
+    /// # Safety
+    /// As for `Module::run`.
+    unsafe fn run_on_copies(&self, invocation: &Invocation) -> Result<Option<Copies>> {
+        let (kernel, data) = (&self.unit.kernels[invocation.kernel], self.executable.data_range());
+        if let Some(reason) = self.executable.cross_check_obstacle(invocation.kernel) {
+            cross_check::leave_out(kernel, reason);
+            return Ok(None);
+        }
+        // SAFETY: the caller keeps the buffers alive.
+        let Ok(copies) = (unsafe { Copies::of(invocation.buffers.iter().cloned().chain([data.clone()])) }) else {
+            cross_check::leave_out(kernel, "there is no memory for copies of its buffers");
+            return Ok(None);
+        };
+        let arguments = copies.arguments(kernel, invocation.args)?;
+        // SAFETY: `arguments` holds as many bytes as the originals.
+        let args = unsafe { std::slice::from_raw_parts(arguments.address() as *const u8, invocation.args.len()) };
+        let plan = self.executable.reference_plan(invocation.kernel, &invocation.launch(), copies.address(data.start));
+        let plan = plan.map_err(|cause| error!(CL_OUT_OF_RESOURCES, "the cross-check's code failed: {cause}"))?;
+        let (copied, chunks) = (Invocation { args, ..*invocation }, Chunks::new(plan.tasks(), thread_count(), 1));
+        // SAFETY: the arguments name the copies, and the plan does not print.
+        let work = || unsafe { self.work(&copied, &plan, None, || chunks.take()) }.map(drop);
+        pool().share(thread_count(), Urgency::Soon, &work)?;
+        Ok(Some(copies))
+    }
 }
 
 fn selection_of<'a>(invocation: &Invocation<'a>) -> &'a Selection {
@@ -172,6 +200,8 @@ impl Module for CpuModule {
     }
 
     unsafe fn run(&self, invocation: &Invocation, context: &Context) -> Result {
+        // SAFETY: the caller's promise.
+        let copies = if cross_check::is_on() { unsafe { self.run_on_copies(invocation) }? } else { None };
         let selection = selection_of(invocation);
         let (launch, mut timing) = (invocation.launch(), None);
         let mut start_timing = || _ = timing.get_or_insert_with(|| profiler().map(|profiler| (profiler, now())));
@@ -193,6 +223,10 @@ impl Module for CpuModule {
         if let Some((profiler, start)) = timing.flatten() {
             let name = &self.unit.kernels[invocation.kernel].name;
             profiler.record(Span { activity: Activity::Kernel, name, detail: invocation.range, time: start..now() });
+        }
+        if let Some(copies) = copies {
+            // SAFETY: the caller keeps the buffers alive.
+            unsafe { copies.compare(&self.unit.kernels[invocation.kernel], invocation, self.executable.data_range()) };
         }
         Ok(())
     }

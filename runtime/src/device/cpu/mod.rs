@@ -1,5 +1,6 @@
 //! The CPU device. It works in host memory, on the threads of the pool.
 
+mod cross_check;
 mod launch;
 mod transfer;
 mod workspace;

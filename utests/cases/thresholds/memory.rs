@@ -1,0 +1,155 @@
+//! The numbers that decide how a load, a store or an atomic reaches memory.
+
+use super::{ITEMS, hash, kernel_of, mix, mixed};
+use cruller_utests::*;
+
+cases![
+    block_strides,
+    table_sizes,
+    nearby_indices,
+    exchanges,
+    displacements,
+    merged_fields,
+    packed_messages,
+    walks,
+    tally_size
+];
+cases![once: largest_narrow_buffer];
+
+fn words(count: usize) -> Buffer<u32> {
+    Buffer::guarded(&Vec::from_iter((0..count).map(hash)), Guard::After)
+}
+
+/// Loads `in[index]` for each of the indices, whose values `places` gives for an item.
+#[track_caller]
+fn assert_loads(prologue: &str, indices: &[String], places: impl Fn(usize) -> Vec<usize>) {
+    let mut kernel = kernel_of(
+        ", global const uint *in",
+        &format!("{prologue}{}", mixed(indices.iter().map(|index| format!("in[{index}]")))),
+    );
+    let input = words((0..ITEMS.0).flat_map(&places).max().unwrap() + 1);
+    assert_same(kernel.map::<u32>(ITEMS, &[&input]), (0..ITEMS.0).map(|i| mix(places(i).into_iter().map(hash))));
+}
+
+/// Loads are blocks up to 8 times their own size apart, and stores up to 4 times; both up to 128 bytes, and to an odd
+/// factor of 9.
+fn block_strides() {
+    for (count, stride) in
+        [(1, 4), (1, 5), (1, -8), (1, 9), (3, 9), (3, -11), (8, 32), (8, 36), (16, -32), (16, 33_i32)]
+    {
+        let (first, length) = (stride.min(0) * -191, stride.unsigned_abs() as usize * 191 + count);
+        let at = format!("{first} + (int)i * {stride}");
+        let copy = match count {
+            1 => format!("out[{at}] = in[{at}]"),
+            _ => format!("vstore{count}(vload{count}(0, in + {at}), 0, out + {at})"),
+        };
+        let out = Buffer::guarded(&vec![0_u32; length], Guard::After);
+        kernel_of(", global const uint *in", &format!("if (i != 70) {copy};")).run(ITEMS, &[&out, &words(length)]);
+        let mut expected = vec![0; length];
+        for start in (0..192).filter(|&i| i != 70).map(|i| (first + i * stride) as usize) {
+            (start..start + count).for_each(|place| expected[place] = hash(place));
+        }
+        assert_same(out.read(), expected);
+    }
+}
+
+/// A table is held in registers up to four of them, and to 256 bytes.
+fn table_sizes() {
+    for size in [32, 33, 64, 65] {
+        let indices = [format!("key % {size}"), format!("get_group_id(0) * 3 + key % {size}")];
+        let key = |i: usize| (i * i * 7 + 3) % size;
+        assert_loads("uint key = i * i * 7 + 3;", &indices, |i| vec![key(i), i / 64 * 3 + key(i)]);
+    }
+    // A uniform pointer serves as a table's start if no step from it is over 4,096 bytes.
+    for step in [1024, 1025] {
+        let prologue = "in += get_group_id(0) * 3;";
+        assert_loads(prologue, &[format!("(size_t)(i * i & 1) * {step}")], |i| vec![i / 64 * 3 + i % 2 * step]);
+    }
+}
+
+/// Indices count as near each other up to a factor of 16, and are looked up for messages of up to 4 values.
+fn nearby_indices() {
+    for factor in [4, 5] {
+        assert_loads("", &[format!("i / 3 * {factor}")], |i| vec![i / 3 * factor]);
+        let fields = Vec::from_iter((0..factor).map(|field| format!("i / 3 + (size_t){field}")));
+        assert_loads("", &fields, |i| Vec::from_iter(i / 3..i / 3 + factor));
+    }
+    assert_loads("", &["i * 16 / 3".into(), "i * 17 / 3".into()], |i| vec![i * 16 / 3, i * 17 / 3]);
+}
+
+/// An index that is an id XORed with a uniform value is followed through factors of up to 256, and strides of 65,536.
+fn exchanges() {
+    for (first, second) in [(1, 1), (256, 64), (256, 128), (512, 1)] {
+        let index = format!("((i ^ (uint)get_num_groups(0)) * {first} + (uint)get_group_id(0) * 65536) * {second}");
+        assert_loads("", &[index], |i| vec![((i ^ 3) * first + i / 64 * 65536) * second % (1 << 32)]);
+    }
+}
+
+/// A constant goes into the instruction's displacement up to 16 MiB either way.
+fn displacements() {
+    let edge = 1 << 22;
+    assert_loads("", &[edge - 1, edge].map(|words| format!("i + (size_t){words}")), |i| vec![i + edge - 1, i + edge]);
+    let indices = [edge, edge + 1].map(|words| format!("i + get_num_groups(0) * {edge} / 2 - {words}"));
+    assert_loads("", &indices, |i| vec![i + edge / 2, i + edge / 2 - 1]);
+}
+
+/// Fields merge into a message of up to 16 values, of which a quarter is used, while up to 32 messages are open.
+fn merged_fields() {
+    for fields in [vec![0, 7], vec![0, 8], Vec::from_iter(0..16), Vec::from_iter(0..17)] {
+        let indices = Vec::from_iter(fields.iter().map(|field| format!("(size_t)i * 40 + {field}")));
+        assert_loads("", &indices, |i| fields.iter().map(|field| i * 40 + field).collect());
+    }
+    for rows in [32, 33] {
+        let pairs = || (0..2).flat_map(|field| (0..rows).map(move |row| (row + 2, field)));
+        let indices = Vec::from_iter(pairs().map(|(row, field)| format!("(size_t)i * {row} + {field}")));
+        assert_loads("", &indices, |i| pairs().map(|(row, field)| i * row + field).collect());
+    }
+}
+
+/// A message of up to 32 bits is moved as one word.
+fn packed_messages() {
+    for (ty, bytes) in [("uchar2", 2), ("uchar4", 4), ("uchar8", 8), ("ushort2", 4), ("ushort4", 8)] {
+        let (input, out) = (Vec::from_iter((0..192 * bytes).map(|k| hash(k) as u8)), Buffer::<u8>::zeros(192 * bytes));
+        kernel_of(&format!(", global const {ty} *in"), &format!("if (i % 5) ((global {ty} *)out)[i] = ~in[i];"))
+            .run(ITEMS, &[&out, &Buffer::guarded(&input, Guard::After)]);
+        assert_same(out.read(), input.iter().enumerate().map(|(k, byte)| if k / bytes % 5 == 0 { 0 } else { !byte }));
+    }
+}
+
+/// A walk is unrolled as often as keeps it within 640 instructions, if its counter's step is at most 1,024.
+fn walks() {
+    for (statements, step) in [(10, 1), (14, 1), (100, 1), (110, 1), (1, 1024), (1, 1025)] {
+        let round = "sum = (sum ^ sum >> 3) * 5;".repeat(statements);
+        let walk = format!(
+            "uint sum = 0; in += i * n; for (int k = 0; k < n * {step}; k += {step}) {{ sum += *in++ + k; {round} }} out[i] = sum;"
+        );
+        let churn = |sum: u32| (0..statements).fold(sum, |sum, _| (sum ^ sum >> 3).wrapping_mul(5));
+        let row = |i: usize| {
+            (0..37).fold(0_u32, |sum, k| churn(sum.wrapping_add(hash(i * 37 + k)).wrapping_add(k as u32 * step)))
+        };
+        assert_same(
+            kernel_of(", global const uint *in, int n", &walk).map::<u32>(ITEMS, &[&words(192 * 37), &37]),
+            (0..192).map(row),
+        );
+    }
+}
+
+/// Each thread counts in a copy of the first 16 KiB.
+fn tally_size() {
+    let bins = Buffer::new(&[1_u32; 4098]);
+    kernel_of("", "atomic_add(&out[4094 + i % 4], 2);").run(ITEMS, &[&bins]);
+    assert_same(bins.read(), [1; 4094].into_iter().chain([97; 4]));
+}
+
+/// Offsets have 32 bits in buffers of up to 1,984 MiB. Inactive lanes' offsets run past the end.
+fn largest_narrow_buffer() {
+    cpu_only("the buffer has only the pages that are touched");
+    let mut kernel = kernel_of(", global uchar *bytes, uint first", "if (i < 50) out[i] = ++bytes[first + i];");
+    for size in [(1 << 31) - (1 << 26), (1 << 31) - (1 << 26) + 1, (1 << 31) + 25] {
+        let mut pages = Pages::reserve(size);
+        pages.open((size - 50) / Pages::SIZE..size.div_ceil(Pages::SIZE)).fill(6);
+        let bytes = own!(clCreateBuffer(context(), CL_MEM_USE_HOST_PTR, size, pages.start()), clReleaseMemObject);
+        let out = kernel.map::<u32>(ITEMS, &[&Handle(bytes.raw()), &(size as u32 - 50)]);
+        assert_same(out, (0..192).map(|i| if i < 50 { 7 } else { 0 }));
+    }
+}
