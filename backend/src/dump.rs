@@ -28,6 +28,8 @@ impl Dump {
 
     /// Writes one stage in one piece, so that builds on other threads do not cut into it.
     pub fn show(title: &str, text: impl Display) {
+        // The standard library locks standard error.
+        let _section = cruller_sync::fork::Section::enter();
         // A closed standard error is no reason to fail a build.
         let _ = std::io::stderr().write_all(format!("; ---- {title} ----\n{text}\n").as_bytes());
     }

@@ -1,6 +1,6 @@
 //! The compiler: OpenCL C to LLVM IR to Gen IR, and Gen IR to each target's code.
 //!
-//! It knows nothing of OpenCL objects, and has no mutable global and no global lock. `pipeline.rs` lists the stages.
+//! It knows nothing of OpenCL objects, and has no mutable global. `pipeline.rs` lists the stages.
 
 pub mod binary;
 pub mod cache;

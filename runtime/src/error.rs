@@ -1,8 +1,8 @@
 //! The one error type: an OpenCL code, and a sentence that names the cause.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::LazyLock;
 
+use cruller_sync::LazyLock;
 use opencl_sys::{CL_OUT_OF_RESOURCES, cl_int};
 
 use crate::process;

@@ -10,14 +10,13 @@
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 
+use cruller_sync::{Mutex, OnceLock};
 use opencl_sys::{cl_int, cl_uint};
-use parking_lot::Mutex;
 
 use crate::api::{DISPATCH, Dispatch};
 use crate::error::{Error, Result};
-use crate::process::PerProcess;
 
 /// A cell waits for this many later frees before it is reused, so that a stale handle stays an error for long.
 const QUARANTINE: usize = 4096;
@@ -157,7 +156,7 @@ impl<T: Object> Drop for Slot<T> {
     fn drop(&mut self) {
         if let Some(cell) = self.0.take() {
             cell.entry.lock().object = Weak::new();
-            T::table().free.get().lock().push_back(cell);
+            T::table().free.lock().push_back(cell);
         }
     }
 }
@@ -189,16 +188,16 @@ impl<T> Cell<T> {
 pub struct Table<T: 'static> {
     segments: [OnceLock<Box<[Cell<T>]>>; 28],
     used: AtomicUsize,
-    free: PerProcess<Mutex<VecDeque<&'static Cell<T>>>>,
+    free: Mutex<VecDeque<&'static Cell<T>>>,
 }
 
 impl<T> Table<T> {
     pub const fn new() -> Self {
-        Self { segments: [const { OnceLock::new() }; _], used: AtomicUsize::new(0), free: PerProcess::new() }
+        Self { segments: [const { OnceLock::new() }; _], used: AtomicUsize::new(0), free: Mutex::new(VecDeque::new()) }
     }
 
     fn allocate(&'static self) -> &'static Cell<T> {
-        let mut free = self.free.get().lock();
+        let mut free = self.free.lock();
         if free.len() > QUARANTINE
             && let Some(cell) = free.pop_front()
         {

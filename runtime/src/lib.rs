@@ -7,6 +7,7 @@ mod api;
 mod core;
 mod device;
 mod error;
+mod fork;
 mod handle;
 mod printf;
 mod process;

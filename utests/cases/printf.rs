@@ -12,6 +12,8 @@ cases![
     slips_print_what_was_meant,
     percent_signs_and_empty_strings,
     strings_differ_between_lanes,
+    strings_are_read_at_the_call_in_every_address_space,
+    long_strings_end_at_their_precision_or_zero,
     lines_built_in_pieces_stay_whole,
     order_is_group_phase_item,
     few_of_many_items_print,
@@ -66,6 +68,35 @@ fn strings_differ_between_lanes() {
         format!("{parity} {word} |{} ab {} (invalid)", ["(null)", "ail", "il", "l"][i % 4], &"abc"[i % 3..])
     });
     assert_same(printed("strings", (37, 37), &[&unterminated, &64i64]).lines(), expected);
+}
+
+fn strings_are_read_at_the_call_in_every_address_space() {
+    const SOURCE: &str = r#"
+        global char variable[64][2];
+        kernel void run(global char *buffer, constant char *fixed) {
+            int id = get_local_id(0);
+            local char shared[64][2];
+            char own[2];
+            char *all[] = {buffer + 2 * id, variable[id], shared[id], own};
+            for (int round = 0; round < 3; round++) {
+                for (int k = 0; k < 4; k++) all[k][0] = 'a' + (id + round + k) % 26, all[k][1] = 0;
+                printf("%s%s%s%s %s %s\n", buffer + 2 * id, variable[id], shared[id], own, all[id % 4], fixed);
+            }
+        }"#;
+    let (buffer, fixed) = (Buffer::<u8>::zeros(128), Buffer::new(b"fixed\0"));
+    let text = capture(|| build_with(SOURCE, "-cl-std=CL3.0").kernel("run").run((37, 37), &[&buffer, &fixed]));
+    let expected = (0..37 * 3).map(|n: u8| {
+        let letter = |k: u8| char::from(b'a' + (n / 3 + n % 3 + k) % 26);
+        format!("{} {} fixed", String::from_iter((0..4).map(letter)), letter(n / 3 % 4))
+    });
+    assert_same(text.lines(), expected);
+}
+
+fn long_strings_end_at_their_precision_or_zero() {
+    let text = String::from_iter((0..70).map(|index| char::from(b'0' + index)));
+    let buffer = Buffer::new(format!("{text}\0ignored").as_bytes());
+    let expected = (0..72).map(|n| format!("{}|{}", &text[..n.min(70)], if n > 70 { "ignored" } else { &text[n..] }));
+    assert_same(printed("long_strings", (72, 24), &[&buffer]).lines(), expected);
 }
 
 fn pieces_line(i: usize) -> String {

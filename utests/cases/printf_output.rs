@@ -86,7 +86,7 @@ fn a_slow_pipe_loses_nothing() {
             }
             text
         });
-        Child::new(print_between_host_lines).stdout(writer).env("CRULLER_PRINTF_WAIT", "inf").run();
+        Child::new(print_between_host_lines).stdout(writer).run();
         assert_host_and_kernel_lines(&reading.join().unwrap());
     }
 }

@@ -50,6 +50,12 @@ kernel void strings(global const char *text, long stray)
            (global char *)stray);
 }
 
+kernel void long_strings(global const char *text)
+{
+    int i = get_global_id(0);
+    printf("%.*s|%s\n", i, text, text + i);
+}
+
 kernel void pieces()
 {
     int i = get_global_id(0);
@@ -110,4 +116,25 @@ kernel void crash(global volatile int *nowhere)
 {
     printf("last words");
     *nowhere = 1;
+}
+
+kernel void spins(global volatile int *go, int spinner)
+{
+    int id = (get_group_id(0) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
+    printf("a %d... done\n", id);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    printf("b %d...", id);
+    while (id == spinner && !*go) {}
+    printf(" done\n");
+}
+
+kernel void computes(global uint *out, int first_slow, ulong trips)
+{
+    uint id = get_global_id(0), x = id;
+    printf("a %d\n", id);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (ulong i = 0; i < (id < first_slow ? 0 : trips); i++)
+        x = x * 1664525 + (x >> 15) + 1;
+    printf("b %d\n", id < first_slow ? id : x);
+    out[id] = x;
 }

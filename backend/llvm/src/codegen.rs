@@ -2,8 +2,8 @@
 
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{NonNull, null_mut};
-use std::sync::Once;
 
+use cruller_sync::OnceLock;
 use inkwell::OptimizationLevel;
 use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use inkwell::llvm_sys::target_machine::LLVMTargetMachineRef;
@@ -16,8 +16,8 @@ use crate::ffi::{self, Sink};
 
 /// Registers LLVM's targets, the first time.
 pub fn initialise_targets() {
-    static TARGETS: Once = Once::new();
-    TARGETS.call_once(|| {
+    static TARGETS: OnceLock<()> = OnceLock::new();
+    TARGETS.get_or_init(|| {
         Target::initialize_x86(&InitializationConfig::default());
         Target::initialize_nvptx(&InitializationConfig::default());
     });

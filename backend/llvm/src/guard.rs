@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Once;
 
+use cruller_sync::{OnceLock, fork};
 use inkwell::context::AsContextRef;
 use inkwell::llvm_sys::LLVMDiagnosticSeverity;
 use inkwell::llvm_sys::core::*;
@@ -12,12 +12,14 @@ use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 
 use crate::Stack;
 use crate::ffi::{self, Sink, Task};
-
-const STACK_BYTES: usize = 256 << 20;
+use crate::stack_pool::{self, STACK_BYTES};
 
 thread_local!(static ON_BIG_STACK: Cell<bool> = const { Cell::new(false) });
 
 /// Runs `work` on this thread, on a large stack and in the default floating-point mode. Calls may nest.
+///
+/// The call may wait for a stack that another thread is using. A fork waits for the call, because LLVM has locks of its
+/// own.
 ///
 /// A panic or a fatal LLVM error gives `Err`. After the second, what `work` owned is leaked and not dropped, so it
 /// should hold no lock while it calls LLVM other than through this crate.
@@ -25,14 +27,17 @@ pub fn on_big_stack<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     if ON_BIG_STACK.get() {
         return guarded(work);
     }
-    let stack = Stack::new(STACK_BYTES).map_err(|error| format!("no memory for the compiler's stack: {error}"))?;
     let (mut work, mut result) = (Some(work), None);
     let mut call = || result = work.take().map(guarded);
     let (task, data) = as_task(&mut call);
-    ON_BIG_STACK.set(true);
-    // SAFETY: the stack and the closure outlive the call, and `guarded` lets no panic out.
-    unsafe { ffi::cruller_switch_stack(task, data, stack.base(), STACK_BYTES) };
-    ON_BIG_STACK.set(false);
+    let switch = |stack: &Stack| {
+        ON_BIG_STACK.set(true);
+        // SAFETY: the stack and the closure outlive the call, and `guarded` lets no panic out.
+        unsafe { ffi::cruller_switch_stack(task, data, stack.base(), STACK_BYTES) };
+        ON_BIG_STACK.set(false);
+    };
+    fork::long_section(|| stack_pool::lend(switch))
+        .map_err(|error| format!("no memory for the compiler's stack: {error}"))?;
     result.expect("the task has run")
 }
 
@@ -62,9 +67,9 @@ pub fn checked<'ctx, T>(context: impl AsContextRef<'ctx>, work: impl FnOnce() ->
 }
 
 fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    static HANDLERS: Once = Once::new();
+    static HANDLERS: OnceLock<()> = OnceLock::new();
     // SAFETY: this has no precondition but to run once.
-    HANDLERS.call_once(|| unsafe { ffi::cruller_install_error_handlers() });
+    HANDLERS.get_or_init(|| unsafe { ffi::cruller_install_error_handlers() });
 
     let (mut work, mut result, mut reason) = (Some(work), None, Vec::new());
     let mut call = || result = work.take().map(|work| catch_unwind(AssertUnwindSafe(work)));

@@ -11,6 +11,7 @@ mod guard;
 pub mod ir;
 pub mod large;
 mod stack;
+mod stack_pool;
 
 pub use codegen::{Codegen, initialise_targets, run_passes};
 pub use guard::{checked, on_big_stack};

@@ -3,15 +3,19 @@
 use std::ffi::c_void;
 use std::io;
 
-const GUARD_BYTES: usize = 1 << 20;
-
 /// A mapping whose lowest pages fault. It takes only address space until it is touched.
 pub struct Stack {
     base: *mut c_void,
     bytes: usize,
 }
 
+// SAFETY: the mapping belongs to no thread.
+unsafe impl Send for Stack {}
+
 impl Stack {
+    /// How many of its bytes fault.
+    pub const GUARD_BYTES: usize = 1 << 20;
+
     pub fn new(bytes: usize) -> io::Result<Stack> {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
         // SAFETY: a new anonymous mapping touches nothing that exists.
@@ -21,7 +25,7 @@ impl Stack {
         }
         let stack = Stack { base, bytes };
         // SAFETY: the pages are the new mapping's.
-        let is_guarded = unsafe { libc::mprotect(base, GUARD_BYTES.min(bytes), libc::PROT_NONE) } == 0;
+        let is_guarded = unsafe { libc::mprotect(base, Self::GUARD_BYTES.min(bytes), libc::PROT_NONE) } == 0;
         if is_guarded { Ok(stack) } else { Err(io::Error::last_os_error()) }
     }
 

@@ -1,8 +1,8 @@
 //! Digests that name cache entries, and the identity of this compiler build.
 
 use std::fmt;
-use std::sync::OnceLock;
 
+use cruller_sync::OnceLock;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 

@@ -29,6 +29,8 @@ pub struct Dispatch<'a> {
     pub tallies: *mut u8,
 
     pub sink: *mut &'a mut dyn Sink,
+    /// `Sink::progress`.
+    pub progress: *mut u32,
     pub reserve: unsafe extern "C" fn(*mut &mut dyn Sink, u64) -> *mut u8,
     pub commit: unsafe extern "C" fn(*mut &mut dyn Sink),
     pub end_phase: unsafe extern "C" fn(*mut &mut dyn Sink),
@@ -59,7 +61,7 @@ macro_rules! sink_calls {
 }
 
 sink_calls! {
-    reserve(sink, bytes: u64) -> *mut u8 = sink.reserve(bytes as usize).as_mut_ptr();
+    reserve(sink, bytes: u64) -> *mut u8 = sink.reserve(bytes as usize);
     commit(sink) -> () = sink.commit();
     end_phase(sink) -> () = sink.end_phase();
 }

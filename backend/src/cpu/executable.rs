@@ -1,10 +1,10 @@
 //! A Unit on the CPU: its data segment, and the code that serves each class of each kernel's launches.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use cruller_llvm::{Codegen, on_big_stack};
-use parking_lot::RwLock;
+use cruller_sync::{OnceLock, RwLock};
 
 use super::choose::{assess, choose};
 use super::class::Class;
@@ -80,21 +80,24 @@ impl Executable {
     pub fn select(&self, kernel: usize, launch: &Launch) -> Result<Arc<Selection>, String> {
         let (store, selections) = (self.store(kernel), &self.kernels[kernel].selections);
         let class = Class::of(launch, store.subject.traits, false);
-        if let Some((_, selection)) = selections.read().iter().find(|(known, _)| *known == class) {
-            return Ok(Arc::clone(selection));
+        let find = |wanted: &dyn Fn(&Class, &Selection) -> bool| {
+            selections.read(|all| all.iter().find(|(class, known)| wanted(class, known)).map(|it| Arc::clone(&it.1)))
+        };
+        if let Some(selection) = find(&|known, _| *known == class) {
+            return Ok(selection);
         }
         let served = Class::of(launch, store.subject.traits, store.loaded.lock().len() >= SPECIAL_VARIANTS);
-        let shared =
-            selections.read().iter().find(|(_, known)| known.class == served).map(|(_, known)| Arc::clone(known));
+        let shared = find(&|_, known| known.class == served);
         let selection = shared.map_or_else(|| Selection::new(store, served).map(Arc::new), Ok);
         let selection = selection.map_err(|cause| {
             format!("kernel '{}' could not be compiled for the CPU: {cause}", store.subject.kernel.name)
         })?;
-        let mut selections = selections.write();
-        if selections.len() == REMEMBERED_CLASSES {
-            selections.remove(0);
-        }
-        selections.push((class, Arc::clone(&selection)));
+        selections.write(|selections| {
+            if selections.len() == REMEMBERED_CLASSES {
+                selections.remove(0);
+            }
+            selections.push((class, Arc::clone(&selection)));
+        });
         Ok(selection)
     }
 

@@ -7,11 +7,11 @@ use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+use cruller_sync::Mutex;
 use inkwell::llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use inkwell::llvm_sys::error::{LLVMConsumeError, LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use inkwell::llvm_sys::orc2::lljit::*;
 use inkwell::llvm_sys::orc2::*;
-use parking_lot::Mutex;
 
 use super::dispatch::{ENTRY_NAME, Entry};
 
@@ -23,6 +23,11 @@ macro_rules! support_functions {
         [$((concat!(stringify!($name), "\0"), $name as unsafe extern "C" fn() as usize)),*]
     }};
 }
+
+/// Bounds the stack that an object's code needs. Kernels do not recurse and keep their arrays in scratch memory, so
+/// frames hold only spills and a few lanes' values, each of which takes instructions to write. The most that one byte
+/// of code can write is about 8 bytes.
+const STACK_PER_OBJECT_BYTE: usize = 32;
 
 pub struct Jit(Mutex<Session>);
 
@@ -38,6 +43,8 @@ unsafe impl Send for Session {}
 /// A loaded object, which dropping unloads.
 pub struct Loaded {
     pub entry: Entry,
+    /// The most stack that the entry's own frames take.
+    pub stack_bytes: usize,
     _library: Library,
 }
 
@@ -81,7 +88,8 @@ impl Jit {
         let library = Library { jit: Arc::clone(self), library, tracker };
         let address = self.0.lock().link(&library, object)?;
         // SAFETY: the code generator gave the entry this signature.
-        Ok(Loaded { entry: unsafe { std::mem::transmute::<usize, Entry>(address as usize) }, _library: library })
+        let entry = unsafe { std::mem::transmute::<usize, Entry>(address as usize) };
+        Ok(Loaded { entry, stack_bytes: STACK_PER_OBJECT_BYTE * object.len(), _library: library })
     }
 }
 

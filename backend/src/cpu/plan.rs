@@ -90,6 +90,11 @@ impl Plan {
         self.tally_bytes() + (3 * PADDING + self.private_bytes + self.local_bytes + self.context_bytes) as usize
     }
 
+    /// The most stack that the kernel's code takes, without what it calls in the host.
+    pub fn stack_bytes(&self) -> usize {
+        self.code.loaded.stack_bytes
+    }
+
     fn tally_bytes(&self) -> usize {
         self.code.layout.tallies.len() * TALLY_BYTES
     }
@@ -122,6 +127,7 @@ impl Plan {
             private_bytes: self.private_bytes,
             contexts: local.wrapping_add((self.local_bytes + PADDING) as usize),
             tallies: scratch,
+            progress: sink.as_ref().map_or(std::ptr::null_mut(), |sink| sink.progress().as_ptr()),
             sink: sink.as_mut().map_or(std::ptr::null_mut(), std::ptr::from_mut),
             reserve: dispatch::reserve,
             commit: dispatch::commit,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Instant;
 
 use cruller_llvm::on_big_stack;
-use parking_lot::{Mutex, MutexGuard};
+use cruller_sync::Mutex;
 
 use super::choose::{assess, choose};
 use super::class::Class;
@@ -112,13 +112,17 @@ impl Selection {
             let (best, next) = (Arc::clone(&state.tuner.best), state.untried.as_mut().and_then(Vec::pop));
             let Some(RunnerUp { variant, .. }) = next else {
                 let list = || runners_up(store.subject, &self.class, &best.layout.variant, best.compile_nanoseconds);
-                state.untried = Some(MutexGuard::unlocked(&mut state, || on_big_stack(list)).unwrap_or_default());
+                let listed;
+                (state, listed) = state.unlocked(|| on_big_stack(list));
+                state.untried = Some(listed.unwrap_or_default());
                 state.wait_for_next();
                 self.save(store, &state);
                 continue;
             };
             // If compiling it fails, the kernel simply goes on as it is.
-            if let Some(challenger) = MutexGuard::unlocked(&mut state, || self.compile(store, variant)) {
+            let compiled;
+            (state, compiled) = state.unlocked(|| self.compile(store, variant));
+            if let Some(challenger) = compiled {
                 state.tuner.challenge(challenger);
             }
         }

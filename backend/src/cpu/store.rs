@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use parking_lot::Mutex;
+use cruller_sync::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

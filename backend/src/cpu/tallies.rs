@@ -35,6 +35,11 @@ pub fn find_tallies(functions: &[Prepared]) -> Vec<Tally> {
             if matches!(inst.op, Op::Fence(Scope::System) | Op::Atomic(_, Ordering::Sequential)) {
                 return Vec::new();
             }
+            // `%s` reads memory too.
+            let may_read = |&arg| matches!(function.ty(arg).space(), Some(Space::Global | Space::Generic));
+            if matches!(inst.op, Op::Printf { .. }) && inst.args.iter().any(may_read) {
+                return Vec::new();
+            }
             let Some(&pointer) = inst.args.first().filter(|_| is_access(inst.op)) else { continue };
             match analysis.origins[pointer.index()] {
                 Origin::Buffer(arg) => {

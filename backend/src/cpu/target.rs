@@ -1,8 +1,9 @@
 //! The host CPU as a target: its instruction set, its code generators and the JIT that holds its code.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use cruller_llvm::Codegen;
+use cruller_sync::OnceLock;
 use inkwell::OptimizationLevel;
 
 use super::isa::Isa;

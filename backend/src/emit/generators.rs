@@ -1,7 +1,7 @@
 //! Code generators that outlive a compilation, because making one costs more than a small kernel does.
 
 use cruller_llvm::Codegen;
-use parking_lot::Mutex;
+use cruller_sync::Mutex;
 
 /// Those of one target that no thread is using.
 #[derive(Default)]

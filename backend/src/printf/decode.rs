@@ -1,17 +1,57 @@
 //! Turns records into text. Records come from a device, so nothing in them is trusted.
 
+use std::marker::PhantomData;
+use std::ops::Range;
+
 use byteorder::{ByteOrder, LittleEndian};
 
 use super::field::Field;
 use super::format::{Conversion, Style};
-use super::{Format, MAX_FIELD, RECORD_HEADER_BYTES, float};
-use crate::gen_ir::Type;
+use super::{COPIES, Format, INVALID_STRING, MAX_FIELD, Precision, RECORD_HEADER_BYTES, float};
+use crate::gen_ir::{Space, Type};
 
-/// Device memory that `%s` may point into, as the host sees it.
+/// Device memory that `%s` may point into, as the host sees it. Kernels may be writing the parts that are not read.
 #[derive(Clone, Copy, Debug)]
 pub struct Mapping<'a> {
-    pub address: u64,
-    pub bytes: &'a [u8],
+    address: u64,
+    start: *const u8,
+    length: usize,
+    bytes: PhantomData<&'a [u8]>,
+}
+
+// SAFETY: it is only read through, as a slice is.
+unsafe impl Sync for Mapping<'_> {}
+
+impl<'a> Mapping<'a> {
+    /// `bytes` are what the device has at `address`.
+    pub const fn new(address: u64, bytes: &'a [u8]) -> Self {
+        Mapping { address, start: bytes.as_ptr(), length: bytes.len(), bytes: PhantomData }
+    }
+
+    /// For a device that works in host memory.
+    ///
+    /// # Safety
+    /// The addresses must stay readable while the result is in use.
+    pub unsafe fn of_host(Range { start, end }: Range<u64>) -> Self {
+        Mapping { address: start, start: start as *const u8, length: (end - start) as usize, bytes: PhantomData }
+    }
+
+    /// How many bytes lie from `address` on.
+    fn room(&self, address: u64) -> Option<usize> {
+        self.length.checked_sub(address.checked_sub(self.address)? as usize)
+    }
+}
+
+/// At most `limit` bytes of the string at `address`, which ends with its mapping if it has no zero byte.
+fn find_string<'a>(memory: impl Iterator<Item = Mapping<'a>>, address: u64, limit: usize) -> Option<&'a [u8]> {
+    // Sub-buffers overlap their parents, and the longest view is the one that holds the whole string.
+    let (mapping, room) = memory.filter_map(|it| Some((it, it.room(address)?))).max_by_key(|&(_, room)| room)?;
+    // SAFETY: the bytes lie in the mapping. Only a kernel with a data race changes a string while it is read.
+    unsafe {
+        let start = mapping.start.add(mapping.length - room);
+        let length = (0..room.min(limit)).take_while(|&index| *start.add(index) != 0).count();
+        Some(std::slice::from_raw_parts(start, length))
+    }
 }
 
 /// One call by one work-item.
@@ -28,6 +68,8 @@ pub struct Record<'a> {
 pub struct Decoder<'a> {
     pub formats: &'a [Format],
     pub memory: &'a [Mapping<'a>],
+    /// The strings that were copied at their calls, each with a zero byte after it.
+    pub copies: &'a [u8],
 }
 
 impl<'a> Decoder<'a> {
@@ -40,18 +82,61 @@ impl<'a> Decoder<'a> {
         Some(Record { item: LittleEndian::read_u32(&header[4..]), format, words })
     }
 
-    /// The records of one barrier phase of one group, by work-item and then in the order written. They end at the
-    /// first that is malformed, or at 4 GiB. `order` is working space.
-    pub fn in_order(&self, phase: &'a [u8], order: &'a mut Vec<u64>) -> impl Iterator<Item = Record<'a>> {
+    /// The records of one barrier phase of one group, by work-item and then in the order written, each with a number
+    /// for its place in that order. Those before the place `from` and those after `last_item` are left out. The records
+    /// end at the first that is malformed, or at 4 GiB. `order` is working space.
+    pub fn in_order(
+        &self,
+        phase: &'a [u8],
+        from: u64,
+        last_item: u32,
+        order: &'a mut Vec<u64>,
+    ) -> impl Iterator<Item = (u64, Record<'a>)> {
         order.clear();
         let mut rest = phase;
         while let Ok(offset) = u32::try_from(phase.len() - rest.len())
             && let Some(record) = self.take_record(&mut rest)
         {
-            order.push(u64::from(record.item) << 32 | u64::from(offset));
+            let place = u64::from(record.item) << 32 | u64::from(offset);
+            if place >= from && record.item <= last_item {
+                order.push(place);
+            }
         }
         order.sort_unstable();
-        order.iter().filter_map(move |&key| self.take_record(&mut &phase[key as u32 as usize..]))
+        order.iter().filter_map(move |&place| Some((place, self.take_record(&mut &phase[place as u32 as usize..])?)))
+    }
+
+    /// Whether the records of one call name strings that may change.
+    #[inline]
+    pub fn needs_copies(&self, records: &[u8]) -> bool {
+        let format = self.formats.get(LittleEndian::read_u32(records) as usize);
+        format.is_some_and(|format| format.strings().iter().any(|string| string.space != Space::Constant))
+    }
+
+    /// Appends those strings to `copies`, and makes the records name the copies. `more` is further memory to look in.
+    pub fn copy_strings(&self, records: &mut [u8], more: Mapping, copies: &mut Vec<u8>) {
+        let Some(format) = self.formats.get(LittleEndian::read_u32(records) as usize) else { return };
+        for record in records.chunks_exact_mut(format.record_bytes()) {
+            let words = record[RECORD_HEADER_BYTES..].as_chunks_mut().0;
+            for string in format.strings().iter().filter(|string| string.space != Space::Constant) {
+                let limit = match string.precision {
+                    Precision::Unlimited => usize::MAX,
+                    Precision::Fixed(limit) => limit,
+                    Precision::Word(word, ty) => ty.signed(u64::from_le_bytes(words[word])) as usize,
+                };
+                let address = u64::from_le_bytes(words[string.word]);
+                let word = match find_string(self.memory.iter().copied().chain([more]), address, limit) {
+                    Some(bytes) => {
+                        let offset = copies.len() as u64;
+                        copies.extend_from_slice(bytes);
+                        copies.push(0);
+                        COPIES + offset
+                    }
+                    None => address.min(INVALID_STRING),
+                };
+                words[string.word] = word.to_le_bytes();
+            }
+        }
     }
 
     /// Appends a record's text.
@@ -90,18 +175,13 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    /// At most `limit` bytes of the string at `address`, which ends with its mapping if it has no zero byte.
     fn string(&self, address: u64, limit: usize) -> &[u8] {
         const NULL: &[u8] = b"(null)";
         if address == 0 {
             return if limit < NULL.len() { b"" } else { NULL };
         }
-        let from = |mapping: &Mapping<'a>| mapping.bytes.get(address.checked_sub(mapping.address)? as usize..);
-        // Sub-buffers overlap their parents, and the longest view is the one that holds the whole string.
-        let Some(bytes) = self.memory.iter().filter_map(from).max_by_key(|bytes| bytes.len()) else {
-            return b"(invalid)";
-        };
-        &bytes[..bytes.iter().take(limit).take_while(|&&byte| byte != 0).count()]
+        let memory = self.memory.iter().copied().chain([Mapping::new(COPIES, self.copies)]);
+        find_string(memory, address, limit).unwrap_or(b"(invalid)")
     }
 }
 

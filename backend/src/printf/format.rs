@@ -26,9 +26,28 @@ pub struct Format {
     text: Vec<u8>,
     args: Vec<ArgType>,
     words: usize,
+    strings: Vec<StringArg>,
     pub(super) conversions: Vec<Conversion>,
     /// The literal text after the last conversion.
     pub(super) tail: Literal,
+}
+
+/// The operand of a `%s`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StringArg {
+    /// Its index among a record's words.
+    pub word: usize,
+    pub space: Space,
+    pub precision: Precision,
+}
+
+/// The most bytes of a string that are read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Precision {
+    Unlimited,
+    Fixed(usize),
+    /// The signed integer in this word, unless it is negative.
+    Word(usize, Type),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -73,7 +92,15 @@ impl Format {
             })?);
         }
         let words = args.iter().map(|arg| usize::from(arg.lanes)).sum();
-        Ok(Format { text: text.to_vec(), args: args.to_vec(), words, conversions, tail: Literal::new(literal) })
+        let strings = string_args(&conversions);
+        Ok(Format {
+            text: text.to_vec(),
+            args: args.to_vec(),
+            words,
+            strings,
+            conversions,
+            tail: Literal::new(literal),
+        })
     }
 
     pub fn text(&self) -> &[u8] {
@@ -95,8 +122,26 @@ impl Format {
 
     /// Whether decoding reads device memory.
     pub fn has_strings(&self) -> bool {
-        self.conversions.iter().any(|conversion| conversion.style == Style::String)
+        !self.strings.is_empty()
     }
+
+    pub fn strings(&self) -> &[StringArg] {
+        &self.strings
+    }
+}
+
+fn string_args(conversions: &[Conversion]) -> Vec<StringArg> {
+    let (mut strings, mut next) = (Vec::new(), 0);
+    for Conversion { field, width_from, precision_from, style, arg, .. } in conversions {
+        let first = next + usize::from(width_from.is_some()) + usize::from(precision_from.is_some());
+        next = first + usize::from(arg.lanes);
+        if let (Style::String, Some(space)) = (style, arg.element.space()) {
+            let fixed = field.precision.map_or(Precision::Unlimited, Precision::Fixed);
+            let precision = precision_from.map_or(fixed, |ty| Precision::Word(first - 1, ty));
+            strings.extend((first..next).map(|word| StringArg { word, space, precision }));
+        }
+    }
+    strings
 }
 
 impl TryFrom<(Vec<u8>, Vec<ArgType>)> for Format {
@@ -220,11 +265,7 @@ fn style_of(letter: u8) -> Result<Style, &'static str> {
 /// The style that shows a value of type `ty` as the author meant, if there is one.
 fn fit(style: Style, ty: Type, field: &mut Field) -> Result<Style, &'static str> {
     match style {
-        Style::String => match ty.space() {
-            Some(Space::Constant | Space::Global | Space::Generic) => Ok(style),
-            Some(_) => Err("can only print strings in constant or global memory"),
-            None => Err("needs a string, but its argument is a number"),
-        },
+        Style::String if !ty.is_ptr() => Err("needs a string, but its argument is a number"),
         Style::Float(_) | Style::Char if ty.is_ptr() => Err("needs a number, but its argument is a pointer"),
         Style::Signed | Style::Unsigned(Radix::Decimal) if ty.is_float() => {
             field.precision = None;

@@ -39,6 +39,7 @@ pub fn compile(generator: &mut Codegen, unit: &Unit, kernel: &Kernel, variant: &
     let whole = Whole {
         kernel,
         variant,
+        formats: &unit.formats,
         width: kernel.required_sub_group_size.unwrap_or(WARP_SIZE),
         args_in_memory: addresses_args(body) || size_of::<Dispatch>() + kernel.args_size as usize > PARAMETER_BYTES,
     };

@@ -1,8 +1,9 @@
 //! A Unit as the NVIDIA target sees it: what its kernels need, and their PTX.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use cruller_llvm::{Codegen, on_big_stack};
+use cruller_sync::OnceLock;
 use inkwell::OptimizationLevel;
 
 use super::compile::{Code, compile};

@@ -30,10 +30,18 @@ pub const WARP_SIZE: u32 = 32;
 /// A thread reserves an entry by adding its length to a counter in device memory, and waits until the host has taken
 /// enough for it to fit. An entry is the number of barriers that the item has passed plus one, the linear group id, and
 /// then a record as `printf` describes it. The first word is written last, and the host zeroes what it takes.
+///
+/// An item copies a record's strings into *pieces*, which are entries that it writes ahead of the record. A string
+/// that is not copied must be in the data segment. The counter is followed by a table of the memory that a string may
+/// lie in: the number of ranges, and then the start and end of each, with the data segment first.
 pub mod ring {
     pub const WORDS: usize = 1 << 20;
     /// After the entries: how many words the host has taken in this launch.
     pub const TAKEN: usize = WORDS;
     /// The words of an entry before its record.
     pub const HEADER_WORDS: usize = 2;
+    /// The format number of a piece. A string's last piece ends with zero bytes.
+    pub const PIECE: u32 = u32::MAX;
+    /// The words of a piece after its format number and item.
+    pub const PIECE_WORDS: usize = 4;
 }

@@ -71,7 +71,6 @@ fn formats_that_cannot_work_say_why() {
         ("%v5d", &[I32], "vector size"),
         ("%ls", &[STRING], "wide characters"),
         ("%s", &[I32], "needs a string"),
-        ("%s", &[Ptr(Space::Private)], "constant or global memory"),
         ("%f", &[STRING], "needs a number"),
         ("%x", &[F64], "floating-point"),
         ("%*d", &[F64, I32], "integer argument for '*'"),

@@ -23,7 +23,9 @@ pub const ALL: &[Target] = &[
     Target { name: "gen-ir", check: gen_ir_text, seeds: gen_ir_seeds },
 ];
 
-const STRINGS: Mapping = Mapping { address: 0x100, bytes: b"hello\0a string with no end" };
+const STRINGS_ADDRESS: u64 = 0x100;
+const STRINGS_BYTES: &[u8] = b"hello\0a string with no end";
+const STRINGS: Mapping = Mapping::new(STRINGS_ADDRESS, STRINGS_BYTES);
 const STRING: Type = Type::Ptr(Space::Constant);
 const TYPES: [Type; 8] = [Type::I8, Type::I16, Type::I32, Type::I64, Type::F16, Type::F32, Type::F64, STRING];
 
@@ -38,8 +40,8 @@ pub fn record(format: u32, item: u32, words: &[u64]) -> Vec<u8> {
 
 /// The text of one phase's records.
 pub fn decode(formats: &[Format], records: &[u8]) -> Vec<u8> {
-    let (decoder, mut text) = (Decoder { formats, memory: &[STRINGS] }, Vec::new());
-    decoder.in_order(records, &mut Vec::new()).for_each(|record| decoder.write(record, &mut text));
+    let (decoder, mut text) = (Decoder { formats, memory: &[STRINGS], copies: &[] }, Vec::new());
+    decoder.in_order(records, 0, u32::MAX, &mut Vec::new()).for_each(|(_, record)| decoder.write(record, &mut text));
     text
 }
 
@@ -93,8 +95,8 @@ pub fn glibc(input: &[u8]) {
     text += &format!("{length}{letter}");
 
     let c_word = if letter == 's' {
-        word = [0, STRINGS.address, STRINGS.address + 5][word as usize % 3];
-        word.checked_sub(STRINGS.address).map_or(0, |offset| STRINGS.bytes.as_ptr() as u64 + offset)
+        word = [0, STRINGS_ADDRESS, STRINGS_ADDRESS + 5][word as usize % 3];
+        word.checked_sub(STRINGS_ADDRESS).map_or(0, |offset| STRINGS_BYTES.as_ptr() as u64 + offset)
     } else {
         word = ty.truncate(word);
         word
@@ -138,7 +140,7 @@ fn records(input: &[u8]) {
         ),
     ];
     let formats = formats.map(Result::unwrap);
-    let decoder = Decoder { formats: &formats, memory: &[STRINGS] };
+    let decoder = Decoder { formats: &formats, memory: &[STRINGS], copies: &[] };
     let mut rest = input;
     let mut expected: Vec<_> = std::iter::from_fn(|| decoder.take_record(&mut rest)).collect();
     expected.sort_by_key(|record| record.item);
@@ -150,7 +152,7 @@ fn records(input: &[u8]) {
 
 fn record_seeds() -> Vec<Vec<u8>> {
     let records =
-        [record(1, 3, &[9, 40, STRINGS.address + 6]), record(0, 0, &[]), record(2, 3, &[2, 1 << 62, 1, 2, 3])];
+        [record(1, 3, &[9, 40, STRINGS_ADDRESS + 6]), record(0, 0, &[]), record(2, 3, &[2, 1 << 62, 1, 2, 3])];
     vec![records.concat()]
 }
 

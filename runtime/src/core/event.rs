@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 
+use cruller_sync::Mutex;
 use opencl_sys::*;
-use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::context::Context;

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 use cruller_backend::unit::{self, Arg, Unit};
+use cruller_sync::{Mutex, MutexGuard};
 use opencl_sys::*;
-use parking_lot::{Mutex, MutexGuard};
 
 use super::constants::Constants;
 use super::launch::Recipe;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use cruller_sync::Mutex;
 use opencl_sys::*;
-use parking_lot::Mutex;
 
 use super::Destructors;
 use super::context::Context;

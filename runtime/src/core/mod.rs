@@ -1,5 +1,7 @@
 //! The objects behind the handles. Their methods trust what `api` has checked.
 
+use cruller_sync::Mutex;
+
 pub mod command;
 pub mod constants;
 pub mod context;
@@ -16,8 +18,6 @@ pub mod region;
 pub mod sampler;
 pub mod storage;
 pub mod svm;
-
-use parking_lot::Mutex;
 
 /// The application's destructor callbacks for one object. They run when this is dropped, the last one first.
 #[derive(Default)]

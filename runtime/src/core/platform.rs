@@ -1,7 +1,8 @@
 //! The one platform, and its devices.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::Arc;
 
+use cruller_sync::{LazyLock, OnceLock};
 use opencl_sys::*;
 
 use super::storage::MAX_DEVICES;
@@ -10,6 +11,7 @@ use crate::device::cpu::Cpu;
 use crate::device::gpu::Gpu;
 use crate::error::{Result, ensure};
 use crate::handle::{Handle, Slot, object};
+use crate::process::Cpus;
 
 pub struct Platform {
     slot: Slot<Platform>,
@@ -30,6 +32,8 @@ object!(Platform, "platform", CL_INVALID_PLATFORM);
 impl Platform {
     pub fn get() -> &'static Platform {
         static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
+            // Before the application has a reason to pin this thread.
+            Cpus::of_process();
             let cpu = Device::new(0, Box::new(Cpu::default()));
             let platform = Arc::new(Platform { slot: Slot::default(), cpu, gpus: OnceLock::new() });
             Handle::publish(Arc::clone(&platform));

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use cruller_backend::unit::Unit;
 use cruller_backend::{self as backend, Header, Options, Outcome, ProgramKind, Stage};
+use cruller_sync::Mutex;
 use opencl_sys::*;
-use parking_lot::Mutex;
 
 use super::context::Context;
 use crate::device::{Device, Module};

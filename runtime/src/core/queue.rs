@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Weak};
 
+use cruller_sync::Mutex;
 use opencl_sys::*;
-use parking_lot::Mutex;
 
 use super::command::{Command, Events, Prerequisites, Work};
 use super::context::Context;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use cruller_sync::{Mutex, fork};
 
 use crate::device::host_memory::HostMemory;
 use crate::device::{Allocation, Device};
@@ -51,7 +51,9 @@ impl Storage {
     }
 
     pub fn move_to_host(&self, range: Range<usize>, intent: Intent) -> Result {
-        self.copies.as_ref().map_or(Ok(()), |copies| copies.lock().acquire(&self.host, HOST, range, intent))
+        self.copies
+            .as_ref()
+            .map_or(Ok(()), |copies| locked(copies, |copies| copies.acquire(&self.host, HOST, range, intent)))
     }
 
     /// Brings a range to the device, and gives the address there of the whole.
@@ -59,14 +61,20 @@ impl Storage {
         let (Some(copies), Some(memory)) = (&self.copies, device.driver.own_memory()) else {
             return self.move_to_host(range, intent).map(|()| self.host.address());
         };
-        let (mut copies, holder) = (copies.lock(), 1 << device.number);
-        let address = match copies.on_device(holder) {
-            Some(allocation) => allocation.address(),
-            None => copies.on_devices.push_mut((holder, memory.allocate(self.host.size())?)).1.address(),
-        };
-        copies.acquire(&self.host, holder, range, intent)?;
-        Ok(address)
+        let holder = 1 << device.number;
+        locked(copies, |copies| {
+            let address = match copies.on_device(holder) {
+                Some(allocation) => allocation.address(),
+                None => copies.on_devices.push_mut((holder, memory.allocate(self.host.size())?)).1.address(),
+            };
+            copies.acquire(&self.host, holder, range, intent).map(|()| address)
+        })
     }
+}
+
+/// A transfer waits, with the lock held, for the work that its device is doing.
+fn locked<T>(copies: &Mutex<Copies>, work: impl FnOnce(&mut Copies) -> T) -> T {
+    fork::long_section(|| work(&mut copies.lock()))
 }
 
 impl Copies {

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use cruller_sync::Mutex;
 use opencl_sys::CL_INVALID_VALUE;
-use parking_lot::Mutex;
 
 use crate::device::host_memory::HostMemory;
 use crate::error::{Result, error};

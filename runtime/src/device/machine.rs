@@ -3,7 +3,8 @@
 use std::fs::{File, read_to_string};
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::sync::LazyLock;
+
+use cruller_sync::LazyLock;
 
 fn sysconf(name: i32) -> u64 {
     // SAFETY: `sysconf` has no precondition.

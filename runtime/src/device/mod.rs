@@ -8,10 +8,11 @@ mod machine;
 
 use std::any::Any;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use cruller_backend::cache::Cache;
 use cruller_backend::{Dump, Environment, Launch, Program};
+use cruller_sync::OnceLock;
 use opencl_sys::*;
 
 use crate::core::context::Context;

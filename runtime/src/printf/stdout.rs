@@ -1,4 +1,4 @@
-//! Writes to the host's standard output, whatever state it is in, without killing or hanging the host.
+//! Writes to the host's standard output, whatever state it is in, without killing the host or holding up other queues.
 //!
 //! The descriptor's flags belong to the host, so a pipe is polled and then given only what it takes without blocking.
 //! No lock is held: launches that print at once interleave at the ends of lines, where each write ends.
@@ -7,18 +7,21 @@ use std::ffi::c_int;
 use std::io::{self, ErrorKind};
 use std::mem::zeroed;
 use std::ptr::null_mut;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use cruller_sync::LazyLock;
 use libc::{FILE, STDERR_FILENO, STDOUT_FILENO};
 
-const DEFAULT_WAIT_SECONDS: f64 = 10.0;
+use crate::schedule::pool::pool;
+
+/// A reader that takes nothing for this long has stalled, and other workers take over the rest of the runtime's work.
+const STALL: Duration = Duration::from_millis(50);
 /// How long another of the host's threads may keep `stdout` locked before its buffer is left unflushed.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 
-/// Set while the reader takes nothing, so that only the first write waits for it in vain.
-static STALLED: AtomicBool = AtomicBool::new(false);
+/// Set once `CRULLER_PRINTF_WAIT` has run out, until the reader takes something. Later writes then do not wait.
+static GAVE_UP: AtomicBool = AtomicBool::new(false);
 
 unsafe extern "C" {
     static mut stdout: *mut FILE;
@@ -45,7 +48,8 @@ impl Stdout {
         };
         let has_reader = match status.st_mode & libc::S_IFMT {
             libc::S_IFIFO | libc::S_IFSOCK => true,
-            libc::S_IFCHR => io::IsTerminal::is_terminal(&io::stdout()),
+            // SAFETY: the call has no precondition.
+            libc::S_IFCHR => unsafe { libc::isatty(STDOUT_FILENO) == 1 },
             _ => false,
         };
         Stdout { has_reader }
@@ -95,6 +99,8 @@ fn flush_stdio() {
         }
         std::thread::sleep(Duration::from_micros(100));
     }
+    // stdio may hold more than the pipe has room for.
+    let _stall = pool().stall();
     // SAFETY: as above.
     without_write_signals(
         || if unsafe { libc::fflush(stream) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) },
@@ -106,11 +112,15 @@ fn flush_stdio() {
 fn wait_for_room() -> io::Result<()> {
     static PATIENCE: LazyLock<Duration> = LazyLock::new(|| {
         let chosen = std::env::var("CRULLER_PRINTF_WAIT").ok().and_then(|text| text.parse().ok());
-        let seconds = chosen.filter(|&seconds| seconds >= 0.0).unwrap_or(DEFAULT_WAIT_SECONDS);
-        Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
+        chosen.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or(Duration::MAX)
     });
-    let ready = is_ready(STDOUT_FILENO, if STALLED.load(Ordering::Relaxed) { Duration::ZERO } else { *PATIENCE });
-    STALLED.store(!ready, Ordering::Relaxed);
+    let patience = if GAVE_UP.load(Ordering::Relaxed) { Duration::ZERO } else { *PATIENCE };
+    let ready = is_ready(STDOUT_FILENO, patience.min(STALL))
+        || patience > STALL && {
+            let _stall = pool().stall();
+            is_ready(STDOUT_FILENO, patience - STALL)
+        };
+    GAVE_UP.store(!ready, Ordering::Relaxed);
     if ready { Ok(()) } else { Err(io::Error::other("its reader has stopped; CRULLER_PRINTF_WAIT sets the wait")) }
 }
 

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Condvar, Mutex};
 
-use crate::schedule::unpoisoned;
+use cruller_sync::{Condvar, Mutex};
 
 /// What the chunks of one launch may hold before those that lack the turn wait.
 const BUDGET_BYTES: usize = 64 << 20;
@@ -32,7 +31,7 @@ impl Turns {
 
     /// Counts memory of the chunk that starts at `group`, and waits until there is room for it or it has the turn.
     pub fn charge(&self, group: u64, bytes: usize) {
-        let mut state = unpoisoned(self.state.lock());
+        let mut state = self.state.lock();
         state.held += bytes;
         drop(self.moved.wait_while(state, |state| state.held > BUDGET_BYTES && !self.is_at(group)));
     }
@@ -40,7 +39,7 @@ impl Turns {
     /// Ends a chunk that was charged `charged` bytes. If it has the turn, this writes its text and that of the ended
     /// chunks after it.
     pub fn retire(&self, groups: Range<u64>, text: Vec<u8>, charged: usize, mut write: impl FnMut(&[u8])) {
-        let mut state = unpoisoned(self.state.lock());
+        let mut state = self.state.lock();
         state.held = state.held - charged + text.capacity();
         state.early.insert(groups.start, (groups.end, text));
         // While one thread writes, the turn stays at an entry that it has removed, so no other thread starts to.
@@ -48,7 +47,7 @@ impl Turns {
             if !text.is_empty() {
                 drop(state);
                 write(&text);
-                state = unpoisoned(self.state.lock());
+                state = self.state.lock();
             }
             state.held -= text.capacity();
             self.turn.store(end, Ordering::Release);

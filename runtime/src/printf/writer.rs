@@ -13,14 +13,18 @@ pub struct Writer<'a> {
     /// Opened at the first write, so that a launch that prints nothing makes no system call.
     stdout: Option<Stdout>,
     pending: Vec<u8>,
+    /// Whether `pending` starts with a part of a line that the last tick left there.
+    has_old_text: bool,
+    /// Whether the callback's last call promised more text.
+    is_incomplete: bool,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(callback: Option<&'a Callback>) -> Self {
-        Writer { callback, stdout: None, pending: Vec::new() }
+        Writer { callback, stdout: None, pending: Vec::new(), has_old_text: false, is_incomplete: false }
     }
 
-    /// Always holds some of the text back, so that the call that `flush` marks as complete is not empty.
+    /// Always holds some of the text back, so that the call that `finish` marks as complete is seldom empty.
     pub fn write(&mut self, text: &[u8]) {
         for piece in text.chunks(BATCH_BYTES) {
             if self.pending.len() >= BATCH_BYTES {
@@ -30,8 +34,18 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub fn flush(&mut self) {
-        if !self.pending.is_empty() {
+    /// Delivers the whole lines, and a part of one if it has waited since the last tick.
+    pub fn tick(&mut self) {
+        let has_line = self.pending.contains(&b'\n');
+        if has_line || self.has_old_text {
+            self.deliver(whole_lines(&self.pending).len(), false);
+        }
+        self.has_old_text = !self.pending.is_empty();
+    }
+
+    /// Delivers all that is left.
+    pub fn finish(&mut self) {
+        if !self.pending.is_empty() || self.is_incomplete {
             self.deliver(self.pending.len(), true);
         }
     }
@@ -43,5 +57,6 @@ impl<'a> Writer<'a> {
             None => self.stdout.get_or_insert_with(Stdout::open).write(text),
         }
         self.pending.drain(..length);
+        (self.has_old_text, self.is_incomplete) = (false, !complete);
     }
 }

@@ -9,9 +9,9 @@ mod timeline;
 use std::fmt::Display;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use cruller_backend::cpu::Observer;
+use cruller_sync::LazyLock;
 
 use crate::process::now;
 

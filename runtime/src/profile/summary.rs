@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::Mutex;
+
+use cruller_sync::Mutex;
 
 use super::{Activity, Span};
 use crate::process::{PerProcess, tell};
-use crate::schedule::unpoisoned;
 
 #[derive(Default)]
 struct Total {
@@ -20,7 +20,7 @@ static TOTALS: PerProcess<Mutex<HashMap<(Activity, String), Total>>> = PerProces
 
 pub fn add(span: &Span) {
     let nanoseconds = span.time.end - span.time.start;
-    let mut totals = unpoisoned(TOTALS.get().lock());
+    let mut totals = TOTALS.get().lock();
     let total = totals.entry((span.activity, span.name.into())).or_default();
     total.count += 1;
     total.nanoseconds += nanoseconds;
@@ -29,7 +29,7 @@ pub fn add(span: &Span) {
 
 pub fn print_at_exit() {
     extern "C" fn print() {
-        let totals = unpoisoned(TOTALS.get().lock());
+        let totals = TOTALS.get().lock();
         if !totals.is_empty() {
             tell(&table(&totals));
         }

@@ -9,11 +9,11 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
-use std::sync::Mutex;
+
+use cruller_sync::Mutex;
 
 use super::Span;
 use crate::process::{PerProcess, tell};
-use crate::schedule::unpoisoned;
 
 const END: &str = "\n]\n";
 
@@ -29,7 +29,7 @@ enum Timeline {
 pub fn add(path: &Path, span: &Span) {
     static TIMELINE: PerProcess<Mutex<Timeline>> = PerProcess::new();
     let event = event(span);
-    let mut timeline = unpoisoned(TIMELINE.get().lock());
+    let mut timeline = TIMELINE.get().lock();
     if let Err(error) = timeline.append(path, &event) {
         *timeline = Timeline::Failed;
         tell(&format!("cruller: CRULLER_TRACE: cannot write {}: {error}\n", path.display()));

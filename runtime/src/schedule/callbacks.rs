@@ -4,9 +4,9 @@
 //! that the callback takes.
 
 use std::collections::VecDeque;
-use std::sync::{Condvar, Mutex};
 
-use super::unpoisoned;
+use cruller_sync::{Condvar, Mutex};
+
 use crate::process::{self, PerProcess};
 
 type Callback = Box<dyn FnOnce() + Send>;
@@ -22,7 +22,7 @@ static MAILBOX: PerProcess<Mailbox> = PerProcess::new();
 
 pub fn post(callback: Callback) {
     let mailbox = MAILBOX.get();
-    let mut pending = unpoisoned(mailbox.pending.lock());
+    let mut pending = mailbox.pending.lock();
     if pending.is_none() && process::spawn("cruller-events", || mailbox.serve()).is_err() {
         drop(pending);
         return callback();
@@ -34,15 +34,15 @@ pub fn post(callback: Callback) {
 
 impl Mailbox {
     fn serve(&self) {
-        let mut pending = unpoisoned(self.pending.lock());
+        let mut pending = self.pending.lock();
         loop {
             pending = match pending.as_mut().and_then(VecDeque::pop_front) {
                 Some(callback) => {
                     drop(pending);
                     callback();
-                    unpoisoned(self.pending.lock())
+                    self.pending.lock()
                 }
-                None => unpoisoned(self.arrived.wait(pending)),
+                None => self.arrived.wait(pending),
             };
         }
     }

@@ -1,15 +1,10 @@
 //! When a command runs, and on which thread.
-//!
-//! Threads sleep on the standard library's locks here, not on `parking_lot`'s: those keep sleepers in a global table,
-//! which a fork would leave pointing at threads that no longer exist.
 
 pub mod callbacks;
 pub mod chunks;
 mod polling;
 pub mod pool;
 pub mod stream;
-
-use std::sync::{LockResult, PoisonError};
 
 pub use self::polling::{Patience, poll_until};
 use crate::process::now;
@@ -22,11 +17,6 @@ pub enum Urgency {
     /// The work costs less than waking a thread. A waiter will probably run it; otherwise the watcher does.
     Soon,
     Now,
-}
-
-/// A panic is reported where it is caught, and leaves the state behind these locks whole.
-pub fn unpoisoned<T>(result: LockResult<T>) -> T {
-    result.unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Spins until `done`, but for no longer than sleeping and waking would take. Returns whether it is done.

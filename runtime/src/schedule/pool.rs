@@ -7,25 +7,32 @@
 //! Invariant: while a stream is ready or a job is open, a worker is watching, has been called, or all are busy.
 
 use std::collections::VecDeque;
+use std::num::NonZero;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, Once};
 use std::time::Duration;
 
+use cruller_sync::{Condvar, LazyLock, Mutex, MutexGuard};
+
 use super::stream::Stream;
-use super::{Urgency, spin_until, unpoisoned};
+use super::{Urgency, spin_until};
 use crate::error::{Error, Result, contain};
-use crate::process::{self, PerProcess};
+use crate::process::{self, Cpus, PerProcess};
 
 const TICK: Duration = Duration::from_micros(250);
 const TICKS_BEFORE_SLEEP: u32 = 24;
 const MAX_THREADS: usize = 1024;
+/// The most workers that start in the place of those that stalled commands hold.
+const MAX_STAND_INS: usize = 256;
+/// How long a fork waits for running commands, which would fail in the child.
+const FORK_PATIENCE: Duration = Duration::from_millis(20);
 
-/// How many threads share one command: `CRULLER_THREADS`, or what CPU affinity and the cgroup quota allow.
+/// How many threads share one command: `CRULLER_THREADS`, or what the process's CPUs and the cgroup quota allow.
 pub fn thread_count() -> usize {
     static COUNT: LazyLock<usize> = LazyLock::new(|| {
         let chosen = std::env::var("CRULLER_THREADS").ok().and_then(|text| text.trim().parse().ok());
-        chosen.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(MAX_THREADS)
+        chosen.map_or_else(|| Cpus::of_process().parallelism(), NonZero::get).min(MAX_THREADS)
     });
     *COUNT
 }
@@ -59,6 +66,15 @@ struct State {
     watched: bool,
     /// Threads that are inside `fork`. Workers start nothing meanwhile.
     forking: usize,
+    /// Commands that wait for something outside the process.
+    stalled: usize,
+}
+
+impl State {
+    /// A stalled command may hold as many workers as share a command.
+    fn most_workers(&self) -> usize {
+        thread_count() + (self.stalled * thread_count()).min(MAX_STAND_INS.max(thread_count()))
+    }
 }
 
 /// Work that several threads enter at once. It lives on its owner's stack.
@@ -108,7 +124,7 @@ impl Pool {
         if threads <= 1 {
             return body();
         }
-        let job = Job { body, most_helpers: threads - 1, helpers: AtomicUsize::new(0), failure: Mutex::new(None) };
+        let mut job = Job { body, most_helpers: threads - 1, helpers: AtomicUsize::new(0), failure: Mutex::new(None) };
         let reference = JobRef(NonNull::from(&job).cast());
         let mut state = self.lock();
         state.open.push(reference);
@@ -126,13 +142,37 @@ impl Pool {
         if !spin_until(deserted) {
             let mut state = self.lock();
             state.onlookers += 1;
-            unpoisoned(self.progressed.wait_while(state, |_| !deserted())).onlookers -= 1;
+            self.progressed.wait_while(state, |_| !deserted()).onlookers -= 1;
         }
-        result.and(unpoisoned(job.failure.into_inner()).map_or(Ok(()), Err))
+        result.and(job.failure.get_mut().take().map_or(Ok(()), Err))
+    }
+
+    /// Until the result is dropped, further workers may start in the place of those that the caller's command holds.
+    pub fn stall(&'static self) -> Stall {
+        let mut state = self.lock();
+        state.stalled += 1;
+        if !state.ready.is_empty() || !state.open.is_empty() {
+            self.call(&mut state, 1);
+        }
+        Stall(self)
+    }
+
+    /// Before a fork: workers start nothing new, and have a moment to end what they are running.
+    pub fn pause(&'static self) {
+        let mut state = self.lock();
+        state.forking += 1;
+        state.onlookers += 1;
+        self.progressed.wait_timeout_while(state, FORK_PATIENCE, |state| state.busy > 0).onlookers -= 1;
+    }
+
+    /// After a fork, in the parent. The child has a new pool.
+    pub fn resume(&'static self) {
+        self.lock().forking -= 1;
+        self.called.notify_all();
     }
 
     fn lock(&'static self) -> Guard {
-        unpoisoned(self.state.lock())
+        self.state.lock()
     }
 
     /// Has `wanted` more workers look for work, as far as there are any.
@@ -144,8 +184,7 @@ impl Pool {
             all if all == state.sleeping => self.called.notify_all(),
             some => (0..some).for_each(|_| self.called.notify_one()),
         }
-        for _ in 0..wanted.saturating_sub(state.sleeping).min(thread_count() - state.started) {
-            rest_workers_during_forks();
+        for _ in 0..wanted.saturating_sub(state.sleeping).min(state.most_workers().saturating_sub(state.started)) {
             // If the system has no thread to give, waiters still run everything.
             if process::spawn("cruller-worker", || self.work()).is_ok() {
                 state.started += 1;
@@ -168,6 +207,10 @@ impl Pool {
                 state = self.occupied(state, 0, move || stream.drive_as_worker());
                 idle_ticks = 0;
             } else if state.watched || idle_ticks >= TICKS_BEFORE_SLEEP {
+                if state.started > state.most_workers() {
+                    state.started -= 1;
+                    return;
+                }
                 state = self.sleep(state);
                 idle_ticks = 0;
             } else {
@@ -201,7 +244,7 @@ impl Pool {
         // A job that lasted until a helper came may be larger than its owner thought.
         let mut state = self.occupied(state, if first { job.room() } else { 0 }, || {
             if let Err(error) = contain(job.body) {
-                *unpoisoned(job.failure.lock()) = Some(error);
+                *job.failure.lock() = Some(error);
             }
         });
         state.open.retain(|open| *open != reference);
@@ -225,7 +268,7 @@ impl Pool {
 
     fn sleep(&self, mut state: Guard) -> Guard {
         state.sleeping += 1;
-        state = unpoisoned(self.called.wait(state));
+        state = self.called.wait(state);
         state.sleeping -= 1;
         state
     }
@@ -236,7 +279,7 @@ impl Pool {
         state.sleeping += 1;
         state.watched = true;
         loop {
-            state = unpoisoned(self.called.wait_timeout(state, TICK)).0;
+            state = self.called.wait_timeout(state, TICK);
             let is_needed = self.calls.load(Ordering::Relaxed) != calls || !state.open.is_empty();
             if is_needed || state.ready.is_empty() || !state.ready.iter().all(|stream| stream.has_moved()) {
                 break;
@@ -254,26 +297,10 @@ impl Job<'_> {
     }
 }
 
-/// A fork first lets workers end their bookkeeping, so that the child inherits none of their locks. A worker that stays
-/// busy for longer is inside a command, where it holds none.
-fn rest_workers_during_forks() {
-    const PATIENCE: Duration = Duration::from_millis(20);
+pub struct Stall(&'static Pool);
 
-    extern "C" fn before() {
-        let mut state = pool().lock();
-        state.forking += 1;
-        state.onlookers += 1;
-        unpoisoned(pool().progressed.wait_timeout_while(state, PATIENCE, |state| state.busy > 0)).0.onlookers -= 1;
+impl Drop for Stall {
+    fn drop(&mut self) {
+        self.0.lock().stalled -= 1;
     }
-
-    extern "C" fn in_parent() {
-        pool().lock().forking -= 1;
-        pool().called.notify_all();
-    }
-
-    static REGISTER: Once = Once::new();
-    // SAFETY: the handlers are never unloaded.
-    REGISTER.call_once(|| unsafe {
-        libc::pthread_atfork(Some(before), Some(in_parent), None);
-    });
 }

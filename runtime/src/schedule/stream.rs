@@ -13,12 +13,13 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Weak};
 
+use cruller_sync::{Condvar, Mutex, MutexGuard};
 use opencl_sys::CL_OUT_OF_RESOURCES;
 
 use super::pool::pool;
-use super::{Patience, Urgency, poll_until, spin_until, unpoisoned};
+use super::{Patience, Urgency, poll_until, spin_until};
 use crate::core::command::{Command, Progress, Readiness};
 use crate::core::event::Event;
 use crate::error::{Error, Result, error};
@@ -162,7 +163,7 @@ impl Stream {
                 state = self.lock();
             } else {
                 state.awaited = Some(state.awaited.map_or(ticket, |other| other.min(ticket)));
-                state = unpoisoned(self.changed.wait(state));
+                state = self.changed.wait(state);
             }
         }
         let failure = state.failure.take();
@@ -320,7 +321,7 @@ impl Stream {
     }
 
     fn lock(&self) -> Guard<'_> {
-        let state = unpoisoned(self.state.lock());
+        let state = self.state.lock();
         if state.generation == process::generation() { state } else { self.adopt(state) }
     }
 

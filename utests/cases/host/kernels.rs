@@ -101,8 +101,8 @@ fn group_sizes_follow_the_kernel_and_the_device() {
         (CL_INVALID_WORK_GROUP_SIZE, &fixed, [16, 4], [16, 1]),
         (CL_INVALID_WORK_GROUP_SIZE, &free, [10, 1], [4, 1]),
         (CL_INVALID_WORK_GROUP_SIZE, &free, [8, 1], [0, 1]),
-        (CL_INVALID_WORK_GROUP_SIZE, &free, [64, 64], [64, 64]),
-        (CL_INVALID_WORK_ITEM_SIZE, &free, [2048, 1], [2048, 1]),
+        (CL_INVALID_WORK_GROUP_SIZE, &free, [128, 128], [128, 128]),
+        (CL_INVALID_WORK_ITEM_SIZE, &free, [8193, 1], [8193, 1]),
     ] {
         enqueue_fails!(
             status,

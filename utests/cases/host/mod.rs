@@ -3,13 +3,16 @@
 mod buffers;
 mod errors;
 mod events;
+mod forks;
 mod gpu;
 mod handles;
 mod images;
 mod kernels;
+mod printing;
 mod process;
 mod stress;
 mod svm;
+mod threads;
 
 use cruller_utests::client::Owned;
 use cruller_utests::*;

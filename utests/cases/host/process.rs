@@ -4,7 +4,7 @@ use super::*;
 use std::arch::asm;
 
 /// Builds a new program, and runs it on enough items to need every thread.
-fn build_and_count(step: u32) {
+pub fn build_and_count(step: u32) {
     let source = format!("kernel void run(global uint *p) {{ p[get_global_id(0)] = get_global_id(0) * {step}; }}");
     assert_same(build(source).kernel("run").map::<u32>(1 << 16, &[]), (0..1 << 16).map(|i| i * step));
 }
@@ -103,7 +103,7 @@ fn exit_handlers_may_build_launch_and_release() {
 }
 
 /// The value of a field in the status of each of the runtime's threads.
-fn of_runtime_threads(field: &str) -> Vec<String> {
+pub fn of_runtime_threads(field: &str) -> Vec<String> {
     let statuses = std::fs::read_dir("/proc/self/task").unwrap();
     let statuses = statuses.filter_map(|task| std::fs::read_to_string(task.unwrap().path().join("status")).ok());
     let value = |status: String| status_field(&status, field).map(str::to_owned);
@@ -170,28 +170,6 @@ fn a_thread_with_a_small_stack_builds_and_runs() {
     .run();
 }
 
-fn threads_follow_the_affinity_and_the_setting() {
-    fn report() {
-        let units = info!(u32, clGetDeviceInfo(device(), CL_DEVICE_MAX_COMPUTE_UNITS));
-        assert_eq!(of_runtime_threads("Name").len(), 0, "threads start only when there is work");
-        build_and_count(5);
-        assert!(of_runtime_threads("Name").len() <= units as usize);
-        print!("{units}");
-    }
-    fn pinned() {
-        // SAFETY: all zeros is an empty set, and the size is its own.
-        unsafe {
-            let mut set = std::mem::zeroed();
-            libc::CPU_SET(libc::sched_getcpu() as usize, &mut set);
-            assert_eq!(libc::sched_setaffinity(0, size_of_val(&set), &set), 0);
-        }
-        report();
-    }
-    cpu_only("only the CPU's kernels run on the runtime's threads");
-    assert_eq!(Child::new(report).env("CRULLER_THREADS", "7").run().stdout, "7");
-    assert_eq!(Child::new(pinned).env("CRULLER_THREADS", "").run().stdout, "1");
-}
-
 fn idle_workers_stop_waking() {
     Child::new(|| {
         build_and_count(7);
@@ -238,7 +216,6 @@ cases![once:
     signals_stay_with_the_application,
     kernels_ignore_the_threads_floating_point_mode_and_leave_it,
     a_thread_with_a_small_stack_builds_and_runs,
-    threads_follow_the_affinity_and_the_setting,
     idle_workers_stop_waking,
     the_cpu_can_pose_as_a_gpu,
     the_library_shows_only_the_loaders_symbols,

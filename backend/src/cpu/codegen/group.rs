@@ -157,6 +157,7 @@ impl Writer<'_> {
     fn thread(&self, group: &Group, number: usize, region: &Region) {
         let (b, regions) = (self.b, &self.part.regions);
         let after = b.new_label();
+        self.report_printf_progress(group.yielded);
         if !regions.lockstep && number > 0 {
             let (waits_here, start) =
                 (b.compare_with(Predicate::Eq, b.load(b.int_type(32), self.context(0)), number as i64), b.new_label());

@@ -6,7 +6,7 @@ use super::Writer;
 use crate::cpu::dispatch::Dispatch;
 use crate::cpu::masks::Mask;
 use crate::emit::{Ty, V};
-use crate::gen_ir::{UnaryOp, Value};
+use crate::gen_ir::{Predicate, UnaryOp, Value};
 use crate::printf::RECORD_HEADER_BYTES;
 
 impl Writer<'_> {
@@ -40,6 +40,32 @@ impl Writer<'_> {
         if self.whole.prints {
             self.call_sink(offset_of!(Dispatch, end_phase), &[], self.b.void_type());
         }
+    }
+
+    /// At the start of a SIMD thread, tells the sink which items have finished the phase. `yielded` holds the number of
+    /// threads that have begun it and are waiting to go on.
+    pub(super) fn report_printf_progress(&self, yielded: V) {
+        if !self.whole.prints {
+            return;
+        }
+        let (b, int, position) = (self.b, self.b.int_type(32), self.position());
+        let first_unfinished = match self.variant.lanes.axis() {
+            None => b.mul(position.thread, b.i64(self.width.into())),
+            Some(axis) => {
+                // The lanes' axis is the innermost loop. If lower axes have several items, later threads come back to
+                // its start.
+                let mut local = position.local;
+                let below = (0..axis).fold(b.i64(1), |items, lower| b.mul(items, self.extent(lower)));
+                local[axis] = b.select(b.compare_with(Predicate::Eq, below, 1), local[axis], b.i64(0));
+                (0..2).rfold(local[2], |id, lower| b.add(b.mul(id, self.extent(lower)), local[lower]))
+            }
+        };
+        let place = self.dispatch_pointer(offset_of!(Dispatch, progress));
+        let mut progress = b.trunc(first_unfinished, int);
+        if !self.part.regions.resumptions.is_empty() {
+            progress = b.select(b.compare_with(Predicate::Eq, b.load(int, yielded), 0), progress, b.load(int, place));
+        }
+        b.store(place, progress).volatile(true);
     }
 
     fn call_sink(&self, field: usize, args: &[V], result: Ty) -> V {

@@ -20,12 +20,14 @@ use super::{Dispatch, ENTRY, Variant};
 use crate::emit::{Builder, Label, Ty, V};
 use crate::gen_ir::cfg::Cfg;
 use crate::gen_ir::{BinaryOp, BlockId, Edge, FuncId, Function, Inst, Op, Terminator, TernaryOp, Type, UnaryOp, Value};
+use crate::printf::Format;
 use crate::unit::Kernel;
 
 /// What holds for all of a kernel's functions.
 pub struct Whole<'a> {
     pub kernel: &'a Kernel,
     pub variant: &'a Variant,
+    pub formats: &'a [Format],
     /// The sub-group size.
     pub width: u32,
     pub args_in_memory: bool,

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use cruller_backend::unit::{Arg, ArgKind, Kernel};
-use parking_lot::Mutex;
+use cruller_sync::{LazyLock, Mutex};
 
 use crate::device::Invocation;
 use crate::device::host_memory::{HostMemory, PAGE};

@@ -4,18 +4,18 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use cruller_backend::cpu::{Executable, Plan, Selection, Slice, Target};
-use cruller_backend::printf::{Decoder, Format, Mapping};
+use cruller_backend::printf::{Decoder, Format, Mapping, Sink};
 use cruller_backend::unit::Unit;
 use cruller_backend::{Environment, Program};
 use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
 
 use super::cross_check::{self, Copies};
-use super::workspace;
+use super::workspace::{self, Needs};
 use crate::core::context::Context;
 use crate::device::{Invocation, KernelLimits, Module, Prepared};
 use crate::error::{Result, error};
 use crate::printf::Output;
-use crate::process::{DefaultFloatMode, now};
+use crate::process::{DefaultFloatMode, USUAL_STACK_BYTES, now};
 use crate::profile::{Activity, Span, profiler};
 use crate::schedule::Urgency;
 use crate::schedule::chunks::Chunks;
@@ -52,13 +52,8 @@ impl CpuModule {
             return Vec::new();
         }
         let ranges = invocation.buffers.iter().cloned().chain([self.executable.data_range()]);
-        let mapping = |Range { start, end }| {
-            // SAFETY: device addresses are host addresses, of live memory. Only a racing kernel changes a string
-            // while it is read.
-            let bytes = unsafe { std::slice::from_raw_parts(start as *const u8, (end - start) as usize) };
-            Mapping { address: start, bytes }
-        };
-        ranges.filter(|range| !range.is_empty()).map(mapping).collect()
+        // SAFETY: device addresses are host addresses, and the caller keeps the buffers alive.
+        ranges.filter(|range| !range.is_empty()).map(|range| unsafe { Mapping::of_host(range) }).collect()
     }
 
     /// Runs a plan's tasks on this thread, as long as `take` gives any. Returns how many that were.
@@ -75,13 +70,22 @@ impl CpuModule {
         // A kernel that prints calls back into the host, which expects the default mode.
         let flushes = self.unit.kernels[invocation.kernel].flushes_denormals && !plan.prints();
         let mut done = 0;
-        workspace::enter(plan.scratch_bytes(), |scratch| {
+        let callback_bytes = if output.is_some_and(Output::has_callback) { USUAL_STACK_BYTES } else { 0 };
+        let needs = Needs { stack_bytes: plan.stack_bytes() + callback_bytes, scratch_bytes: plan.scratch_bytes() };
+        workspace::enter(needs, |scratch| {
             let _mode = flushes.then(DefaultFloatMode::flushing);
+            // SAFETY: the scratch memory outlives the chunks.
+            let own_memory = unsafe { Mapping::of_host(scratch as u64..scratch as u64 + needs.scratch_bytes as u64) };
             while let Some(chunk) = take() {
                 done += chunk.end - chunk.start;
-                let mut sink = output.map(|output| output.chunk(chunk.clone()));
                 // SAFETY: the caller vouches for the arguments and the output, and the scratch memory is this thread's.
-                unsafe { plan.run(chunk, invocation.args.as_ptr(), scratch, sink.as_mut().map(|sink| sink as _)) };
+                let run = |sink: Option<&mut dyn Sink>| unsafe {
+                    plan.run(chunk.clone(), invocation.args.as_ptr(), scratch, sink)
+                };
+                match output {
+                    Some(output) => output.chunk(chunk.clone(), own_memory, |sink| run(Some(sink))),
+                    None => run(None),
+                }
             }
             Ok(())
         })?;
@@ -100,29 +104,34 @@ impl CpuModule {
         let threads = if is_one_piece { 1 } else { tasks.clamp(1, thread_count() as u64) as usize };
         let chunks = Chunks::new(tasks, threads, (CHUNK_NANOSECONDS / task_time) as u64);
 
-        let formats = if plan.prints() { self.unit.formats.as_slice() } else { &[] };
-        // SAFETY: the caller keeps the arguments' memory alive.
-        let memory = unsafe { self.string_memory(formats, invocation) };
-        let decoder = Decoder { formats, memory: &memory };
-        let output = plan.prints().then(|| Output::new(decoder, context.settings.on_print.as_ref()));
         let measure = |start: u64, end: u64, tasks: u64| {
             selection.set_item_nanoseconds((end - start) as f32 / (tasks as f32 * task_items));
         };
         let launched = now();
-        let result = pool().share(threads, urgency(selection, items), &|| {
-            let start = (threads > 1).then(now);
-            // SAFETY: the caller's promise.
-            let done = unsafe { self.work(invocation, plan, output.as_ref(), || chunks.take()) }?;
-            // Only a fair share of the tasks says much about them all.
-            start.filter(|_| done >= tasks / threads as u64).inspect(|&start| measure(start, now(), done));
-            Ok(())
-        });
+        let run = |output: Option<&Output>| {
+            pool().share(threads, urgency(selection, items), &|| {
+                let start = (threads > 1).then(now);
+                // SAFETY: the caller's promise.
+                let done = unsafe { self.work(invocation, plan, output, || chunks.take()) }?;
+                // Only a fair share of the tasks says much about them all.
+                start.filter(|_| done >= tasks / threads as u64).inspect(|&start| measure(start, now(), done));
+                Ok(())
+            })
+        };
+        let result = if plan.prints() {
+            let formats = &self.unit.formats;
+            // SAFETY: the caller keeps the arguments' memory alive.
+            let memory = unsafe { self.string_memory(formats, invocation) };
+            let decoder = Decoder { formats, memory: &memory, copies: &[] };
+            Output::with(decoder, context.settings.on_print.as_ref(), |output| run(Some(output)))
+        } else {
+            run(None)
+        };
         let ended = now();
         if threads == 1 {
             measure(launched, ended, tasks);
         }
         self.executable.record(invocation.kernel, selection, plan, ended - launched);
-        output.into_iter().for_each(Output::finish);
         result
     }
 

@@ -5,10 +5,11 @@ mod launch;
 mod transfer;
 mod workspace;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use cruller_backend::cpu::{MAX_GROUP_SIZE, Observer, Target};
 use cruller_backend::{Environment, Program};
+use cruller_sync::OnceLock;
 use opencl_sys::*;
 
 use self::launch::CpuModule;

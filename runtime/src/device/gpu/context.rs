@@ -4,8 +4,8 @@
 
 use std::ffi::c_int;
 
+use cruller_sync::UninheritedMutex;
 use opencl_sys::CL_OUT_OF_RESOURCES;
-use parking_lot::Mutex;
 
 use super::cuda::{self, Api, Handle, Outcome};
 use super::fence::Fences;
@@ -26,11 +26,11 @@ pub struct Context {
     generation: u32,
     pub stream: Handle,
     pub fences: Fences,
-    garbage: Mutex<Vec<Garbage>>,
+    garbage: UninheritedMutex<Vec<Garbage>>,
     /// For pushed constants that cannot be parameters. Its lock is held from the upload until the launch is queued.
-    pub args: Mutex<Option<Block>>,
+    pub args: UninheritedMutex<Option<Block>>,
     /// Its lock is held while a kernel that prints runs.
-    pub ring: Mutex<Option<Ring>>,
+    pub ring: UninheritedMutex<Option<Ring>>,
 }
 
 /// Fails in the child of a fork, if the driver was started in the process of that `generation`.

@@ -1,8 +1,8 @@
 //! The CUDA driver API, loaded when first needed. Only the functions that the device uses are here.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
-use std::sync::LazyLock;
 
+use cruller_sync::LazyLock;
 use libloading::Library;
 use opencl_sys::*;
 

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use parking_lot::Mutex;
+use cruller_sync::UninheritedMutex;
 
 use super::context::Context;
 use super::cuda::{self, Api, Handle, Outcome};
@@ -13,7 +13,7 @@ use crate::schedule::{Patience, poll_until};
 #[derive(Default)]
 pub struct Fences {
     /// Events that no fence is using: those that do not keep time, and those that do.
-    spare: Mutex<[Vec<Handle>; 2]>,
+    spare: UninheritedMutex<[Vec<Handle>; 2]>,
     /// The numbers of the last fence in the stream, which changes only under the lock, and of the last known to have
     /// passed.
     closed: AtomicU64,

@@ -6,12 +6,12 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use cruller_backend::limits::ARGUMENT_BYTES;
-use cruller_backend::printf::{Format, Mapping};
+use cruller_backend::printf::Format;
 use cruller_backend::ptx::{self, Code, Executable, Grid, Target, Variant};
 use cruller_backend::unit::Unit;
 use cruller_backend::{Environment, Program};
+use cruller_sync::UninheritedMutex;
 use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
-use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::context::{Context, Garbage};
@@ -39,7 +39,7 @@ pub struct GpuModule {
     /// The data segment as it was loaded, if `%s` may need it.
     strings: Vec<u8>,
     /// By kernel. A lock is held while a variant is compiled, so that each is compiled once.
-    variants: Vec<Mutex<Vec<Arc<Loaded>>>>,
+    variants: Vec<UninheritedMutex<Vec<Arc<Loaded>>>>,
 }
 
 struct Loaded {
@@ -123,7 +123,7 @@ impl GpuModule {
             local_limit,
             data,
             strings: if unit.formats.iter().any(Format::has_strings) { bytes } else { Vec::new() },
-            variants: unit.kernels.iter().map(|_| Mutex::default()).collect(),
+            variants: unit.kernels.iter().map(|_| UninheritedMutex::default()).collect(),
             unit,
         })
     }
@@ -233,7 +233,7 @@ impl Module for GpuModule {
         let printer = Printer {
             context: self.context,
             formats: &self.unit.formats,
-            data: Mapping { address: self.data_address(), bytes: &self.strings },
+            data: (self.data_address()..self.data_address() + self.unit.data.block_size() as u64, &self.strings),
             buffers: invocation.buffers,
             callback: context.settings.on_print.as_ref(),
         };

@@ -66,7 +66,7 @@ impl Drop for Block {
 
 /// # Safety
 /// There must be `size` bytes of device memory at `from`, and of host memory at `to`.
-pub unsafe fn download(context: &'static Context, from: usize, to: usize, size: usize) -> Result {
+unsafe fn download(context: &'static Context, from: usize, to: usize, size: usize) -> Result {
     context.settle()?;
     // SAFETY: the caller's promise, and the copy ends before this returns.
     context.enter(|api| unsafe { api.cuMemcpyAsync(to, from, size, context.stream) })?;

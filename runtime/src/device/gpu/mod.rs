@@ -2,6 +2,7 @@
 //!
 //! Listing a GPU only starts the driver. Its context is made when something first needs the GPU itself.
 
+mod batch;
 mod context;
 mod cuda;
 mod fence;
@@ -10,12 +11,12 @@ mod memory;
 mod printf;
 
 use std::ffi::{CStr, c_int};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use cruller_backend::ptx::{self, Target};
 use cruller_backend::{Dump, Environment, Program};
+use cruller_sync::{OnceLock, UninheritedMutex};
 use opencl_sys::*;
-use parking_lot::Mutex;
 
 use self::context::Context;
 use self::cuda::{Api, Attribute, Outcome};
@@ -40,7 +41,7 @@ pub struct Gpu {
     target: Arc<Target>,
     context: OnceLock<&'static Context>,
     /// Held while the context is made. That may fail for want of memory, and is then tried again.
-    opening: Mutex<()>,
+    opening: UninheritedMutex<()>,
 }
 
 impl Gpu {
@@ -50,7 +51,6 @@ impl Gpu {
             Ok(api) => api,
             Err(cause) => return vec![Err(cause)],
         };
-        process::count_forks();
         let open = |ordinal| match Gpu::new(api, ordinal) {
             Ok(Some(gpu)) => Ok(gpu),
             Ok(None) => Err(format!("number {ordinal} is below compute capability {}.0", ptx::MIN_COMPUTE_CAPABILITY)),
@@ -102,7 +102,7 @@ impl Gpu {
             local_memory: LOCAL_MEMORY.min(ask(Attribute::MaxSharedMemory)?.into()),
             target: Arc::new(Target::new(Dump::from_env())),
             context: OnceLock::new(),
-            opening: Mutex::default(),
+            opening: UninheritedMutex::default(),
         }))
     }
 

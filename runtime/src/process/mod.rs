@@ -2,15 +2,19 @@
 //!
 //! Nothing is torn down at exit, so workers and the application's exit handlers may use the runtime to the end.
 
+mod cpus;
+
 use std::arch::asm;
 use std::fs::File;
 use std::io::{self, Write};
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
-use std::os::fd::AsRawFd;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::ptr::null_mut;
-use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
+use std::thread;
+
+pub use self::cpus::Cpus;
 
 static GENERATION: AtomicU32 = AtomicU32::new(0);
 
@@ -19,7 +23,7 @@ pub fn generation() -> u32 {
     GENERATION.load(Ordering::Relaxed)
 }
 
-/// A global that a forked child starts afresh, because the threads that used it, and may hold its locks, are gone.
+/// A global that a forked child starts afresh, because the threads that it describes are gone.
 pub struct PerProcess<T> {
     current: AtomicPtr<(u32, T)>,
     shares: PhantomData<T>,
@@ -43,7 +47,6 @@ impl<T: Default> PerProcess<T> {
 
     #[cold]
     fn replace(&self, stale: *mut (u32, T)) {
-        count_forks();
         let fresh = Box::into_raw(Box::new((generation(), T::default())));
         if self.current.compare_exchange(stale, fresh, Ordering::AcqRel, Ordering::Acquire).is_err() {
             // SAFETY: another thread won, so this box was never shared.
@@ -52,23 +55,20 @@ impl<T: Default> PerProcess<T> {
     }
 }
 
-/// Makes `generation` count from now on.
-pub fn count_forks() {
-    extern "C" fn in_child() {
-        GENERATION.fetch_add(1, Ordering::Relaxed);
-    }
-    static REGISTER: Once = Once::new();
-    // SAFETY: the handler is never unloaded, and is async-signal-safe.
-    REGISTER.call_once(|| unsafe {
-        libc::pthread_atfork(None, None, Some(in_child));
-    });
+/// Called in the child of each fork.
+pub fn count_fork() {
+    GENERATION.fetch_add(1, Ordering::Relaxed);
 }
 
-/// Starts a detached thread that takes none of the application's signals.
+/// The stack that application code may expect, as in a callback.
+pub const USUAL_STACK_BYTES: usize = 8 << 20;
+
+/// Starts a detached thread that takes none of the application's signals, and may run on all of the process's CPUs.
 pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    // Application callbacks run on these threads, and expect the usual stack.
-    const STACK_SIZE: usize = 8 << 20;
-    without_signals(|| std::thread::Builder::new().name(name.into()).stack_size(STACK_SIZE).spawn(body)).map(drop)
+    let thread =
+        without_signals(|| thread::Builder::new().name(name.into()).stack_size(USUAL_STACK_BYTES).spawn(body))?;
+    Cpus::of_process().allow(&thread);
+    Ok(())
 }
 
 /// Runs `work` so that the threads which it starts take none of the application's signals.
@@ -147,7 +147,8 @@ pub fn occupy_standard_streams() {
 
 /// Writes to standard error in one piece. If that is closed, there is nobody left to tell.
 pub fn tell(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+    // SAFETY: the file is never closed. Unlike `io::stderr`, it has no lock that a fork could leave taken.
+    let _ = ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) }).write_all(text.as_bytes());
 }
 
 /// Nanoseconds on the clock of profiling and of `clGetHostTimer`.
