@@ -4,8 +4,8 @@
 // run time. They do cost build time at every call, so a format is handled in small independent steps (texel size,
 // channel size, channel kind, order), never case by case.
 //
-// A position is (x, y, slice), where a slice is a 3D image's z or an array's layer, and unused axes are 0. An image
-// spans less than 2 GiB, so byte offsets fit an int. No position, however wild, touches memory outside the image.
+// A position is (x, y, slice), where a slice is a 3D image's z or an array's layer, and unused axes are 0. Offsets
+// within a row fit an int, and those of rows do not. No position, however wild, touches memory outside the image.
 #pragma once
 #include "gen.h"
 
@@ -23,8 +23,18 @@ HELPER uint channel_bytes(Image image) {
     return one ? 1 : four ? 4 : 2;
 }
 
+// Whether the one channel stands for red, green and blue alike.
+HELPER bool is_grey(Image image) {
+    return (image->channel_order == CLK_LUMINANCE) | (image->channel_order == CLK_INTENSITY);
+}
+
 HELPER uint channel_count(Image image) {
-    return image->channel_order == CLK_R ? 1 : image->channel_order == CLK_RG ? 2 : 4;
+    return ((image->channel_order == CLK_R) | is_grey(image)) ? 1 : image->channel_order == CLK_RG ? 2 : 4;
+}
+
+// The CPU target narrows this arithmetic to 32 bits for launches whose objects are all small.
+HELPER global uchar *row_address(Image image, int y, int slice) {
+    return image->address + (slice * image->slice_pitch + y * image->row_pitch);
 }
 
 HELPER uint texel_bytes(Image image) { return channel_bytes(image) * channel_count(image); }

@@ -6,8 +6,7 @@ typedef uint2 __attribute__((aligned(4))) TwoWords;
 typedef uint4 __attribute__((aligned(4))) FourWords;
 
 HELPER global uchar *texel_address(Image image, int3 position) {
-    int row = position.z * (int)image->slice_pitch + position.y * (int)image->row_pitch;
-    return image->address + (row + position.x * (int)texel_bytes(image));
+    return row_address(image, position.y, position.z) + position.x * (int)texel_bytes(image);
 }
 
 HELPER bool is_inside(Image image, int3 position) {
@@ -94,24 +93,25 @@ HELPER uint4 encode(Image image, float4 colour) {
 // Between memory order and RGBA, in either direction.
 HELPER float4 reorder(Image image, float4 colour) { return image->channel_order == CLK_BGRA ? colour.zyxw : colour; }
 
-// A format with no alpha channel is opaque, in its border too.
-#define WITH_ALPHA(T, image, value)                 \
-    ({                                              \
-        T colour = value;                           \
-        if (channel_count(image) < 4) colour.w = 1; \
-        colour;                                     \
+// Fills in the components that a format lacks. One with no alpha is opaque, in its border too.
+#define AS_RGBA(T, image, channels)                                                             \
+    ({                                                                                          \
+        T colour = channels;                                                                    \
+        if (is_grey(image)) colour = colour.xxxx;                                               \
+        if ((channel_count(image) < 4) & (image->channel_order != CLK_INTENSITY)) colour.w = 1; \
+        colour;                                                                                 \
     })
 
 float4 __cruller_image_read_float(Image image, int3 position, Outside outside) {
-    return WITH_ALPHA(float4, image, reorder(image, decode(image, read_channels(image, position, outside))));
+    return AS_RGBA(float4, image, reorder(image, decode(image, read_channels(image, position, outside))));
 }
 
 int4 __cruller_image_read_int(Image image, int3 position, Outside outside) {
-    return WITH_ALPHA(int4, image, sign_extend(image, read_channels(image, position, outside)));
+    return AS_RGBA(int4, image, sign_extend(image, read_channels(image, position, outside)));
 }
 
 uint4 __cruller_image_read_uint(Image image, int3 position, Outside outside) {
-    return WITH_ALPHA(uint4, image, read_channels(image, position, outside));
+    return AS_RGBA(uint4, image, read_channels(image, position, outside));
 }
 
 void __cruller_image_write_float(Image image, int3 position, float4 colour) {
@@ -164,7 +164,7 @@ HELPER float4 filter(Image image, uint sampler, float3 coord, int layer, int axe
         float4 texel = decode(image, read_channels(image, position, after_addressing(sampler)));
         sum += weights.x * weights.y * weights.z * texel;
     }
-    return WITH_ALPHA(float4, image, reorder(image, sum));
+    return AS_RGBA(float4, image, reorder(image, sum));
 }
 
 #define LINEAR(axes)                                                                          \

@@ -14,12 +14,12 @@
         int2 at = MIN((int2)(COLUMN(T, coord), coord.y), last);                                        \
         if (last.x < 0) return 0;                                                                      \
         at = MAX(at, (int2)0);                                                                         \
-        return *(global unaligned_##T *)(image->address + (at.y * (int)image->row_pitch + at.x));      \
+        return *(global unaligned_##T *)(row_address(image, at.y, 0) + at.x);                          \
     }                                                                                                  \
     HELPER void write_##T(Image image, int2 coord, T value) {                                          \
         int x = COLUMN(T, coord);                                                                      \
         if ((x >= 0) & (x <= LAST_COLUMN(T, image)) & ((uint)coord.y < image->height))                 \
-            *(global unaligned_##T *)(image->address + (coord.y * (int)image->row_pitch + x)) = value; \
+            *(global unaligned_##T *)(row_address(image, coord.y, 0) + x) = value;                     \
     }
 IMAGE_ELEMENT(uint)
 IMAGE_ELEMENT(ushort)

@@ -10,13 +10,21 @@ const FILE: &str = "image_functions";
 cases![
     linear_filtering_with_a_border,
     integer_coordinates_around_the_edges,
+    grey_images_filter_with_their_own_borders,
     read_write_3d_image_of_halves,
     wild_coordinates_stay_in_the_image,
 ];
 cases![once: float_formats, integer_formats, every_sampler_in_2d, other_image_types_sample, queries];
 
-const ORDERS: [(cl_channel_order, &[usize]); 4] =
-    [(CL_R, &[0]), (CL_RG, &[0, 1]), (CL_RGBA, &[0, 1, 2, 3]), (CL_BGRA, &[2, 1, 0, 3])];
+/// Each order, and the component of a colour that each of its channels holds.
+const ORDERS: [(cl_channel_order, &[usize]); 6] = [
+    (CL_R, &[0]),
+    (CL_RG, &[0, 1]),
+    (CL_RGBA, &[0, 1, 2, 3]),
+    (CL_BGRA, &[2, 1, 0, 3]),
+    (CL_LUMINANCE, &[0]),
+    (CL_INTENSITY, &[0]),
+];
 
 /// Writes colours to an image of each order and reads them back. `store` gives the channel that a value becomes, and
 /// `same` whether a value that was read stands for a channel.
@@ -35,8 +43,11 @@ where
         for (read, written) in
             kernel(FILE, &format!("read_{name}")).map::<[T; 4]>(count, &[&image]).iter().zip(&colours)
         {
-            let right =
-                |c| if c < channels.len() { same(read[c], store(written[c])) } else { read[c] == T::from(c == 3) };
+            let right = |c| match (order, c) {
+                (CL_INTENSITY, _) | (CL_LUMINANCE, 0..3) => same(read[c], store(written[0])),
+                _ if c < channels.len() => same(read[c], store(written[c])),
+                _ => read[c] == T::from(c == 3),
+            };
             assert!((0..4).all(right), "format {order:#x} {ty:#x}: wrote {written:?}, read {read:?}");
         }
     }
@@ -136,6 +147,18 @@ fn check_sampling((name, kind, axes, size): Shape, mode: Mode) {
 
 fn linear_filtering_with_a_border() {
     check_sampling(PLANE, Mode { normalised: false, addressing: CL_ADDRESS_CLAMP, filter: CL_FILTER_LINEAR });
+}
+
+fn grey_images_filter_with_their_own_borders() {
+    let sampler = Sampler::new(false, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR);
+    // Between the two texels, half over the border, and all in it.
+    let coords = Buffer::new(&[1f32, 2.0, 9.0].map(|x| [x, 0.5, 0.0, 0.0]));
+    for order in [CL_LUMINANCE, CL_INTENSITY] {
+        let image = Image::new(CL_MEM_OBJECT_IMAGE2D, (order, CL_FLOAT), [2, 1, 1], &[0.25f32, 0.5]);
+        let expected =
+            [0.375, 0.25, 0.0].map(|grey| [grey, grey, grey, if order == CL_INTENSITY { grey } else { 1.0 }]);
+        assert_same(kernel(FILE, "sample_image2d_t").map::<[f32; 4]>(3, &[&image, &sampler, &coords]), expected);
+    }
 }
 
 fn every_sampler_in_2d() {

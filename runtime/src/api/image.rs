@@ -12,7 +12,7 @@ use super::memory::{allocate, check_flags, check_host_pointer, check_properties,
 use super::pointers::{Out, OutList, property_list};
 use crate::core::context::Context;
 use crate::core::format::Format;
-use crate::core::image::{IMAGE_TYPES, Image, MAX_2D_SIDE, MAX_3D_SIDE, MAX_BUFFER_PIXELS, MAX_BYTES, MAX_LAYERS};
+use crate::core::image::{IMAGE_TYPES, Image, MAX_2D_SIDE, MAX_3D_SIDE, MAX_BUFFER_PIXELS, MAX_LAYERS, MAX_PITCH};
 use crate::core::memory::Memory;
 use crate::error::{Error, Result, bail, ensure, error};
 use crate::handle::Handle;
@@ -68,20 +68,14 @@ fn shape(format: Format, descriptor: &cl_image_desc, has_memory: bool) -> Result
             CL_INVALID_IMAGE_DESCRIPTOR,
             "{name} pitch {given} is under {least}, or no multiple of {unit}"
         );
-        ensure!(given.max(least) <= MAX_BYTES, CL_INVALID_IMAGE_SIZE, "a {name} of the image takes 2 GiB or more");
-        Ok(given.max(least))
+        let pitch = given.max(least);
+        ensure!(pitch <= MAX_PITCH, CL_INVALID_IMAGE_SIZE, "a {name} of {pitch} bytes is larger than any memory");
+        Ok(pitch)
     };
     let row_pitch = pitch(descriptor.image_row_pitch, format.pixel_size(), width, "row")?;
     let slice_pitch =
         pitch(if depth + layers > 0 { descriptor.image_slice_pitch } else { 0 }, row_pitch, height, "slice")?;
-    let image = Image { kind, format, width, height, depth, layers, row_pitch, slice_pitch };
-    ensure!(
-        image.bytes() <= MAX_BYTES,
-        CL_INVALID_IMAGE_SIZE,
-        "the image takes {} bytes, 2 GiB or more",
-        image.bytes()
-    );
-    Ok(image)
+    Ok(Image { kind, format, width, height, depth, layers, row_pitch, slice_pitch })
 }
 
 /// An image over a buffer's bytes.

@@ -31,8 +31,14 @@ const CHANNEL_TYPES: [(cl_channel_type, Encoding, usize); 12] = [
 ];
 
 /// The supported channel orders, and the component of an RGBA colour that each channel holds.
-const CHANNEL_ORDERS: [(cl_channel_order, &[usize]); 4] =
-    [(CL_R, &[0]), (CL_RG, &[0, 1]), (CL_RGBA, &[0, 1, 2, 3]), (CL_BGRA, &[2, 1, 0, 3])];
+const CHANNEL_ORDERS: [(cl_channel_order, &[usize]); 6] = [
+    (CL_R, &[0]),
+    (CL_RG, &[0, 1]),
+    (CL_RGBA, &[0, 1, 2, 3]),
+    (CL_BGRA, &[2, 1, 0, 3]),
+    (CL_LUMINANCE, &[0]),
+    (CL_INTENSITY, &[0]),
+];
 
 /// A supported format. Kernels can read and write all of them, in images of every type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,11 +109,10 @@ fn is_valid(order: cl_channel_order, channel_type: cl_channel_type) -> bool {
     let plain = CHANNEL_TYPES.iter().find(|row| row.0 == channel_type);
     let is_packed_rgb = matches!(channel_type, CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 | CL_UNORM_INT_101010);
     match order {
-        CL_R | CL_Rx | CL_A | CL_RG | CL_RGx | CL_RA => plain.is_some(),
+        CL_R | CL_Rx | CL_A | CL_RG | CL_RGx | CL_RA | CL_INTENSITY | CL_LUMINANCE => plain.is_some(),
         CL_RGBA => plain.is_some() || channel_type == CL_UNORM_INT_101010_2,
         CL_RGB | CL_RGBx => is_packed_rgb,
         CL_ARGB | CL_BGRA | CL_ABGR => plain.is_some_and(|row| row.2 == 1),
-        CL_INTENSITY | CL_LUMINANCE => plain.is_some_and(|row| !matches!(row.1, Encoding::Unsigned | Encoding::Signed)),
         CL_DEPTH => matches!(channel_type, CL_UNORM_INT16 | CL_FLOAT),
         CL_sRGB | CL_sRGBx | CL_sRGBA | CL_sBGRA => channel_type == CL_UNORM_INT8,
         _ => false,

@@ -19,8 +19,8 @@ pub const MAX_BUFFER_PIXELS: usize = 1 << 26;
 pub const MAX_2D_SIDE: usize = 16384;
 pub const MAX_3D_SIDE: usize = 2048;
 pub const MAX_LAYERS: usize = 2048;
-/// Kernels index an image with signed 32-bit offsets.
-pub const MAX_BYTES: usize = i32::MAX as usize;
+/// No memory is as large as this, and sizes that follow from such pitches do not overflow.
+pub const MAX_PITCH: usize = 1 << 48;
 
 /// A size that the image's type does not have is 0, as the queries report it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

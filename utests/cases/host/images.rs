@@ -5,11 +5,11 @@ use super::*;
 const BYTES: (cl_channel_order, cl_channel_type) = (CL_R, CL_UNSIGNED_INT8);
 const ZERO: [usize; 3] = [0; 3];
 
-fn format((image_channel_order, image_channel_data_type): (cl_channel_order, cl_channel_type)) -> cl_image_format {
+pub fn format((image_channel_order, image_channel_data_type): (cl_channel_order, cl_channel_type)) -> cl_image_format {
     cl_image_format { image_channel_order, image_channel_data_type }
 }
 
-fn plane(image_width: usize, image_height: usize) -> cl_image_desc {
+pub fn plane(image_width: usize, image_height: usize) -> cl_image_desc {
     // SAFETY: all zeros is a valid descriptor.
     cl_image_desc { image_type: CL_MEM_OBJECT_IMAGE2D, image_width, image_height, ..unsafe { std::mem::zeroed() } }
 }
@@ -17,13 +17,15 @@ fn plane(image_width: usize, image_height: usize) -> cl_image_desc {
 fn a_fill_converts_its_colour() {
     let floats = [0.5f32, -2.0, 1.0, 0.25].map(f32::to_bits);
     let integers = [300, -200i32 as u32, 5, 0];
-    let fills: [(_, _, &[u8]); 6] = [
+    let fills: [(_, _, &[u8]); 8] = [
         ((CL_RGBA, CL_UNORM_INT8), floats, &[128, 0, 255, 64]),
         ((CL_BGRA, CL_UNORM_INT8), floats, &[255, 0, 128, 64]),
         ((CL_RG, CL_SNORM_INT16), floats, &[0x00, 0x40, 0x01, 0x80]),
         ((CL_RG, CL_HALF_FLOAT), floats, &[0x00, 0x38, 0x00, 0xC0]),
         ((CL_RGBA, CL_SIGNED_INT8), integers, &[127, 128, 5, 0]),
         ((CL_R, CL_UNSIGNED_INT8), integers, &[255]),
+        ((CL_LUMINANCE, CL_UNORM_INT8), floats, &[128]),
+        ((CL_INTENSITY, CL_HALF_FLOAT), floats, &[0x00, 0x38]),
     ];
     for (format, colour, pixel) in fills {
         let image = Image::new(CL_MEM_OBJECT_IMAGE2D, format, [3, 2, 1], &vec![0u8; 6 * pixel.len()]);
@@ -99,7 +101,6 @@ fn images_that_cannot_exist_are_refused() {
         (CL_INVALID_IMAGE_DESCRIPTOR, BYTES, plane(0, 1)),
         (CL_INVALID_IMAGE_DESCRIPTOR, BYTES, cl_image_desc { image_row_pitch: 8, ..plane(1, 1) }),
         (CL_INVALID_IMAGE_SIZE, BYTES, plane(usize::MAX, 1)),
-        (CL_INVALID_IMAGE_SIZE, (CL_RGBA, CL_FLOAT), plane(16384, 8192)),
         (CL_INVALID_IMAGE_SIZE, BYTES, cl_image_desc { buffer: small.raw(), ..plane(3, 3) }),
         (CL_INVALID_IMAGE_SIZE, BYTES, cl_image_desc { buffer: small.raw(), image_row_pitch: 1 << 63, ..plane(1, 2) }),
     ] {

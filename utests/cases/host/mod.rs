@@ -8,6 +8,7 @@ mod gpu;
 mod handles;
 mod images;
 mod kernels;
+mod large_images;
 mod printing;
 mod process;
 mod stress;
