@@ -128,7 +128,7 @@ impl Progress {
 #[derive(Default)]
 pub struct Prerequisites {
     /// The application's wait list. If one of these fails, so does the command.
-    required: Events,
+    pub required: Events,
     /// What the barriers and markers of an out-of-order queue add. These only order.
     pub earlier: Vec<Arc<Event>>,
     registered: bool,

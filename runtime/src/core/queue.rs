@@ -37,6 +37,7 @@ enum Order {
 #[derive(Default)]
 struct Unordered {
     outstanding: Vec<Weak<Event>>,
+    /// What every new command follows.
     barrier: Weak<Event>,
 }
 
@@ -83,7 +84,11 @@ impl Queue {
         let waits_for_all = wait_list.is_empty() && matches!(command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER);
         let mut prerequisites = Prerequisites::new(wait_list);
         if let (Some(unordered), Some(event)) = (unordered, &event) {
-            prerequisites.earlier = unordered.lock().admit(event, waits_for_all);
+            let mut unordered = unordered.lock();
+            prerequisites.earlier = unordered.admit(event, waits_for_all);
+            if command_type == CL_COMMAND_BARRIER {
+                unordered.barrier = Arc::downgrade(&self.end_of_barrier(event, &prerequisites));
+            }
         }
 
         let ticket =
@@ -97,6 +102,31 @@ impl Queue {
             );
         }
         Ok(event.filter(|_| wants_event))
+    }
+
+    /// The event that the commands after a barrier follow.
+    ///
+    /// A barrier ends as soon as an event in its wait list fails, while the barrier before it and the other commands in
+    /// that list may be unfinished. Where that can happen, a hidden marker waits for all of them.
+    fn end_of_barrier(self: &Arc<Self>, barrier: &Arc<Event>, prerequisites: &Prerequisites) -> Arc<Event> {
+        let Prerequisites { required, earlier, .. } = prerequisites;
+        if required.is_empty() {
+            return Arc::clone(barrier);
+        }
+        // A user event may never be set once the barrier has failed.
+        let commands = required.iter().filter(|event| required.len() > 1 && event.queue.is_some());
+        let mut awaited = Vec::from_iter(earlier.iter().chain(commands).filter(|event| !event.has_ended()).cloned());
+        if awaited.is_empty() {
+            return Arc::clone(barrier);
+        }
+        awaited.push(Arc::clone(barrier));
+        let (stream, mut prerequisites) = (Arc::<Stream>::default(), Prerequisites::default());
+        prerequisites.earlier = awaited;
+        let marker = Event::for_command(self, Arc::clone(&stream), CL_COMMAND_MARKER);
+        let event = Some(Arc::clone(&marker));
+        stream
+            .push(Command { queue: Arc::clone(self), work: Work::Nothing, prerequisites, event }, Some(Urgency::Soon));
+        marker
     }
 
     /// Waits for all commands enqueued so far.
@@ -125,9 +155,6 @@ impl Unordered {
             self.outstanding.reserve(self.outstanding.len());
         }
         self.outstanding.push(Arc::downgrade(event));
-        if event.command_type == CL_COMMAND_BARRIER {
-            self.barrier = Arc::downgrade(event);
-        }
         earlier
     }
 }

@@ -91,6 +91,33 @@ fn a_failed_event_fails_what_waits_for_it_and_nothing_else() {
     }
 }
 
+fn a_failed_barrier_still_orders_what_came_before_it() {
+    // The gate holds up an earlier barrier, with several failing ones after it, or a command in the barrier's own list.
+    for in_its_list in [false, true] {
+        let (queue, buffer, gate, failing) =
+            (new_queue(OUT_OF_ORDER), Buffer::new(&[1u32]), user_event(), user_event());
+        let failed = if in_its_list {
+            let held = enqueue!(clEnqueueMarkerWithWaitList(queue.raw()) after gate);
+            enqueue!(clEnqueueBarrierWithWaitList(queue.raw()) after failing, held)
+        } else {
+            enqueue!(clEnqueueBarrierWithWaitList(queue.raw()) after gate);
+            enqueue!(clEnqueueMarkerWithWaitList(queue.raw()) after failing);
+            call!(clEnqueueWaitForEvents(queue.raw(), 1, &failing.raw()));
+            enqueue!(clEnqueueBarrierWithWaitList(queue.raw()) after failing)
+        };
+        let before_failure = launch(queue.raw(), &affine(&buffer, 1, 0), 1, None);
+        call!(clSetUserEventStatus(failing.raw(), -1));
+        call_fails!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, &failed.raw()));
+        let after_failure = launch(queue.raw(), &affine(&buffer, 1, 1), 1, Some(&before_failure));
+        let marker = enqueue!(clEnqueueMarkerWithWaitList(queue.raw()));
+        std::thread::sleep(Duration::from_millis(100));
+        assert_eq!([&before_failure, &after_failure, &marker].map(status_of), [CL_QUEUED; 3]);
+        complete(&gate);
+        wait(&marker);
+        assert_eq!(buffer.read(), [2]);
+    }
+}
+
 fn callbacks_come_in_the_order_of_their_statuses() {
     let (inbox, gate) = (Inbox::new(), user_event());
     let marker = enqueue!(clEnqueueMarkerWithWaitList(queue()) after gate);
@@ -159,6 +186,7 @@ cases![once:
     out_of_order_commands_pass_a_blocked_one_but_no_barrier,
     commands_run_with_no_waiter_and_no_flush,
     a_failed_event_fails_what_waits_for_it_and_nothing_else,
+    a_failed_barrier_still_orders_what_came_before_it,
     callbacks_come_in_the_order_of_their_statuses,
     callbacks_hear_of_failure_even_when_they_come_late,
     a_callback_may_take_a_lock_that_the_waiter_holds,
