@@ -8,11 +8,20 @@ use std::process::Command;
 
 const SHIM: &[&str] = &["shim/clang.cpp", "shim/codegen.cpp", "shim/ir.cpp", "shim/process.cpp"];
 
-const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Options Parse Serialization Sema Analysis \
+const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Options ParseWatched Serialization Sema Analysis \
     AnalysisLifetimeSafety APINotes ASTMatchers AST Edit Lex Support Basic";
 
 const LLVM_COMPONENTS: &str = "x86 nvptx orcjit passes irreader linker coverage lto option frontenddriver \
     frontendhlsl frontendopenmp windowsdriver";
+
+/// The methods of `Sema` whose calls from clang's parser go to `shim/initialiser_watch.h`, by their symbols.
+const WATCHED: [(&str, &str); 2] = [
+    ("_ZN5clang4Sema20AddInitializerToDeclEPNS_4DeclEPNS_4ExprEb", "cruller_add_initialiser"),
+    (
+        "_ZN5clang4Sema20ActOnCompoundLiteralENS_14SourceLocationENS_9OpaquePtrINS_8QualTypeEEES1_PNS_4ExprE",
+        "cruller_compound_literal",
+    ),
+];
 
 fn main() {
     println!("cargo:rerun-if-changed=shim");
@@ -29,6 +38,8 @@ fn main() {
     println!("cargo:rustc-link-search=native={}", directory.display());
     println!("cargo:rustc-env=CLANG_HEADERS={}", directory.join("clang/22/include").display());
 
+    copy_watched_parser(&directory);
+
     let arguments: Vec<&str> = ["--link-static", "--libs"].into_iter().chain(LLVM_COMPONENTS.split(' ')).collect();
     let llvm = llvm_config(&arguments);
     let llvm = llvm.split(' ').map(|flag| flag.trim_start_matches("-l").to_owned());
@@ -40,6 +51,13 @@ fn main() {
     for name in ["stdc++", "z", "zstd"] {
         link_system_archive(&shim, name);
     }
+}
+
+/// The linker's `--wrap` would do the same, but Cargo passes no linker option on to dependents.
+fn copy_watched_parser(libraries: &Path) {
+    let copy = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("libclangParseWatched.a");
+    let renames = WATCHED.map(|(method, hook)| format!("--redefine-sym={method}={hook}"));
+    output(Command::new("objcopy").args(renames).arg(libraries.join("libclangParse.a")).arg(copy));
 }
 
 fn link_system_archive(build: &cc::Build, name: &str) {

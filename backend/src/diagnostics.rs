@@ -6,6 +6,9 @@ use cruller_llvm::ir::Value;
 
 use crate::Options;
 
+/// clang puts a kernel's body in a function whose name is the kernel's, after this.
+pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
+
 /// A file's name and a line in it.
 pub type Place = Option<(String, u32)>;
 
@@ -48,8 +51,7 @@ pub struct Log {
 
 impl Log {
     pub fn new(options: &Options) -> Log {
-        let has = |flag| options.clang.iter().any(|option| option == flag);
-        Log { text: String::new(), silent: has("-w"), strict: has("-Werror"), failed: false }
+        Log { text: String::new(), silent: options.has("-w"), strict: options.has("-Werror"), failed: false }
     }
 
     /// Adds text that is in clang's form already.
@@ -93,7 +95,7 @@ pub fn place_of(value: Value) -> Place {
 /// A function's name as the source spells it, without the parameter types that overloading adds.
 pub fn source_name(symbol: &str) -> &str {
     let Some(mangled) = symbol.strip_prefix("_Z") else {
-        return symbol.strip_prefix("__clang_ocl_kern_imp_").unwrap_or(symbol);
+        return symbol.strip_prefix(KERNEL_BODY_PREFIX).unwrap_or(symbol);
     };
     let mangled = mangled.strip_prefix('L').unwrap_or(mangled);
     let (length, rest) = mangled.split_at(mangled.bytes().take_while(u8::is_ascii_digit).count());

@@ -10,7 +10,7 @@ use crate::cache::{Cache, Key};
 use crate::diagnostics::{Error, Log};
 use crate::dump::llvm_text;
 use crate::frontend::{self, Files, Header, Inputs};
-use crate::unit::OptLevel;
+use crate::unit::{OptLevel, Unit};
 use crate::{Dump, Options, Program, ProgramKind, pipeline};
 
 /// What a device offers to the programs that are built for it.
@@ -48,18 +48,25 @@ pub fn link(environment: &Environment, programs: &[&Program], options: &Options)
     let kind = if options.create_library { ProgramKind::Library } else { ProgramKind::Executable };
     let light = options.level == OptLevel::Light || programs.iter().any(|program| program.level == OptLevel::Light);
     let level = if light { OptLevel::Light } else { OptLevel::Full };
-    let pieces: Vec<&[u8]> = programs.iter().map(|program| &*program.bitcode).collect();
+    let pieces = Vec::from_iter(programs.iter().map(|program| program.piece()));
     let key = Key::builder("link").value(&(kind as u8, level, &options.clang));
-    let key = pieces.iter().fold(key, |key, piece| key.bytes(piece)).finish();
+    let key = pieces.iter().fold(key, |key, piece| key.bytes(piece.bitcode).value(&piece.is_binary)).finish();
     run(environment, key, &[], options, |context, _, log| {
-        finish(environment, &frontend::link(context, &pieces)?, kind, level, log)
+        let module = frontend::link(context, &pieces)?;
+        if options.uniform_groups() {
+            frontend::marks::require_uniform_groups(&module);
+        }
+        finish(environment, &module, kind, level, log)
     })
 }
 
 /// A program from a binary or from LLVM input to an executable.
 pub fn rebuild(environment: &Environment, program: &Program, options: &Options) -> Outcome {
+    let obeys_options = |unit: &Unit| !options.uniform_groups() || unit.kernels.iter().all(|k| k.uniform_groups);
     match program.unit() {
-        Some(_) if !environment.dump.any() => Outcome { log: String::new(), program: Some(program.clone()) },
+        Some(unit) if obeys_options(unit) && !environment.dump.any() => {
+            Outcome { log: String::new(), program: Some(program.clone()) }
+        }
         _ => link(environment, &[program], options),
     }
 }
@@ -130,6 +137,7 @@ fn run(
 fn look_up(cache: &Cache, key: &Key) -> Option<Outcome> {
     let entry = cache.get(key)?;
     let ((inputs, log), binary) = postcard::take_from_bytes::<(Inputs, String)>(&entry).ok()?;
-    let program = inputs.are_unchanged().then(|| Program::from_binary(binary))?.ok()?;
+    let mut program = inputs.are_unchanged().then(|| Program::from_binary(binary))?.ok()?;
+    program.is_binary = false;
     Some(Outcome { log, program: Some(program) })
 }

@@ -10,13 +10,19 @@ pub const EXPANSION_STACK_BYTES: usize = 32 << 20;
 pub const TOKENS: u64 = 4 << 20;
 /// Tokens in all of a program's initialisers.
 pub const INITIALISER_TOKENS: u64 = 32 << 20;
+/// Elements in all of a program's initialisers, with those that designators skip or repeat.
+pub const INITIALISER_ELEMENTS: u64 = 32 << 20;
 /// Brackets of one kind, one inside the other.
 pub const BRACKET_DEPTH: u32 = 2048;
 /// Operators in an expression, with the keywords of the statements that it is nested in.
 pub const SYNTAX_DEPTH: u32 = 32_768;
+/// `else` keywords in a chain of `else if`, with those of the chains that it is nested in.
+pub const ELSE_IF_ARMS: u32 = 11_000;
+/// `case` labels on one statement.
+pub const CASE_LABELS: u32 = 16_384;
 /// LLVM instructions in a program, once the functions that cannot stay calls are inlined.
 pub const INSTRUCTIONS: u64 = 4 << 20;
-/// Bytes of private variables that stay in memory, for one work-item.
+/// Bytes of private variables that stay in memory, for one work-item, and of any one that has an initialiser.
 pub const PRIVATE_BYTES: u64 = 16 << 20;
 /// Bytes of `constant` and program-scope variables.
 pub const DATA_BYTES: u64 = 1 << 30;

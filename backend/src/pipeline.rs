@@ -5,7 +5,9 @@
 use inkwell::module::Module;
 
 use crate::diagnostics::{Error, Log};
-use crate::passes::{aliasing, barriers, check, inline, internalize, kernels, opaque, optimise, structure};
+use crate::passes::{
+    aliases, aliasing, assembly, barriers, check, inline, internalize, kernels, opaque, optimise, structure,
+};
 use crate::unit::{OptLevel, Unit};
 use crate::{library, lower};
 
@@ -16,6 +18,8 @@ pub fn make_unit(
     log: &mut Log,
     inspect: impl FnOnce(&Module),
 ) -> Result<Unit, Error> {
+    aliases::resolve(module);
+    assembly::replace_empty(module)?;
     let kernels = kernels::find(module)?;
     internalize::all_but_kernels(module);
     opaque::hide_divisors(module);
@@ -36,5 +40,8 @@ pub fn make_unit(
     }
     structure::control_flow(module)?;
     inspect(module);
+    if cfg!(debug_assertions) {
+        module.verify().map_err(|report| format!("the LLVM passes made invalid code: {}", report.to_string_lossy()))?;
+    }
     lower::module(module, kernels, level, log)
 }

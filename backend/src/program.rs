@@ -39,15 +39,21 @@ pub struct Program {
     pub(crate) level: OptLevel,
     pub(crate) bitcode: Arc<[u8]>,
     unit: Option<Arc<Unit>>,
+    /// Whether the application gave it as a binary or as LLVM input.
+    pub(crate) is_binary: bool,
 }
 
 impl Program {
     pub(crate) fn new(kind: ProgramKind, level: OptLevel, module: &Module) -> Program {
-        Program { kind, level, bitcode: cruller_llvm::bitcode::write(module).into(), unit: None }
+        Program { kind, level, bitcode: cruller_llvm::bitcode::write(module).into(), unit: None, is_binary: false }
     }
 
     pub(crate) fn with_unit(self, unit: Unit) -> Program {
         Program { unit: Some(Arc::new(unit)), ..self }
+    }
+
+    pub(crate) fn piece(&self) -> frontend::Piece<'_> {
+        frontend::Piece { bitcode: &self.bitcode, is_binary: self.is_binary }
     }
 
     pub fn kind(&self) -> ProgramKind {
@@ -68,7 +74,7 @@ impl Program {
     pub fn optimised_llvm(&self) -> Result<String, String> {
         on_big_stack(|| {
             let context = Context::create();
-            let module = frontend::link(&context, &[&self.bitcode])?;
+            let module = frontend::link(&context, &[self.piece()])?;
             let mut text = String::new();
             pipeline::make_unit(&module, self.level, &mut Log::default(), |module| text = llvm_text(module))
                 .map_err(|_| "the program does not build")?;
@@ -96,7 +102,7 @@ impl Program {
         let unit = container.section(UNIT).and_then(|section| section.strip_prefix(&build_id().0));
         let unit = unit.map(postcard::from_bytes).transpose().map_err(|_| "the binary's compiled code is damaged")?;
         unit.iter().try_for_each(gen_ir::verify_unit).map_err(|why| format!("the binary's code is invalid: {why}"))?;
-        Ok(Program { kind: *kind, level: *level, bitcode: bitcode.into(), unit: unit.map(Arc::new) })
+        Ok(Program { kind: *kind, level: *level, bitcode: bitcode.into(), unit: unit.map(Arc::new), is_binary: true })
     }
 
     /// An object from LLVM bitcode or text for the `spir64` target.
@@ -104,7 +110,7 @@ impl Program {
         on_big_stack(|| {
             let context = Context::create();
             let module = frontend::read_foreign(&context, bytes)?;
-            Ok(Program::new(ProgramKind::Object, OptLevel::Full, &module))
+            Ok(Program { is_binary: true, ..Program::new(ProgramKind::Object, OptLevel::Full, &module) })
         })?
     }
 }

@@ -5,6 +5,14 @@ use serde::{Deserialize, Serialize};
 use crate::gen_ir::{FuncId, Function, Slot, Space};
 use crate::printf::Format;
 
+/// The alignment that every target gives to local memory, to each `local` argument and to private memory.
+pub const MEMORY_ALIGN: u32 = 128;
+
+/// The bytes that an object needs beyond its size, so that a kernel can round its address up to `align`.
+pub fn spare_bytes(align: u32) -> u64 {
+    align.saturating_sub(MEMORY_ALIGN).into()
+}
+
 /// How hard the backend works on a program. Both levels inline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum OptLevel {
@@ -74,6 +82,16 @@ impl DataSegment {
         (self.size as usize).max(self.bytes.len())
     }
 
+    /// The size of an allocation that holds an aligned block, wherever it starts.
+    pub fn padded_size(&self) -> usize {
+        self.block_size() + self.align.saturating_sub(1) as usize
+    }
+
+    /// Where the block starts in such an allocation.
+    pub fn start_in(&self, allocation: u64) -> u64 {
+        allocation.next_multiple_of(self.align.max(1).into())
+    }
+
     /// Writes the contents for `address` into a block of `block_size()` zeros.
     pub fn load(&self, block: &mut [u8], address: u64) -> Result<(), String> {
         block[..self.bytes.len()].copy_from_slice(&self.bytes);
@@ -112,6 +130,8 @@ pub struct Arg {
     pub kind: ArgKind,
     pub offset: u32,
     pub size: u32,
+    /// The alignment of what a `local` pointer points to. Its memory must include the `spare_bytes` of this.
+    pub local_align: u32,
     pub name: String,
     pub type_name: String,
     pub is_const: bool,
@@ -125,7 +145,7 @@ pub enum ArgKind {
     Value,
     /// A `global` or `constant` pointer: a 64-bit device address.
     Buffer(Space),
-    /// A `local` pointer: a 64-bit byte offset in `Region::Local`, a multiple of 128.
+    /// A `local` pointer: a 64-bit byte offset in `Region::Local`, a multiple of `MEMORY_ALIGN`.
     Local,
     /// An `ImageDescriptor`.
     Image(ImageKind, Access),

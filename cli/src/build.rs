@@ -7,8 +7,10 @@ use cruller_backend::cpu::{Executable, Target};
 use cruller_backend::{Options, SOURCE_NAME, Stage, ptx};
 use cruller_client::sys::CL_BUILD_PROGRAM_FAILURE;
 use cruller_client::{Program, Session};
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -27,7 +29,7 @@ pub struct Build {
     output: Option<PathBuf>,
     /// Options for the compiler, such as -DN=4 or -cl-std=CL3.0
     #[arg(last = true, value_name = "BUILD OPTIONS")]
-    options: Vec<String>,
+    options: Vec<OsString>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -66,14 +68,14 @@ impl Build {
 }
 
 /// Builds a file, and shows the build log on standard error.
-pub fn program(session: &Session, file: &Path, options: &[String]) -> Result<Program> {
+pub fn program(session: &Session, file: &Path, options: &[OsString]) -> Result<Program> {
     let contents = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     let program = if cruller_backend::binary::is_container(&contents) {
         session.program_from_binary(&contents).with_context(|| format!("cannot load {}", file.display()))?
     } else {
         session.program_from_source(&contents)?
     };
-    let outcome = program.build(&option_text(file, options)?);
+    let outcome = program.build(option_text(file, options)?);
     eprint!("{}", naming_file(&program.log()?, file));
     match outcome {
         Err(error) if error.status == CL_BUILD_PROGRAM_FAILURE => bail!("{} did not build", file.display()),
@@ -83,11 +85,11 @@ pub fn program(session: &Session, file: &Path, options: &[String]) -> Result<Pro
 }
 
 /// The options as one string, with the file's folder on the include path, as a C compiler has it.
-fn option_text(file: &Path, options: &[String]) -> Result<String> {
-    let folder = file.parent().filter(|folder| *folder != "").unwrap_or(Path::new(".")).to_string_lossy();
+fn option_text(file: &Path, options: &[OsString]) -> Result<Vec<u8>> {
+    let folder = file.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
     // `run` reads its arguments by the parameters' names and types.
-    let text =
-        shlex::try_join(["-cl-kernel-arg-info", "-I", &folder].into_iter().chain(options.iter().map(String::as_str)))?;
+    let own = ["-cl-kernel-arg-info".as_ref(), "-I".as_ref(), folder.as_os_str()];
+    let text = Options::join(own.into_iter().chain(options.iter().map(OsString::as_os_str)).map(OsStr::as_bytes));
     Options::parse(&text, Stage::Build).map_err(|cause| anyhow!("bad build options: {cause}"))?;
     Ok(text)
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use cruller_client::sys::{CL_DEVICE_MAX_MEM_ALLOC_SIZE, CL_DEVICE_MAX_WORK_GROUP_SIZE};
 use cruller_client::{Buffer, Kernel, Program, Range, Session};
+use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -56,7 +57,7 @@ pub struct Run {
     save: Vec<(String, PathBuf)>,
     /// Options for the compiler, such as -DN=4 or -cl-std=CL3.0
     #[arg(last = true, value_name = "BUILD OPTIONS")]
-    options: Vec<String>,
+    options: Vec<OsString>,
 }
 
 /// An alias, so that clap takes it for one value.

@@ -68,6 +68,15 @@ fn run_tells_images_by_their_kind_and_not_their_name() {
 }
 
 #[test]
+fn options_and_folders_reach_the_compiler_byte_for_byte() {
+    let folder =
+        Folder::with("#include \"h.h\"\nkernel void k(global int *out) { *out = H + C + (uchar)S[0] + S[1]; }");
+    let line = r#"d=$(printf "it's \\351\\\\"); mkdir "$d"; mv k.cl "$d"; echo '#define H 1000' >"$d/h.h"
+        cruller run "$d/k.cl" zeros -- "-DC='\\n'" "-DS=\"$(printf '\351')\\\"\"""#;
+    assert_eq!(folder.output(line), format!("out = {}\n", 1000 + 10 + 0xe9 + 34));
+}
+
+#[test]
 fn run_takes_sizes_options_and_headers_beside_the_source() {
     let folder = Folder::with(
         r#"#include "h.h"

@@ -22,6 +22,7 @@ mod image_functions;
 mod indexing;
 mod integer_functions;
 mod intel_sub_groups;
+mod language;
 mod legalisation;
 mod llvm_input;
 mod math_functions;

@@ -4,6 +4,8 @@
 
 #include "builtin_cache.h"
 #include "host_files.h"
+#include "initialiser_watch.h"
+#include "kernel_facts.h"
 #include "reached_functions.h"
 #include "token_watch.h"
 
@@ -71,6 +73,8 @@ class EmitModule : public ASTFrontendAction {
     void EndSourceFileAction() override {
         if (generator && !getCompilerInstance().getDiagnostics().hasErrorOccurred())
             module = std::unique_ptr<llvm::Module>(generator->ReleaseModule()).release();
+        if (module)
+            alignLocalParameters(getCompilerInstance().getASTContext(), *module);
     }
 
 public:
@@ -107,6 +111,7 @@ extern "C" llvm::Module *cruller_clang(const Request *request, llvm::LLVMContext
     void *volatile skipped = __builtin_alloca(DesiredStackSize);
     (void)skipped;
 
+    currentRequest = request;
     std::string text;
     llvm::raw_string_ostream stream(text);
     llvm::Module *module = compile(*request, *context, stream);

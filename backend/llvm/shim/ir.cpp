@@ -1,8 +1,10 @@
 // Edits to a module that the C API lacks.
 
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
@@ -13,6 +15,34 @@ extern "C" {
 void cruller_move_to_end(Function *function) {
     auto &functions = function->getParent()->getFunctionList();
     functions.splice(functions.end(), functions, function->getIterator());
+}
+
+Function *cruller_clone_function(Function *function) {
+    ValueToValueMapTy values;
+    return CloneFunction(function, values);
+}
+
+void cruller_erase_alias(GlobalAlias *alias) { alias->eraseFromParent(); }
+
+// An `asm goto` falls through.
+void cruller_erase_assembly(CallBase *statement) {
+    if (auto *jump = dyn_cast<CallBrInst>(statement)) {
+        for (BasicBlock *label : jump->getIndirectDests())
+            label->removePredecessor(jump->getParent(), true);
+        BranchInst::Create(jump->getDefaultDest(), jump->getIterator());
+    }
+    statement->eraseFromParent();
+}
+
+// Gives null if the two types cannot share a register.
+Value *cruller_reinterpret(IRBuilder<> *builder, Value *value, Type *type) {
+    if (value->getType()->isIntegerTy() && type->isIntegerTy())
+        return builder->CreateZExtOrTrunc(value, type);
+    if (value->getType()->isPointerTy() && type->isPointerTy())
+        return builder->CreatePointerBitCastOrAddrSpaceCast(value, type);
+    if (!CastInst::isBitOrNoopPointerCastable(value->getType(), type, builder->GetInsertBlock()->getDataLayout()))
+        return nullptr;
+    return builder->CreateBitOrPointerCast(value, type);
 }
 
 void cruller_promote_variable(AllocaInst *variable) {

@@ -13,8 +13,16 @@ class ReachedFunctions : public MultiplexConsumer {
     std::vector<FunctionDecl *> definitions;
     llvm::DenseSet<const FunctionDecl *> reached;
     std::vector<const Stmt *> unvisited;
+    bool reachesAll = false;
+
+    // These attributes name a function by its symbol, which is not known before code generation.
+    void noteSymbols(const Decl *declaration) {
+        reachesAll |= declaration->hasAttr<AliasAttr>() || declaration->hasAttr<AsmLabelAttr>();
+    }
 
     void reach(const FunctionDecl *function) {
+        if (function)
+            noteSymbols(function);
         if (function && reached.insert(function->getCanonicalDecl()).second)
             unvisited.push_back(function->getBody());
     }
@@ -42,6 +50,8 @@ public:
     }
 
     void HandleTranslationUnit(ASTContext &context) override {
+        for (const Decl *declaration : context.getTranslationUnitDecl()->decls())
+            noteSymbols(declaration);
         for (FunctionDecl *function : definitions)
             if (function->hasAttr<DeviceKernelAttr>())
                 reach(function);
@@ -52,7 +62,7 @@ public:
                 visit(node);
         }
         for (FunctionDecl *function : definitions)
-            if (reached.contains(function->getCanonicalDecl()))
+            if (reachesAll || reached.contains(function->getCanonicalDecl()))
                 MultiplexConsumer::HandleTopLevelDecl(DeclGroupRef(function));
         MultiplexConsumer::HandleTranslationUnit(context);
     }

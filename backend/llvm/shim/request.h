@@ -13,7 +13,13 @@ struct Entry {
 
 // What a token means for the depth of the syntax tree.
 enum class TokenClass : uint32_t {
-    Other, Operand, Open, Close, OpenBrace, CloseBrace, Comma, Semicolon, Assign, Else, Unparsed
+    Other, Operand, Open, Close, OpenBrace, CloseBrace, Comma, Semicolon, Assign, If, Else, Case, Enum, Unparsed
+};
+
+// An object that has an initialiser.
+struct Initialiser {
+    uint64_t bytes, elements;
+    bool isPrivate;
 };
 
 struct Request {
@@ -27,4 +33,6 @@ struct Request {
     Span (*prelude)(void *host, Span predefined);
     // Returns a message to stop the compilation with, or an empty span.
     Span (*watch)(void *host, TokenClass);
+    // The same, for an initialiser.
+    Span (*initialiser)(void *host, Initialiser);
 };

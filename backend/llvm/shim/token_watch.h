@@ -23,7 +23,10 @@ TokenClass classify(const Token &token) {
     case tok::comma: return TokenClass::Comma;
     case tok::semi: return TokenClass::Semicolon;
     case tok::equal: return TokenClass::Assign;
+    case tok::kw_if: return TokenClass::If;
     case tok::kw_else: return TokenClass::Else;
+    case tok::kw_case: return TokenClass::Case;
+    case tok::kw_enum: return TokenClass::Enum;
     case tok::identifier: return TokenClass::Operand;
     default: return token.isLiteral() ? TokenClass::Operand : TokenClass::Other;
     }

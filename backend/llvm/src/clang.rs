@@ -44,9 +44,24 @@ pub enum Token {
     Comma,
     Semicolon,
     Assign,
+    If,
     Else,
+    Case,
+    Enum,
     /// One that the preprocessor takes for itself: a macro's name or argument, or a part of a directive.
     Unparsed,
+}
+
+/// An array, a struct or a compound literal that has an initialiser.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Initialiser {
+    /// An array whose length comes from its initialiser is shown again once that is known: with its whole size if it is
+    /// private, and otherwise with the bytes that were not shown before.
+    pub bytes: u64,
+    /// About how many elements clang will make of it: those written, and those that designators skip or repeat.
+    pub elements: u64,
+    pub is_private: bool,
 }
 
 /// What clang asks of its caller. No method may panic.
@@ -59,16 +74,19 @@ pub trait Host {
 
     /// Sees each token before the parser does. An error stops the compilation, with that message.
     fn watch(&mut self, token: Token) -> Result<(), &str>;
+
+    /// Sees each initialiser before clang expands it. An error fails the compilation, with that message.
+    fn initialiser(&mut self, initialiser: Initialiser) -> Result<(), &str>;
 }
 
 /// Compiles OpenCL C with `clang -cc1` arguments. Gives the module, unless there were errors, and the diagnostics.
 pub fn compile<'ctx, H: Host>(
     context: &'ctx Context,
-    arguments: &[String],
+    arguments: &[Vec<u8>],
     source: Source,
     host: &mut H,
 ) -> Result<(Option<Module<'ctx>>, String), String> {
-    let arguments: Result<Vec<_>, _> = arguments.iter().map(|argument| CString::new(argument.as_str())).collect();
+    let arguments: Result<Vec<_>, _> = arguments.iter().map(|argument| CString::new(argument.as_slice())).collect();
     let arguments = arguments.map_err(|_| "an option holds a null byte")?;
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
     let request = Request {
@@ -81,6 +99,7 @@ pub fn compile<'ctx, H: Host>(
         find: find::<H>,
         prelude: prelude::<H>,
         watch: watch::<H>,
+        initialiser: initialiser::<H>,
     };
     let mut log = Vec::new();
     // SAFETY: all that the request points to outlives the call, which `checked` puts on a stack large enough.
@@ -101,6 +120,7 @@ struct Request {
     find: unsafe extern "C" fn(*mut c_void, Span) -> RawEntry,
     prelude: unsafe extern "C" fn(*mut c_void, Span) -> Span,
     watch: unsafe extern "C" fn(*mut c_void, Token) -> Span,
+    initialiser: unsafe extern "C" fn(*mut c_void, Initialiser) -> Span,
 }
 
 #[repr(C)]
@@ -132,5 +152,11 @@ unsafe extern "C" fn prelude<H: Host>(host: *mut c_void, predefined: Span) -> Sp
 unsafe extern "C" fn watch<H: Host>(host: *mut c_void, token: Token) -> Span {
     // SAFETY: the shim passes back the request's host.
     let verdict = unsafe { (*host.cast::<H>()).watch(token) };
+    Span::new(verdict.err().unwrap_or_default().as_bytes())
+}
+
+unsafe extern "C" fn initialiser<H: Host>(host: *mut c_void, initialiser: Initialiser) -> Span {
+    // SAFETY: the shim passes back the request's host.
+    let verdict = unsafe { (*host.cast::<H>()).initialiser(initialiser) };
     Span::new(verdict.err().unwrap_or_default().as_bytes())
 }

@@ -30,6 +30,9 @@ const FIXED: &[&str] = &[
     "-no-enable-noundef-analysis",
     "-cl-fp32-correctly-rounded-divide-sqrt",
     "-disable-pragma-debug-crash",
+    // clang crashes on these two builtins when their arguments are not as it expects.
+    "-D__builtin_allow_sanitize_check(...)=0",
+    "-D__builtin_fpclassify(a,b,c,d,e,x)=__builtin_fpclassify((int)(a),(int)(b),(int)(c),(int)(d),(int)(e),x)",
     "-ferror-limit",
     "20",
     // The backend checks printf formats, by its own more lenient rules.
@@ -44,7 +47,7 @@ const FIXED: &[&str] = &[
     "-Wno-error=implicit-int",
 ];
 
-pub fn for_clang(environment: &Environment, options: &Options) -> Vec<String> {
+pub fn for_clang(environment: &Environment, options: &Options) -> Vec<Vec<u8>> {
     let language = options.language.unwrap_or(DEFAULT_LANGUAGE);
     let features = if language >= 300 { &environment.features[..] } else { &[] };
     let enabled = || environment.extensions.iter().chain(features);
@@ -66,10 +69,8 @@ pub fn for_clang(environment: &Environment, options: &Options) -> Vec<String> {
     // clang defines only the extensions that it knows, and some of them only from OpenCL C 2.0 on.
     arguments.extend(enabled().chain(&environment.macros).map(|name| format!("-D{name}")));
     // Programs enable other vendors' extensions just in case. Only one that asks for strictness hears of it.
-    if !options.clang.iter().any(|option| option == "-Werror") {
+    if !options.has("-Werror") {
         arguments.push("-Wno-ignored-pragmas".into());
     }
-    arguments.extend(options.clang.iter().cloned());
-    arguments.push("-I.".into());
-    arguments
+    arguments.into_iter().map(String::into_bytes).chain(options.clang.iter().cloned()).chain(["-I.".into()]).collect()
 }

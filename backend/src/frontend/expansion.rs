@@ -28,3 +28,14 @@ impl Expansion {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tokens_stop_just_past_the_limit() {
+        let mut expansion = Expansion::default();
+        assert_eq!((0..).find(|_| expansion.step().is_err()), Some(EXPANSION_TOKENS));
+    }
+}

@@ -30,7 +30,7 @@ const BUILT_IN: [(&str, &str); 2] =
 #[derive(Clone, Copy, Debug)]
 pub struct Header<'a> {
     /// As `#include` names it.
-    pub name: &'a str,
+    pub name: &'a [u8],
     pub source: &'a [u8],
 }
 
@@ -110,11 +110,11 @@ impl<'a> Files<'a> {
         }
         let (identity, found) = match path.strip_prefix(EMBEDDED) {
             Ok(name) => self.embedded(&normal(name)),
-            Err(_) => {
-                let (identity, found) = read(path);
-                self.inputs.paths.push((path.as_os_str().as_bytes().to_vec(), found.state()));
-                (identity, found)
-            }
+            // clang searches no folder for an absolute name.
+            Err(_) => match path.is_absolute().then(|| self.embedded(&normal(path))) {
+                None | Some((_, Found::Missing)) => self.on_disk(path),
+                Some(embedded) => embedded,
+            },
         };
         if let Found::File(text) = &found {
             self.note_text(text);
@@ -122,10 +122,16 @@ impl<'a> Files<'a> {
         (identity, found)
     }
 
+    fn on_disk(&mut self, path: &Path) -> (u64, Found<'a>) {
+        let (identity, found) = read(path);
+        self.inputs.paths.push((path.as_os_str().as_bytes().to_vec(), found.state()));
+        (identity, found)
+    }
+
     /// Of two headers with one name, the first counts.
     fn embedded(&self, name: &Path) -> (u64, Found<'a>) {
-        let mut names = self.headers.iter().map(|header| (normal(Path::new(header.name)), header.source));
-        let found = match names.clone().find(|(own, _)| own == name) {
+        let mut names = self.headers.iter().map(|header| (normal(as_path(header.name)), header.source));
+        let found = match names.clone().find(|(own, _)| own == name && own.file_name().is_some()) {
             Some((_, text)) => source::clean(text).map_or_else(|cause| refuse(name, &cause), Found::File),
             None if names.any(|(own, _)| own.starts_with(name)) => Found::Directory,
             None => Found::Missing,

@@ -4,11 +4,13 @@ mod arguments;
 mod depth;
 mod expansion;
 mod files;
+mod initialisers;
+pub mod marks;
 mod modules;
 mod prelude;
 mod source;
 
-use cruller_llvm::clang::{self, Entry, Source, Token};
+use cruller_llvm::clang::{self, Entry, Initialiser, Source, Token};
 use inkwell::context::Context;
 use inkwell::module::Module;
 
@@ -17,7 +19,8 @@ use crate::{Environment, Options, ProgramKind};
 use depth::Depth;
 use expansion::Expansion;
 pub use files::{Files, Header, Inputs};
-pub use modules::{link, read_foreign};
+use initialisers::Initialisers;
+pub use modules::{Piece, link, read_foreign};
 
 /// What diagnostics call the source.
 pub const SOURCE_NAME: &str = "program.cl";
@@ -35,21 +38,25 @@ pub fn compile<'ctx>(
     let source = source::clean(source).map_err(|cause| format!("the source {cause}"))?;
     let mut arguments = arguments::for_clang(environment, options);
     files.note_text(&source);
-    options.clang.iter().for_each(|option| files.note_text(option.as_bytes()));
+    options.clang.iter().for_each(|option| files.note_text(option));
     let source = Source { name: SOURCE_NAME, text: &source, whole_program: kind == ProgramKind::Executable };
 
     let mut run_clang =
-        |arguments: &[String]| clang::compile(context, arguments, source, &mut Host::new(source.text, files));
+        |arguments: &[Vec<u8>]| clang::compile(context, arguments, source, &mut Host::new(source.text, files));
     let (mut module, mut diagnostics) = run_clang(&arguments)?;
     // Reading these declarations would slow every build, and a name may be pasted together or sit in any header.
     if module.is_none() && diagnostics.contains("'intel_sub_group_") {
-        arguments.extend(["-include", files::INTEL_PRELUDE].map(String::from));
+        arguments.extend(["-include", files::INTEL_PRELUDE].map(Vec::from));
         (module, diagnostics) = run_clang(&arguments)?;
     }
     files.refusals().for_each(|refusal| log.error(Error::from(refusal.to_owned())));
     log.append(&diagnostics);
     let module = module.ok_or(Error::Logged)?;
+    modules::verify_clangs(&module)?;
     modules::keep_inline_definitions(&module);
+    if options.uniform_groups() {
+        marks::require_uniform_groups(&module);
+    }
     Ok(module)
 }
 
@@ -59,14 +66,23 @@ struct Host<'a, 'h> {
     files: &'a mut Files<'h>,
     depth: Depth,
     expansion: Expansion,
+    initialisers: Initialisers,
     /// Why the compilation must stop.
     objection: String,
 }
 
 impl<'a, 'h> Host<'a, 'h> {
     fn new(source: &'a [u8], files: &'a mut Files<'h>) -> Self {
-        let (depth, expansion, objection) = Default::default();
-        Host { source, prelude: None, files, depth, expansion, objection }
+        let (depth, expansion, initialisers, objection) = Default::default();
+        Host { source, prelude: None, files, depth, expansion, initialisers, objection }
+    }
+
+    /// Keeps an error's text for as long as clang needs it.
+    fn answer(&mut self, verdict: Result<(), String>) -> Result<(), &str> {
+        verdict.map_err(|objection| {
+            self.objection = objection;
+            self.objection.as_str()
+        })
     }
 }
 
@@ -87,9 +103,11 @@ impl clang::Host for Host<'_, '_> {
             self.expansion = Expansion::default();
             self.depth.step(token)
         };
-        verdict.map_err(|objection| {
-            self.objection = objection;
-            self.objection.as_str()
-        })
+        self.answer(verdict)
+    }
+
+    fn initialiser(&mut self, initialiser: Initialiser) -> Result<(), &str> {
+        let verdict = self.initialisers.add(initialiser);
+        self.answer(verdict)
     }
 }

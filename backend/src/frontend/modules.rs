@@ -1,8 +1,11 @@
-//! Reads and links modules of portable IR.
+//! Reads, verifies and links modules of portable IR. LLVM's passes may crash on a module that has not been verified.
 
-use cruller_llvm::bitcode;
+use cruller_llvm::{bitcode, ir};
 use inkwell::context::Context;
 use inkwell::module::{Linkage, Module};
+
+use super::marks;
+use crate::diagnostics::{Error, place_of, source_name};
 
 /// Reads bitcode or text from another tool, and checks that it is sound and made for a 64-bit OpenCL target.
 pub fn read_foreign<'ctx>(context: &'ctx Context, bytes: &[u8]) -> Result<Module<'ctx>, String> {
@@ -10,7 +13,7 @@ pub fn read_foreign<'ctx>(context: &'ctx Context, bytes: &[u8]) -> Result<Module
         return Err("the LLVM input is empty".into());
     }
     let module = bitcode::read(context, bytes).map_err(|error| format!("cannot read the LLVM input: {error}"))?;
-    module.verify().map_err(|error| format!("the LLVM input is not valid: {}", error.to_string().trim_end()))?;
+    verify(&module).map_err(|cause| format!("the LLVM input is not valid: {cause}"))?;
     let triple = module.get_triple().as_str().to_string_lossy().into_owned();
     if !matches!(triple.split('-').next(), Some("spir64" | "spirv64")) {
         return Err(format!("the LLVM input is for the target '{triple}', and must be for 'spir64'"));
@@ -26,12 +29,48 @@ pub(super) fn keep_inline_definitions(module: &Module) {
     }
 }
 
+/// Some of clang's builtins give invalid IR for OpenCL's types, such as its `long long` of 128 bits.
+pub(super) fn verify_clangs(module: &Module) -> Result<(), Error> {
+    verify(module).map_err(|cause| {
+        let broken =
+            module.get_functions().find(|function| function.count_basic_blocks() > 0 && !function.verify(false));
+        let broken = broken.and_then(|function| ir::find_function(module, &function.get_name().to_string_lossy()));
+        let subject = broken.map_or("the program".into(), |function| format!("'{}'", source_name(&function.name())));
+        let message =
+            format!("clang made invalid code for {subject}, which may use a builtin that OpenCL lacks: {cause}");
+        Error::At(broken.and_then(place_of), message)
+    })
+}
+
+/// The error is the start of the verifier's report.
+fn verify(module: &Module) -> Result<(), String> {
+    const SHOWN_LINES: usize = 3;
+    module.verify().map_err(|report| Vec::from_iter(report.to_string_lossy().lines().take(SHOWN_LINES)).join("\n"))
+}
+
+/// One input of a link.
+#[derive(Clone, Copy)]
+pub struct Piece<'a> {
+    pub bitcode: &'a [u8],
+    /// Whether the application gave it as a binary or as LLVM input.
+    pub is_binary: bool,
+}
+
 /// Joins pieces of bitcode into one module.
-pub fn link<'ctx>(context: &'ctx Context, pieces: &[&[u8]]) -> Result<Module<'ctx>, String> {
+pub fn link<'ctx>(context: &'ctx Context, pieces: &[Piece]) -> Result<Module<'ctx>, String> {
+    let read = |piece: &Piece| -> Result<Module<'ctx>, String> {
+        let module = bitcode::read(context, piece.bitcode)?;
+        if piece.is_binary {
+            verify(&module).map_err(|cause| format!("the binary's code is not valid: {cause}"))?;
+            marks::note_binary(&module);
+        }
+        Ok(module)
+    };
     let (first, rest) = pieces.split_first().ok_or("there is nothing to link")?;
-    let linked = bitcode::read(context, first)?;
+    let linked = read(first)?;
     for piece in rest {
-        bitcode::merge(&linked, bitcode::read(context, piece)?)?;
+        bitcode::merge(&linked, read(piece)?)?;
     }
+    verify(&linked).map_err(|cause| format!("the linked code is not valid: {cause}"))?;
     Ok(linked)
 }

@@ -9,14 +9,19 @@ pub fn clean(text: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     if text.len() > SOURCE_BYTES {
         return Err(too_large());
     }
-    match text {
+    let mut text = match text {
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Err("is in UTF-32; save it as UTF-8".into()),
         [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
         [1..=127, 0, 1..=127, 0, ..] => from_utf16(text, u16::from_le_bytes),
         [0, 1..=127, 0, 1..=127, ..] => from_utf16(text, u16::from_be_bytes),
         _ => Ok(without_stray_bytes(text)),
+    }?;
+    // In a line that has no end, clang finds each token's column by searching back to the line's start.
+    if !text.ends_with(b"\n") {
+        text.to_mut().push(b'\n');
     }
+    Ok(text)
 }
 
 pub fn too_large() -> String {
@@ -40,4 +45,16 @@ fn without_stray_bytes(text: &[u8]) -> Cow<'_, [u8]> {
     }
     let lines = text.split_inclusive(|&byte| byte == b'\n').flat_map(|line| line.split(|&byte| byte == 0));
     lines.map(|line| line.strip_prefix(MARK).unwrap_or(line)).collect::<Vec<_>>().concat().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_line_gets_an_end() {
+        for text in [&b"int a;"[..], b"int a;\n", b"int a;\0", b"i\0n\0t\0 \0a\0;\0"] {
+            assert_eq!(*clean(text).unwrap(), *b"int a;\n");
+        }
+    }
 }

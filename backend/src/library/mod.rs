@@ -1,11 +1,12 @@
 //! Defines the builtins that a module declares, from the pieces in `cruller-builtins`.
 //!
 //! The library stores few overloads. `resolve` finds the stored function that can serve a symbol, and `adapter` builds
-//! the overload from it; `generate` writes the families that need no stored function. All of that is gathered in a
-//! module of its own, so that the program's module, which may be large, is linked only once, and so that the program's
-//! own functions never capture the library's calls.
+//! the overload from it; `generate` writes the families that need no stored function, and `c_math` the functions
+//! of C. All of that is gathered in a module of its own, so that the program's module, which may be large, is linked
+//! only once, and so that the program's own functions never capture the library's calls.
 
 mod adapter;
+mod c_math;
 mod generate;
 mod relax;
 mod resolve;
@@ -21,6 +22,7 @@ use rustc_hash::FxHashSet;
 /// Defines every builtin that `module` declares. Intrinsics and unknown functions stay declarations.
 pub fn link(module: &Module) -> Result<(), String> {
     relax::rename(module);
+    c_math::claim(module);
     let library = module.get_context().create_module("library");
     library.set_triple(&module.get_triple());
     library.set_data_layout(&module.get_data_layout());
@@ -53,7 +55,7 @@ fn new_declarations<'c>(module: &Module<'c>, tried: &mut FxHashSet<String>) -> V
 fn define<'c>(library: &Module<'c>, symbol: &str, ty: FunctionType<'c>) -> Result<(), String> {
     let Some(source) = resolve::resolve(symbol) else {
         generate::define(library, symbol, ty);
-        return Ok(());
+        return c_math::define(library, symbol, ty).map_err(|error| format!("cannot define {symbol}: {error}"));
     };
     let (stored, lanes) = (load(library, source.piece)?, source.lanes.as_ref());
     if symbol != source.piece.symbol && adapter::fits(ty, stored.get_type(), lanes) {

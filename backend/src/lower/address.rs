@@ -1,23 +1,14 @@
 //! Lowers what makes pointers: variables of each address space, `getelementptr` and casts between spaces.
 
 use cruller_llvm::ir::{self, Layout, Opcode};
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::body::Body;
+use super::locals::{HUGE_BYTES, round_up};
 use super::{Result, parts};
 use crate::gen_ir::{Conversion, Cursor, Op, Region, Slot, SlotId, Space, Type, Value, Values};
 use crate::passes::{kernels, spaces};
-
-/// A cache line. Local arrays whose sizes allow it start on one, so that vector accesses do not straddle two.
-const LINE_BYTES: u64 = 64;
-
-/// A kernel's local memory, which each variable joins at its first use.
-#[derive(Default)]
-pub struct Locals<'m> {
-    offsets: FxHashMap<ir::Value<'m>, u64>,
-    pub size: u64,
-}
+use crate::unit::{MEMORY_ALIGN, spare_bytes};
 
 /// What a pointer derives from by offsets and casts alone.
 pub fn base_of(mut pointer: ir::Value) -> ir::Value {
@@ -25,6 +16,17 @@ pub fn base_of(mut pointer: ir::Value) -> ir::Value {
         pointer = pointer.operand(0);
     }
     pointer
+}
+
+/// Whether the program can learn the address, as opposed to only reading and writing through it.
+fn is_exposed(pointer: ir::Value) -> bool {
+    pointer.users().any(|user| match user.opcode() {
+        Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast) => is_exposed(user),
+        Some(Opcode::LLVMLoad) => false,
+        Some(Opcode::LLVMStore) => user.operand(0) == pointer,
+        Some(Opcode::LLVMCall) => !user.callee().name().starts_with("llvm.mem"),
+        _ => true,
+    })
 }
 
 /// The indices of a `getelementptr` that vary, each with its scale, and the bytes that the others add.
@@ -102,17 +104,21 @@ impl<'m> Body<'_, 'm, '_> {
 
     pub fn alloca(&mut self, inst: ir::Value<'m>) -> Result<Values> {
         let count = inst.operand(0).integer().ok_or("private variables must have a constant size")?;
-        let slot = self.slot(inst.allocated_type(), count as u64, inst.alignment());
+        let slot = self.slot(inst, inst.allocated_type(), count as u64, inst.alignment());
         Ok(smallvec![move_to_space(&mut self.at, slot, spaces::declared(inst.ty()).unwrap_or(Space::Private))])
     }
 
-    pub fn slot(&mut self, ty: ir::Type, count: u64, align: u32) -> Value {
-        // A size that would overflow is still far past the limit.
-        let (element, bytes) = (parts::element(ty), self.shared.layout.size(ty).saturating_mul(count).min(1 << 62));
-        let slots = &mut self.at.function.slots;
-        slots.push(Slot { element, count: bytes.div_ceil(element.bytes().into()).max(1), align: align.max(1) });
+    /// The address of new private memory, which `owner` stands for.
+    pub fn slot(&mut self, owner: ir::Value, ty: ir::Type, count: u64, align: u32) -> Value {
+        // Rounding an address up makes each lane's differ, so it is done only where the program could tell.
+        let align = if align > MEMORY_ALIGN && !is_exposed(owner) { MEMORY_ALIGN } else { align };
+        let bytes = self.shared.layout.size(ty).saturating_mul(count).min(HUGE_BYTES) + spare_bytes(align);
+        let (element, slots) = (parts::element(ty), &mut self.at.function.slots);
+        let count = bytes.div_ceil(element.bytes().into()).max(1);
+        slots.push(Slot { element, count, align: align.clamp(1, MEMORY_ALIGN) });
         let slot = SlotId::new(slots.len() - 1);
-        self.at.op(Op::Slot(slot), &[], Type::Ptr(Space::Private))
+        let start = self.at.op(Op::Slot(slot), &[], Type::Ptr(Space::Private));
+        round_up(&mut self.at, start, align)
     }
 
     pub fn variable(&mut self, variable: ir::Value<'m>) -> Result<Value> {
@@ -135,13 +141,6 @@ impl<'m> Body<'_, 'm, '_> {
     /// The address of the local memory that belongs to `owner`.
     pub fn local(&mut self, owner: ir::Value<'m>, size: u64, align: u32) -> Result<Value> {
         let locals = self.locals.as_mut().ok_or("local memory is used outside a kernel")?;
-        let offset = *locals.offsets.entry(owner).or_insert_with(|| {
-            let align = u64::from(align).max(1 << (size | LINE_BYTES).trailing_zeros());
-            let offset = locals.size.next_multiple_of(align);
-            locals.size = offset.saturating_add(size).min(1 << 62);
-            offset
-        });
-        let base = self.at.op(Op::Base(Region::Local), &[], Type::Ptr(Space::Local));
-        Ok(self.at.offset_by(base, offset as i64))
+        Ok(locals.address(&mut self.at, owner, size, align))
     }
 }

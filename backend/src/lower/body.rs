@@ -4,7 +4,7 @@ use cruller_llvm::ir::{self, Opcode::*};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
-use super::address::Locals;
+use super::locals::{Locals, round_up};
 use super::{Result, Shared, parts, rare};
 use crate::diagnostics::{Error, place_of, source_name};
 use crate::gen_ir::{BlockId, Cursor, Edge, Function, Op, Region, Space, Terminator, Type, Value, Values};
@@ -53,7 +53,7 @@ pub fn lower<'m>(
         }
     }
     if let (Some(kernel), Some(locals)) = (kernel, &body.locals) {
-        (kernel.function, kernel.local_size) = (body.shared.functions[&source], locals.size);
+        (kernel.function, kernel.local_size) = (body.shared.functions[&source], locals.size());
     }
     rare::mark(body.at.function, &body.unlikely);
     Ok(function)
@@ -110,7 +110,7 @@ impl<'m> Body<'_, 'm, '_> {
             let parts = match kernel {
                 Some(_) if parameter.users().next().is_none() => continue,
                 Some(kernel) => self.pushed_constant(&kernel.args[index], parameter.ty())?,
-                None => self.parameter(source, index, parameter.ty())?,
+                None => self.parameter(source, index, parameter)?,
             };
             self.values.insert(parameter, parts);
         }
@@ -139,7 +139,8 @@ impl<'m> Body<'_, 'm, '_> {
             ArgKind::Local => {
                 let base = at.op(Op::Base(Region::Local), &[], Type::Ptr(Space::Local));
                 let offset = at.op(Op::Arg { offset: arg.offset }, &[], Type::I64);
-                smallvec![at.offset(base, offset, 1)]
+                let start = at.offset(base, offset, 1);
+                smallvec![round_up(at, start, arg.local_align)]
             }
             ArgKind::Image(..) => {
                 let base = at.op(Op::Base(Region::Args), &[], Type::Ptr(Space::Constant));
@@ -153,12 +154,12 @@ impl<'m> Body<'_, 'm, '_> {
     }
 
     /// The callee makes the copy that `byval` promises.
-    fn parameter(&mut self, source: ir::Value<'m>, index: usize, ty: ir::Type) -> Result<Values> {
-        let types = parts::types(ty)?;
+    fn parameter(&mut self, source: ir::Value<'m>, index: usize, parameter: ir::Value<'m>) -> Result<Values> {
+        let types = parts::types(parameter.ty())?;
         let parts: Values = types.iter().map(|&ty| self.at.function.add_param(Function::ENTRY, ty)).collect();
         let Some(content) = source.by_value_type(index) else { return Ok(parts) };
         let align = source.parameter_alignment(index).unwrap_or(self.shared.layout.align(content));
-        let copy = self.slot(content, 1, align);
+        let copy = self.slot(parameter, content, 1, align);
         self.copy_variable(copy, parts[0], content, align);
         Ok(smallvec![copy])
     }

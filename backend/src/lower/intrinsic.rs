@@ -36,6 +36,18 @@ impl<'m> Body<'_, 'm, '_> {
             ["maxnum" | "maximumnum", _] => self.map_op::<2>(inst, Op::Binary(FMax)),
             ["minimum", _] => self.map_scalars([0, 1].map(operands), |at, [a, b]| strict_extreme(at, FMin, a, b)),
             ["maximum", _] => self.map_scalars([0, 1].map(operands), |at, [a, b]| strict_extreme(at, FMax, a, b)),
+            ["vector", "reduce", name @ ("fmin" | "fmax" | "fminimum" | "fmaximum"), _] => {
+                let (op, lanes) = (if name.starts_with("fmin") { FMin } else { FMax }, self.get(operands(0))?);
+                let (at, is_strict) = (&mut self.at, name.ends_with("imum"));
+                let combine = |a, b| if is_strict { strict_extreme(at, op, a, b) } else { at.binary(op, a, b) };
+                Ok(lanes.into_iter().reduce(combine).into_iter().collect())
+            }
+            // Kernels round to nearest, which C's `FLT_ROUNDS` calls 1.
+            ["get", "rounding"] => Ok(smallvec![self.at.constant(Type::I32, 1)]),
+            // The size is unknown, so this is the least or the most that it could be.
+            ["objectsize", "i64", ..] => {
+                Ok(smallvec![self.at.constant(Type::I64, if operands(1).is_blank() { u64::MAX } else { 0 })])
+            }
             ["round", _] => self.map_scalars([operands(0)], |at, [value]| round_half_away(at, value)),
             ["is", "fpclass", _] => {
                 let classes = operands(1).integer().unwrap_or(0);

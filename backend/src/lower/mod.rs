@@ -16,6 +16,7 @@ mod flow;
 mod int;
 mod int_expansions;
 mod intrinsic;
+mod locals;
 mod memory;
 mod parts;
 mod printf;

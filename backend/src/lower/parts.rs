@@ -45,6 +45,7 @@ pub fn lane_bits(ty: ir::Type) -> Result<u32> {
 }
 
 fn append(ty: ir::Type, fields: &mut Fields) -> Result<()> {
+    let too_many = || format!("a value has more than the limit of {VALUE_PARTS} elements");
     match (scalar(ty), ty.kind(), ty.member_count()) {
         (Some(scalar), ..) => fields.push((scalar, scalar.bits())),
         (_, TypeKind::Void, _) => {}
@@ -52,10 +53,11 @@ fn append(ty: ir::Type, fields: &mut Fields) -> Result<()> {
             fields.extend((0..bits).step_by(64).map(|start| (limb_type(bits), (bits - start).min(64))));
         }
         (.., Some(count)) if count <= VALUE_PARTS => (0..count).try_for_each(|i| append(ty.member(i), fields))?,
+        (.., Some(_)) => return Err(too_many()),
         _ => return Err(format!("values of type {ty} are not supported")),
     }
     if fields.len() as u64 > VALUE_PARTS {
-        return Err(format!("a value has more than the limit of {VALUE_PARTS} elements"));
+        return Err(too_many());
     }
     Ok(())
 }

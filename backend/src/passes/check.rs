@@ -2,10 +2,11 @@
 //!
 //! A call of an undefined function is left for lowering to report, as it may turn out to be dead.
 
-use cruller_llvm::ir::{self, Opcode, Value, ValueKind};
+use cruller_llvm::ir::{self, Opcode, Value};
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
+use super::assembly;
 use crate::diagnostics::{Error, source_name};
 
 pub struct Node<'m> {
@@ -56,6 +57,9 @@ impl<'m> CallGraph<'m> {
         let mut node = Node { function, instructions: 0, callees: Vec::new() };
         for instruction in function.instructions() {
             node.instructions += 1;
+            if assembly::is_statement(instruction) {
+                return Err(Error::at(instruction, assembly::REFUSAL));
+            }
             if instruction.is(Opcode::LLVMCall) && check_call(instruction)?.is_defined() {
                 let callee = instruction.callee();
                 node.callees.push(match self.indices.get(&callee) {
@@ -74,8 +78,7 @@ impl<'m> CallGraph<'m> {
 /// Gives the function that is called.
 fn check_call(call: Value) -> Result<Value, Error> {
     let callee = call.callee();
-    match callee.kind() {
-        ValueKind::LLVMInlineAsmValueKind => Err(Error::at(call, "inline assembly is not supported")),
+    match callee {
         _ if !callee.is_function() => Err(Error::at(call, "calls through pointers or blocks are not supported")),
         _ if callee.content_type() != call.called_type() => Err(refuse(call, "does not match its definition's type")),
         _ if callee.is_defined() && callee.content_type().is_variadic() => {

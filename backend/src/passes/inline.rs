@@ -95,3 +95,57 @@ fn plan(calls: &CallGraph, choices: &[Choice], threshold: u64) -> (u64, Vec<bool
     }
     (total, inlined)
 }
+
+#[cfg(test)]
+mod tests {
+    use cruller_llvm::bitcode;
+    use inkwell::context::Context;
+
+    use super::super::check::call_graph;
+    use super::*;
+
+    /// A function: its parameter's type, the instructions that it counts as, and how often each kernel calls it.
+    type Callee = (&'static str, u64, usize);
+
+    /// Whether the first function is inlined, in a program whose kernels count as no instruction.
+    fn inlines(kernels: usize, callees: &[Callee]) -> Result<bool, Error> {
+        let (mut text, mut calls) = (String::new(), String::new());
+        for (index, (ty, _, count)) in callees.iter().enumerate() {
+            text += &format!("define void @f{index}({ty} %x) {{ ret void }}\n");
+            calls += &format!("call void @f{index}({ty} poison)\n").repeat(*count);
+        }
+        text.extend((0..kernels).map(|index| format!("define spir_kernel void @k{index}() {{ {calls} ret void }}\n")));
+        let context = Context::create();
+        let module = bitcode::read(&context, text.as_bytes())?;
+        let mut graph = call_graph(&module)?;
+        for node in &mut graph.nodes {
+            let name = node.function.name();
+            node.instructions = name.strip_prefix('f').map_or(0, |index| callees[index.parse::<usize>().unwrap()].1);
+        }
+        within_budget(&module, &graph)?;
+        Ok(ir::find_function(&module, "f0").unwrap().has_attribute(Holder::Function, "alwaysinline"))
+    }
+
+    #[test]
+    fn the_budget_grows_with_the_program_and_its_first_kernels() {
+        for (kernels, calls, largest) in [(1, 5, 20_000), (8, 1, 40_000), (9, 1, 32_000)] {
+            let verdicts = [largest, largest + 1].map(|size| inlines(kernels, &[("i32", size, calls)]).unwrap());
+            assert_eq!(verdicts, [true, false], "{kernels} kernels");
+        }
+    }
+
+    #[test]
+    fn over_the_budget_only_smaller_functions_are_inlined() {
+        for (ty, busy, largest) in
+            [("i32", 5000, 1024), ("i32", 1024, 256), ("i32", 256, 64), ("i32", 64, 16), ("ptr", 5000, 8 * 1024 + 7)]
+        {
+            let verdicts = [largest, largest + 1].map(|size| inlines(1, &[(ty, size, 2), ("i32", busy, 400)]).unwrap());
+            assert_eq!(verdicts, [true, false], "{largest}");
+        }
+    }
+
+    #[test]
+    fn instructions_stop_just_past_the_limit() {
+        assert_eq!([INSTRUCTIONS, INSTRUCTIONS + 1].map(|size| inlines(1, &[("i32", size, 1)]).is_ok()), [true, false]);
+    }
+}

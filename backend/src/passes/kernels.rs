@@ -11,6 +11,7 @@ use inkwell::module::Module;
 
 use super::spaces;
 use crate::diagnostics::Error;
+use crate::frontend::marks;
 use crate::gen_ir::{FuncId, Space};
 use crate::limits::{ARGUMENT_BYTES, SUB_GROUP_SIZES};
 use crate::unit::{Access, Arg, ArgKind, ImageDescriptor, ImageKind, Kernel};
@@ -24,9 +25,9 @@ const ARGS_ALIGN: u32 = 128;
 pub fn find(module: &Module) -> Result<Vec<Kernel>, Error> {
     let layout = Layout::of(module);
     let pushed = ir::declare_bytes(module, ARGS, ARGUMENT_BYTES, ARGS_ALIGN, spaces::CONSTANT);
-    let mut kernels = Vec::new();
+    let (mut kernels, uniform_groups) = (Vec::new(), marks::requires_uniform_groups(module));
     for function in ir::defined_functions(module).filter(|function| function.is_kernel()) {
-        let kernel = signature(function, layout)
+        let kernel = signature(function, layout, uniform_groups)
             .map_err(|cause| Error::at(function, format!("kernel '{}' {cause}", function.name())))?;
         let builder = Builder::before(function.instructions().next().expect("a defined function has an instruction"));
         for (index, (parameter, arg)) in function.parameters().zip(&kernel.args).enumerate() {
@@ -44,7 +45,7 @@ pub fn find(module: &Module) -> Result<Vec<Kernel>, Error> {
 }
 
 /// The error completes a sentence about the kernel.
-fn signature(function: Value, layout: Layout) -> Result<Kernel, String> {
+fn signature(function: Value, layout: Layout, uniform_groups: bool) -> Result<Kernel, String> {
     if !matches!(function.content_type().result().kind(), TypeKind::Void) {
         return Err("must return void".into());
     }
@@ -68,6 +69,7 @@ fn signature(function: Value, layout: Layout) -> Result<Kernel, String> {
             kind,
             offset: offset as u32,
             size: size as u32,
+            local_align: function.parameter_alignment(index).filter(|_| kind == ArgKind::Local).unwrap_or(1),
             name: text(&names),
             type_name: text(&type_names),
             is_const: qualifiers.contains("const"),
@@ -87,11 +89,11 @@ fn signature(function: Value, layout: Layout) -> Result<Kernel, String> {
         local_size: 0,
         required_group_size: numbers(function, "reqd_work_group_size").try_into().ok(),
         required_sub_group_size,
-        uniform_groups: function.string_attribute("uniform-work-group-size").is_some_and(|value| value == "true"),
+        uniform_groups,
         flushes_denormals: function
             .string_attribute("denormal-fp-math-f32")
             .is_some_and(|mode| mode.starts_with("preserve-sign")),
-        attributes: attributes(function),
+        attributes: if marks::is_from_binary(function) { String::new() } else { attributes(function) },
     })
 }
 

@@ -1,6 +1,8 @@
 //! The passes and analyses that work on LLVM IR. `pipeline.rs` gives their order.
 
+pub mod aliases;
 pub mod aliasing;
+pub mod assembly;
 pub mod barriers;
 pub mod check;
 pub mod inline;

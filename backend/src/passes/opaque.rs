@@ -43,8 +43,8 @@ fn instructions<'m>(module: &'m Module, wanted: impl Fn(&Value) -> bool) -> Vec<
     ir::defined_functions(module).flat_map(Value::instructions).filter(wanted).collect()
 }
 
-fn hide<'m>(module: &'m Module, value: Value, before: Value) -> Value<'m> {
-    let opaque = ir::declare_unary(module, &format!("{OPAQUE}.{}", value.ty()), value.ty());
+pub fn hide<'m>(module: &'m Module, value: Value, before: Value) -> Value<'m> {
+    let opaque = ir::declare(module, &format!("{OPAQUE}.{}", value.ty()), &[value.ty()], value.ty());
     // A function that touches no memory may still return its argument, so alias analysis stays sound.
     ["memory", "nounwind", "willreturn", "speculatable"].into_iter().for_each(|name| opaque.add_attribute(name));
     Builder::before(before).call(opaque, &[value])

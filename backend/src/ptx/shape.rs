@@ -71,4 +71,13 @@ mod tests {
         assert_eq!(choose_local_size([1_000_003, 1, 1], true), [1, 1, 1]);
         assert_eq!(choose_local_size([1_000_003, 1, 1], false), [256, 1, 1]);
     }
+
+    #[test]
+    fn shapes_change_at_their_thresholds() {
+        assert_eq!([23, 24].map(|threads| fills_warps([threads, 1, 1])), [false, true]);
+        let chosen = [1, 33 * 128 - 1, 33 * 128, 129 * 128 - 1, 129 * 128].map(|items| covering([items, 1, 1])[0]);
+        assert_eq!(chosen, [1, 32, 64, 128, 256]);
+        let block = |local| free_block(&Launch::of_range([9 * 256, 1, 1], [local, 1, 1]))[0];
+        assert_eq!([96, 128, 256, 288].map(block), [32, 128, 256, 32]);
+    }
 }

@@ -75,3 +75,17 @@ impl std::fmt::Display for Variant {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variants_change_at_their_thresholds() {
+        let traits = Traits { needs_groups: true, ..Traits::default() };
+        let of = |global, local| Variant::of(&Launch::of_range(global, local), &traits, false);
+        assert_eq!([256, 257].map(|size| of([size, 1, 1], [size, 1, 1]).most_threads), [256, 512]);
+        assert_eq!([1025, 1024].map(|short| of([(1 << 31) - short, 1, 1], [1; 3]).narrow), [true, false]);
+        assert_eq!([65_535, 65_536].map(|rows| of([1, rows, 1], [1; 3]).at_origin), [true, false]);
+    }
+}

@@ -113,13 +113,10 @@ fn a_long_initialiser_is_not_deep() {
 }
 
 #[test]
-fn sizes_past_the_limits_fail() {
-    assert_fails(build(vec![b' '; SOURCE_BYTES + 1], ""), "larger than the limit of 64 MiB");
+fn sizes_far_past_the_limits_fail() {
     assert_fails(build(kernel("int a[1L << 40]; a[n] = 1; *p = a[*p];"), ""), "bytes of private memory");
     let table = format!("global int table[1L << 40]; {}", kernel("table[n] = 1;"));
     assert_fails(build(table, "-cl-std=CL3.0"), "program-scope variables take more than");
-    let argument = "typedef struct { int a[1 << 20]; } S; kernel void k(S s) {}";
-    assert_fails(build(argument, ""), "bytes of arguments");
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn embedded_headers_come_before_the_disk_and_find_each_other() {
         ("sub/b.h", "#pragma once\nenum { B = 20 };"),
         ("top.h", "#error the second of one name came first"),
     ]
-    .map(|(name, source)| Header { name, source: source.as_bytes() });
+    .map(|(name, source)| Header { name: name.as_bytes(), source: source.as_bytes() });
     let source = format!("#include \"top.h\"\n{}", kernel("*p = A + B + C;"));
     let search = options(&format!("-I '{}'", folder.path().display()));
     let object = compile(&environment(), source.as_bytes(), &headers, &search);

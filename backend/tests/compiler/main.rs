@@ -2,15 +2,17 @@
 
 mod errors;
 mod input;
+mod limits;
 mod optimisation;
 mod programs;
 mod signatures;
+mod thresholds;
 
 use std::sync::Arc;
 
 use cruller_backend::gen_ir::Op;
 use cruller_backend::unit::Unit;
-use cruller_backend::{Environment, Options, Outcome, Stage};
+use cruller_backend::{Environment, Options, Outcome, Program, Stage};
 
 fn environment() -> Environment {
     let list = |names: &str| names.split(' ').map(String::from).collect();
@@ -30,6 +32,11 @@ fn options(text: &str) -> Options {
 
 fn build(source: impl AsRef<[u8]>, text: &str) -> Outcome {
     cruller_backend::build(&environment(), source.as_ref(), &options(text))
+}
+
+fn from_llvm(text: &str) -> Outcome {
+    let program = Program::from_llvm(format!("target triple = \"spir64\"\n{text}").as_bytes()).unwrap();
+    cruller_backend::rebuild(&environment(), &program, &Options::default())
 }
 
 /// The Unit of a build that must leave an empty log.

@@ -1,7 +1,7 @@
 //! Objects, libraries, binaries, LLVM input and the build cache.
 
 use cruller_backend::cache::Cache;
-use cruller_backend::{Program, ProgramKind, compile, link, rebuild};
+use cruller_backend::{Program, ProgramKind, binary, compile, link};
 
 use crate::*;
 
@@ -11,11 +11,6 @@ fn object(source: &str) -> Program {
 
 fn linked(programs: &[&Program], text: &str) -> Outcome {
     link(&environment(), programs, &Options::parse(text, Stage::Link).unwrap())
-}
-
-fn from_llvm(text: &str) -> Outcome {
-    let program = Program::from_llvm(format!("target triple = \"spir64\"\n{text}").as_bytes()).unwrap();
-    rebuild(&environment(), &program, &Options::default())
 }
 
 #[test]
@@ -71,6 +66,13 @@ fn bad_llvm_input_is_refused() {
     let quad =
         "define spir_kernel void @k(ptr addrspace(1) %p) { %x = load volatile fp128, ptr addrspace(1) %p ret void }";
     assert_fails(from_llvm(quad), "fp128 are not supported");
+}
+
+#[test]
+fn a_binary_with_invalid_code_is_refused() {
+    let text = b"define i32 @f() { %x = add i32 %x, 1\n ret i32 %x }";
+    let invalid = Program::from_binary(&binary::write(&[(*b"KIND", &[0, 1]), (*b"LLVM", text)])).unwrap();
+    assert_fails(linked(&[&object(&kernel("")), &invalid], ""), "the binary's code is not valid");
 }
 
 #[test]

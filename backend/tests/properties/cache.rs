@@ -196,6 +196,31 @@ fn the_size_stays_under_the_limit() {
 }
 
 #[test]
+fn an_entry_may_take_half_of_the_limit() {
+    let (_home, cache) = fresh();
+    cache.put(&key(0), b"");
+    let room = (LIMIT / 2 - fs::metadata(path(&cache, 0)).unwrap().len()) as usize;
+    let is_kept = |bytes| {
+        cache.put(&key(bytes), &vec![0; bytes]);
+        cache.get(&key(bytes)).is_some()
+    };
+    assert_eq!([room, room + 1].map(is_kept), [true, false]);
+}
+
+#[test]
+fn a_hit_renews_an_entry_that_is_over_an_hour_old() {
+    let (_home, cache) = fresh();
+    cache.put(&key(0), b"value");
+    let is_renewed = |minutes: u64| {
+        let (file, old) = (File::open(path(&cache, 0)).unwrap(), SystemTime::now() - Duration::from_secs(60 * minutes));
+        file.set_modified(old).unwrap();
+        assert!(cache.get(&key(0)).is_some());
+        file.metadata().unwrap().modified().unwrap() > old + Duration::from_secs(60)
+    };
+    assert_eq!([55, 61].map(is_renewed), [false, true]);
+}
+
+#[test]
 fn eviction_takes_unused_entries_and_leftovers_first() {
     let (_home, cache) = fresh();
     (0..5).for_each(|n| cache.put(&key(n), &[0; 45_000]));

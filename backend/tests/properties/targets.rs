@@ -194,10 +194,9 @@ fn binary_seeds() -> Vec<Vec<u8>> {
 
 /// Spaces around the options change nothing, and an error says something.
 fn options(input: &[u8]) {
-    let text = String::from_utf8_lossy(input);
     for stage in [Stage::Build, Stage::Compile, Stage::Link] {
-        match Options::parse(&text, stage) {
-            Ok(options) => assert_eq!(Options::parse(&format!(" \t{text} "), stage), Ok(options)),
+        match Options::parse(input, stage) {
+            Ok(options) => assert_eq!(Options::parse([b" \t", input, b"\t"].concat(), stage), Ok(options)),
             Err(message) => assert!(!message.is_empty()),
         }
     }

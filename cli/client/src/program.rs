@@ -24,8 +24,8 @@ impl Program {
         self.handle.raw()
     }
 
-    pub fn build(&self, options: &str) -> Result<()> {
-        let options = c_string(options, "clBuildProgram", CL_INVALID_BUILD_OPTIONS)?;
+    pub fn build(&self, options: impl AsRef<[u8]>) -> Result<()> {
+        let options = c_string(options.as_ref(), "clBuildProgram", CL_INVALID_BUILD_OPTIONS)?;
         // SAFETY: the options end with a null byte, and the optional arguments are null.
         unsafe { try_call!(clBuildProgram(self.raw(), 0, null(), options.as_ptr(), None, null_mut())) }
     }
@@ -49,14 +49,14 @@ impl Program {
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let name = c_string(name, "clCreateKernel", CL_INVALID_KERNEL_NAME)?;
+        let name = c_string(name.as_bytes(), "clCreateKernel", CL_INVALID_KERNEL_NAME)?;
         // SAFETY: the name ends with a null byte.
         unsafe { try_own!(clCreateKernel(self.raw(), name.as_ptr()), clReleaseKernel) }.map(Kernel)
     }
 }
 
 /// Text with a null byte inside cannot reach `function`, so it gets the status that bad text gets there.
-fn c_string(text: &str, function: &'static str, status: cl_int) -> Result<CString> {
+fn c_string(text: &[u8], function: &'static str, status: cl_int) -> Result<CString> {
     CString::new(text).map_err(|_| Error { function, status })
 }
 

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
 
-use cruller_backend::unit::{Access, Arg, ArgKind, ImageKind};
+use cruller_backend::unit::{Access, Arg, ArgKind, ImageKind, spare_bytes};
 use opencl_sys::*;
 
 use super::call::{Code, InContext, create, member, status};
@@ -56,7 +56,7 @@ pub unsafe extern "C" fn clSetKernelArg(
         let kernel = call.get(kernel)?;
         let arg = kernel.arg(index)?;
         let result = match arg.kind {
-            ArgKind::Local => set_local(&kernel, index, size, value.is_null()),
+            ArgKind::Local => set_local(&kernel, index, arg, size, value.is_null()),
             // SAFETY: the API's contract.
             _ => check_size(arg, size).and_then(|()| set_value(&kernel, index, arg, unsafe { array(value, size) })),
         };
@@ -68,10 +68,10 @@ pub unsafe extern "C" fn clSetKernelArg(
     })
 }
 
-fn set_local(kernel: &Kernel, index: cl_uint, size: usize, value_is_null: bool) -> Result {
+fn set_local(kernel: &Kernel, index: cl_uint, arg: &Arg, size: usize, value_is_null: bool) -> Result {
     ensure!(value_is_null, CL_INVALID_ARG_VALUE, "a local pointer takes a size and a null value");
     ensure!(size > 0, CL_INVALID_ARG_SIZE, "the size of local memory is 0");
-    kernel.set_arg(index, Binding::Local(size as u64), &[]);
+    kernel.set_arg(index, Binding::Local((size as u64).saturating_add(spare_bytes(arg.local_align))), &[]);
     Ok(())
 }
 

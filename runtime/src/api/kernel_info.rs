@@ -9,6 +9,7 @@ use opencl_sys::*;
 use super::info::{Info, Query, Reply, unknown};
 use super::pointers::{Out, array};
 use crate::core::kernel::{Entry, Kernel};
+use crate::core::program::Origin;
 use crate::device::{Device, KernelLimits};
 use crate::error::{Result, bail, ensure, error};
 use crate::handle::{Handle, Object};
@@ -22,6 +23,7 @@ impl Query for Kernel {
             CL_KERNEL_REFERENCE_COUNT => Info::of(self.reference_count()),
             CL_KERNEL_CONTEXT => Info::handle(&self.program().context),
             CL_KERNEL_PROGRAM => Info::handle(self.program()),
+            CL_KERNEL_ATTRIBUTES if matches!(self.program().origin, Origin::Binaries(_)) => Info::text(""),
             CL_KERNEL_ATTRIBUTES => Info::text(&signature.attributes),
             _ => return Err(unknown(name)),
         })

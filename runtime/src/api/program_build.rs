@@ -1,6 +1,6 @@
 //! Building, compiling and linking. Each is done before the call returns; a callback runs at its end.
 
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 use std::sync::Arc;
 
 use cruller_backend::Header;
@@ -8,7 +8,7 @@ use opencl_sys::*;
 
 use super::call::{Code, member, status};
 use super::context::distinct_devices;
-use super::pointers::{List, UserData, required, text};
+use super::pointers::{List, UserData, required};
 use crate::core::context::Context;
 use crate::core::program::{Origin, Program};
 use crate::device::Device;
@@ -16,6 +16,15 @@ use crate::error::{Result, error};
 use crate::handle::Handle;
 
 type Callback = Option<extern "C" fn(Handle<Program>, UserData)>;
+
+/// Options and the names of headers hold paths, which need not be UTF-8. `None` for null.
+///
+/// # Safety
+/// Otherwise it must point to a C string that outlives the result.
+unsafe fn bytes<'a>(start: *const c_char) -> Option<&'a [u8]> {
+    // SAFETY: the caller's promise.
+    (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_bytes())
+}
 
 /// The devices in the list, or `all` if there is no list.
 fn chosen(devices: &List<Handle<Device>>, all: &[Arc<Device>]) -> Result<Vec<Arc<Device>>> {
@@ -47,11 +56,11 @@ pub unsafe extern "C" fn clBuildProgram(
     data: UserData,
 ) -> cl_int {
     // SAFETY: the API's contract.
-    let (devices, options) = unsafe { (List::new(count, devices), text(options).unwrap_or_default()) };
+    let (devices, options) = unsafe { (List::new(count, devices), bytes(options).unwrap_or_default()) };
     status("clBuildProgram", |call| {
         let program = call.get(handle)?;
         data.check(callback.is_some())?;
-        notify(program.build(&chosen(&devices, &program.devices)?, &options), handle, callback, data)
+        notify(program.build(&chosen(&devices, &program.devices)?, options), handle, callback, data)
     })
 }
 
@@ -67,7 +76,7 @@ pub unsafe extern "C" fn clCompileProgram(
     data: UserData,
 ) -> cl_int {
     // SAFETY: the API's contract.
-    let (devices, options) = unsafe { (List::new(count, devices), text(options).unwrap_or_default()) };
+    let (devices, options) = unsafe { (List::new(count, devices), bytes(options).unwrap_or_default()) };
     // SAFETY: the API's contract.
     let (headers, names) = unsafe { (List::new(header_count, headers), List::new(header_count, names)) };
     status("clCompileProgram", |call| {
@@ -76,16 +85,17 @@ pub unsafe extern "C" fn clCompileProgram(
         let (headers, names) = (headers.optional("input_headers")?, names.optional("header_include_names")?);
         let programs = headers.iter().map(|header| header.get()).collect::<Result<Vec<_>>>()?;
         // SAFETY: the API's contract.
-        let names = Vec::from_iter(names.iter().map(|&name| unsafe { text(name) }));
-        let headers = names.iter().zip(&programs).map(|(name, program)| header(name.as_deref(), program));
+        let names = Vec::from_iter(names.iter().map(|&name| unsafe { bytes(name) }));
+        let headers = names.iter().zip(&programs).map(|(&name, program)| header(name, program));
         let headers = headers.collect::<Result<Vec<_>>>()?;
-        notify(program.compile(&chosen(&devices, &program.devices)?, &options, &headers), handle, callback, data)
+        notify(program.compile(&chosen(&devices, &program.devices)?, options, &headers), handle, callback, data)
     })
 }
 
-fn header<'a>(name: Option<&'a str>, program: &'a Program) -> Result<Header<'a>> {
+fn header<'a>(name: Option<&'a [u8]>, program: &'a Program) -> Result<Header<'a>> {
     let name = required(name, "a header's name")?;
-    let source = program.source().ok_or_else(|| error!(CL_INVALID_OPERATION, "header '{name}' has no source"))?;
+    let no_source = || error!(CL_INVALID_OPERATION, "header '{}' has no source", String::from_utf8_lossy(name));
+    let source = program.source().ok_or_else(no_source)?;
     Ok(Header { name, source })
 }
 
@@ -103,7 +113,7 @@ pub unsafe extern "C" fn clLinkProgram(
 ) -> Handle<Program> {
     // SAFETY: the API's contract.
     let (devices, options, inputs) =
-        unsafe { (List::new(count, devices), text(options).unwrap_or_default(), List::new(input_count, inputs)) };
+        unsafe { (List::new(count, devices), bytes(options).unwrap_or_default(), List::new(input_count, inputs)) };
     let mut handle = Handle::default();
     code.set(status("clLinkProgram", |call| {
         let context = call.get(context)?;
@@ -113,7 +123,7 @@ pub unsafe extern "C" fn clLinkProgram(
         let inputs = inputs.required("input_programs")?.iter().map(|&input| member(&context, input));
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
         let program = Program::new(context, devices, Origin::Link);
-        let result = program.link(&options, &inputs);
+        let result = program.link(options, &inputs);
         if was_attempted(&result) {
             handle = Handle::publish(program);
         }

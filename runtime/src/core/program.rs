@@ -40,7 +40,7 @@ struct State {
 #[derive(Clone)]
 pub struct Build {
     pub status: cl_build_status,
-    pub options: String,
+    pub options: Vec<u8>,
     pub log: String,
     pub binary: Option<backend::Program>,
     pub executable: Option<Executable>,
@@ -56,7 +56,7 @@ pub struct Executable {
 
 impl Program {
     pub fn new(context: Arc<Context>, devices: Vec<Arc<Device>>, origin: Origin) -> Arc<Self> {
-        let builds = (0..devices.len()).map(|index| Build::new(CL_BUILD_NONE, "", origin.binary(index))).collect();
+        let builds = (0..devices.len()).map(|index| Build::new(CL_BUILD_NONE, b"", origin.binary(index))).collect();
         let state = Mutex::new(State { builds, kernel_objects: 0 });
         Arc::new(Self { slot: Slot::default(), origin, devices, state, context })
     }
@@ -82,7 +82,7 @@ impl Program {
 
     /// Every executable knows its arguments, but the specification lets a build from source tell only if it was asked.
     pub fn describes_arguments(&self) -> bool {
-        let asked = |build: &Build| build.options.split_whitespace().any(|word| word == "-cl-kernel-arg-info");
+        let asked = |build: &Build| Options::parse(&build.options, Stage::Build).is_ok_and(|o| o.describes_arguments);
         self.source().is_none() || self.state.lock().builds.iter().any(asked)
     }
 
@@ -103,7 +103,7 @@ impl Program {
         self.state.lock().kernel_objects -= 1;
     }
 
-    pub fn build(&self, devices: &[Arc<Device>], options: &str) -> Result {
+    pub fn build(&self, devices: &[Arc<Device>], options: &[u8]) -> Result {
         ensure!(!matches!(self.origin, Origin::Link), CL_INVALID_OPERATION, "a linked program cannot be built again");
         self.run(Stage::Build, devices, options, |index, options| {
             let environment = self.devices[index].environment();
@@ -114,7 +114,7 @@ impl Program {
         })
     }
 
-    pub fn compile(&self, devices: &[Arc<Device>], options: &str, headers: &[Header]) -> Result {
+    pub fn compile(&self, devices: &[Arc<Device>], options: &[u8], headers: &[Header]) -> Result {
         let Some(source) = self.source() else { bail!(CL_INVALID_OPERATION, "the program has no source to compile") };
         self.run(Stage::Compile, devices, options, |index, options| {
             backend::compile(self.devices[index].environment(), source, headers, options)
@@ -122,7 +122,7 @@ impl Program {
     }
 
     /// Makes this new program from `inputs`, for each device that they are compiled for.
-    pub fn link(&self, options: &str, inputs: &[Arc<Program>]) -> Result {
+    pub fn link(&self, options: &[u8], inputs: &[Arc<Program>]) -> Result {
         let objects_for = |device| inputs.iter().filter_map(|input| input.object_for(device)).collect::<Vec<_>>();
         let objects: Vec<_> = self.devices.iter().map(objects_for).collect();
         let is_whole = |objects: &Vec<_>| objects.len() == inputs.len();
@@ -147,7 +147,7 @@ impl Program {
         &self,
         stage: Stage,
         devices: &[Arc<Device>],
-        text: &str,
+        text: &[u8],
         work: impl Fn(usize, &Options) -> Outcome,
     ) -> Result {
         let indices = devices.iter().map(|device| self.index_of(device)).collect::<Result<Vec<_>>>()?;
@@ -167,8 +167,8 @@ impl Program {
                 build.log = format!("error: {}\n", error.cause);
             }
             if let Some(profiler) = profiler() {
-                let name = &build.title();
-                profiler.record(Span { activity: Activity::Build, name, detail: &text, time: start..now() });
+                let (name, detail) = (&build.title(), &String::from_utf8_lossy(text));
+                profiler.record(Span { activity: Activity::Build, name, detail, time: start..now() });
             }
             self.state.lock().builds[index] = build;
             result = result.and(outcome);
@@ -176,7 +176,7 @@ impl Program {
         result
     }
 
-    fn begin(&self, indices: &[usize], options: &str) -> Result {
+    fn begin(&self, indices: &[usize], options: &[u8]) -> Result {
         let mut state = self.state.lock();
         let kernels = state.kernel_objects;
         ensure!(kernels == 0, CL_INVALID_OPERATION, "the program still has {kernels} kernel objects");
@@ -205,7 +205,7 @@ impl State {
 }
 
 impl Build {
-    fn new(status: cl_build_status, options: &str, binary: Option<backend::Program>) -> Self {
+    fn new(status: cl_build_status, options: &[u8], binary: Option<backend::Program>) -> Self {
         Self { status, options: options.into(), log: String::new(), binary, executable: None }
     }
 

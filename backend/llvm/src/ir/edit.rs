@@ -9,7 +9,7 @@ use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::{LLVMLinkage, LLVMVisibility};
 use inkwell::module::Module;
 
-use super::{Holder, Type, Value, find_function};
+use super::{Holder, Opcode, Type, Value, find_function};
 
 const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
 
@@ -29,6 +29,29 @@ impl<'m> Value<'m> {
     /// Removes an instruction that nothing uses.
     pub fn erase(self) {
         llvm!(LLVMInstructionEraseFromParent(self.0));
+    }
+
+    /// Removes an alias that nothing uses.
+    pub fn erase_alias(self) {
+        llvm!(crate::ffi::cruller_erase_alias(self.0));
+    }
+
+    /// Removes an `asm` statement whose results nothing uses. One that has labels falls through.
+    pub fn erase_assembly(self) {
+        llvm!(crate::ffi::cruller_erase_assembly(self.0));
+    }
+
+    /// Adds a copy of a function to its module.
+    pub fn clone_function(self) -> Value<'m> {
+        Value::new(llvm!(crate::ffi::cruller_clone_function(self.0)))
+    }
+
+    /// Changes a function and its calls together.
+    pub fn set_calling_convention(self, convention: u32) {
+        llvm!(LLVMSetFunctionCallConv(self.0, convention));
+        for call in self.users().filter(|user| user.is(Opcode::LLVMCall) && user.callee() == self) {
+            llvm!(LLVMSetInstructionCallConv(call.0, convention));
+        }
     }
 
     /// Makes a function its module's last.
@@ -81,16 +104,19 @@ fn long(context: LLVMContextRef, value: u64) -> LLVMValueRef {
     llvm!(LLVMConstInt(LLVMInt64TypeInContext(context), value, 0))
 }
 
-/// The function of this name from `ty` to `ty`, which is declared if it is new.
-pub fn declare_unary<'m>(module: &'m Module, name: &str, ty: Type) -> Value<'m> {
+/// The function of this name, which is declared with these types if it is new.
+pub fn declare<'m>(module: &'m Module, name: &str, parameters: &[Type], result: Type) -> Value<'m> {
     find_function(module, name).unwrap_or_else(|| {
-        let (name, mut parameter) = (CString::new(name).unwrap_or_default(), ty.0);
-        Value::new(llvm!(LLVMAddFunction(
-            module.as_mut_ptr(),
-            name.as_ptr(),
-            LLVMFunctionType(ty.0, &mut parameter, 1, 0)
-        )))
+        let (name, mut raw) =
+            (CString::new(name).unwrap_or_default(), Vec::from_iter(parameters.iter().map(|ty| ty.0)));
+        let ty = llvm!(LLVMFunctionType(result.0, raw.as_mut_ptr(), raw.len() as u32, 0));
+        Value::new(llvm!(LLVMAddFunction(module.as_mut_ptr(), name.as_ptr(), ty)))
     })
+}
+
+/// The same, for a function with no parameter and no result.
+pub fn declare_procedure<'m>(module: &'m Module, name: &str) -> Value<'m> {
+    declare(module, name, &[], Type::new(llvm!(LLVMVoidTypeInContext(module.get_context().raw()))))
 }
 
 /// Declares read-only bytes whose contents are unknown.
@@ -135,7 +161,24 @@ impl Builder {
     pub fn call<'m>(&self, callee: Value<'m>, arguments: &[Value]) -> Value<'m> {
         let mut arguments: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
         let (ty, count) = (callee.content_type().0, arguments.len() as u32);
-        Value::new(llvm!(LLVMBuildCall2(self.0, ty, callee.0, arguments.as_mut_ptr(), count, UNNAMED)))
+        let call = llvm!(LLVMBuildCall2(self.0, ty, callee.0, arguments.as_mut_ptr(), count, UNNAMED));
+        llvm!(LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(callee.0)));
+        Value::new(call)
+    }
+
+    /// Assumes no alignment.
+    pub fn store(&self, value: Value, address: Value) {
+        llvm!(LLVMSetAlignment(LLVMBuildStore(self.0, value.0, address.0), 1));
+    }
+
+    /// A struct with one field replaced.
+    pub fn insert<'m>(&self, whole: Value<'m>, field: Value, index: u32) -> Value<'m> {
+        Value::new(llvm!(LLVMBuildInsertValue(self.0, whole.0, field.0, index, UNNAMED)))
+    }
+
+    /// The value's bits as another type, if one register can hold both.
+    pub fn reinterpret<'m>(&self, value: Value<'m>, ty: Type) -> Option<Value<'m>> {
+        Value::maybe(llvm!(crate::ffi::cruller_reinterpret(self.0, value.0, ty.0)))
     }
 
     /// A new private variable that starts as a copy of `size` bytes at `source`.

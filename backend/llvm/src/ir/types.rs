@@ -86,6 +86,10 @@ impl<'m> Type<'m> {
         Type::new(llvm!(LLVMGetReturnType(self.0)))
     }
 
+    pub fn zero(self) -> super::Value<'m> {
+        super::Value::new(llvm!(LLVMConstNull(self.0)))
+    }
+
     pub fn is_variadic(self) -> bool {
         llvm!(LLVMIsFunctionVarArg(self.0)) != 0
     }

@@ -59,13 +59,22 @@ pub fn variables<'m>(module: &'m Module) -> impl Iterator<Item = Value<'m>> {
     list(llvm!(LLVMGetFirstGlobal(module.as_mut_ptr())), LLVMGetNextGlobal)
 }
 
+pub fn aliases<'m>(module: &'m Module) -> impl Iterator<Item = Value<'m>> {
+    list(llvm!(LLVMGetFirstGlobalAlias(module.as_mut_ptr())), LLVMGetNextGlobalAlias)
+}
+
+/// The text of the `asm` statements outside functions.
+pub fn module_assembly<'m>(module: &'m Module) -> Cow<'m, str> {
+    text(|size| llvm!(LLVMGetModuleInlineAsm(module.as_mut_ptr(), size)))
+}
+
 /// Any value.
 impl<'m> Value<'m> {
     pub(super) fn new(raw: LLVMValueRef) -> Self {
         Value(raw, PhantomData)
     }
 
-    fn maybe(raw: LLVMValueRef) -> Option<Self> {
+    pub(super) fn maybe(raw: LLVMValueRef) -> Option<Self> {
         (!raw.is_null()).then(|| Value::new(raw))
     }
 
@@ -268,6 +277,23 @@ impl<'m> Value<'m> {
     pub fn place(self) -> Option<(Cow<'m, str>, u32)> {
         let line = llvm!(LLVMGetDebugLocLine(self.0));
         (line != 0).then(|| (text(|size| llvm!(LLVMGetDebugLocFilename(self.0, size))), line))
+    }
+}
+
+/// Aliases and inline assembly.
+impl<'m> Value<'m> {
+    /// What an alias names, through any other aliases.
+    pub fn aliasee(self) -> Value<'m> {
+        let target = Value::new(llvm!(LLVMAliasGetAliasee(self.0)));
+        if target.kind() == ValueKind::LLVMGlobalAliasValueKind { target.aliasee() } else { target }
+    }
+
+    pub fn assembly(self) -> Cow<'m, str> {
+        text(|size| llvm!(LLVMGetInlineAsmAsmString(self.0, size)))
+    }
+
+    pub fn constraints(self) -> Cow<'m, str> {
+        text(|size| llvm!(LLVMGetInlineAsmConstraintString(self.0, size)))
     }
 }
 

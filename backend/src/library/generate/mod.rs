@@ -16,7 +16,7 @@ use inkwell::module::Module;
 use inkwell::types::{BasicMetadataTypeEnum, BasicTypeEnum, FunctionType};
 use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue};
 
-const SPIR_FUNC: u32 = LLVMCallConv::LLVMSPIRFUNCCallConv as u32;
+pub const SPIR_FUNC: u32 = LLVMCallConv::LLVMSPIRFUNCCallConv as u32;
 
 /// The signature is not one of the family's, or LLVM has no such instruction for its types.
 struct Unfit;

@@ -109,12 +109,13 @@ impl GpuModule {
     ) -> Result<Self> {
         let unit = Arc::clone(program.unit().expect("only executables are loaded"));
         let mut bytes = vec![0; unit.data.block_size()];
-        let data = (!bytes.is_empty()).then(|| Block::new(context, bytes.len())).transpose()?;
+        let data = (!bytes.is_empty()).then(|| Block::new(context, unit.data.padded_size())).transpose()?;
         if let Some(data) = &data {
-            let loaded = unit.data.load(&mut bytes, data.address() as u64);
+            let start = unit.data.start_in(data.address() as u64);
+            let loaded = unit.data.load(&mut bytes, start);
             loaded.map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"))?;
-            // SAFETY: both have this size.
-            unsafe { data.upload(0, bytes.as_ptr() as usize, bytes.len())? };
+            // SAFETY: the block has room for this size after its padding.
+            unsafe { data.upload(start as usize - data.address(), bytes.as_ptr() as usize, bytes.len())? };
         }
         let cache = environment.cache.clone().map(|cache| (cache, program.key()));
         Ok(Self {
@@ -129,7 +130,7 @@ impl GpuModule {
     }
 
     fn data_address(&self) -> u64 {
-        self.data.as_ref().map_or(0, |data| data.address() as u64)
+        self.data.as_ref().map_or(0, |data| self.unit.data.start_in(data.address() as u64))
     }
 
     /// Compiles the variant that the launch needs, unless that has been done.

@@ -1,5 +1,7 @@
 //! Build, compile and link options: which exist, where each is allowed, and what it asks of clang.
 
+mod words;
+
 use crate::unit::OptLevel;
 
 /// The API call that options were given to.
@@ -17,8 +19,10 @@ pub struct Options {
     pub language: Option<u32>,
     /// `-create-library`
     pub create_library: bool,
-    /// What goes on to clang, in order.
-    pub(crate) clang: Vec<String>,
+    /// `-cl-kernel-arg-info`
+    pub describes_arguments: bool,
+    /// What goes on to clang, in order. Paths and macros need not be UTF-8.
+    pub(crate) clang: Vec<Vec<u8>>,
 }
 
 /// Options that clang knows by the same name.
@@ -34,13 +38,8 @@ const CLANG_FLAGS: &[&str] = &[
 ];
 
 /// Options that permit what Cruller does not do, or ask for what it always does.
-const IDLE_FLAGS: &[&str] = &[
-    "-cl-fp32-correctly-rounded-divide-sqrt",
-    "-cl-kernel-arg-info",
-    "-cl-no-subgroup-ifp",
-    "-cl-strict-aliasing",
-    "-g",
-];
+const IDLE_FLAGS: &[&str] =
+    &["-cl-fp32-correctly-rounded-divide-sqrt", "-cl-no-subgroup-ifp", "-cl-strict-aliasing", "-g"];
 
 /// Options that a link takes. Each only permits an optimisation, which the objects were compiled without.
 const LINK_FLAGS: &[&str] = &[
@@ -60,31 +59,46 @@ const VENDOR_PREFIXES: &[&str] =
 const VERSIONS: &[(&str, u32)] = &[("1.0", 100), ("1.1", 110), ("1.2", 120), ("2.0", 200), ("3.0", 300)];
 
 impl Options {
-    /// Splits the text as a shell would. The error names the option at fault.
-    pub fn parse(text: &str, stage: Stage) -> Result<Options, String> {
-        if text.contains('\0') {
+    /// The error names the option at fault.
+    pub fn parse(text: impl AsRef<[u8]>, stage: Stage) -> Result<Options, String> {
+        if text.as_ref().contains(&0) {
             return Err("the options hold a null byte".into());
         }
-        let words = shlex::split(text).ok_or("the options end inside quotes or with a backslash")?;
+        let words = words::split(text.as_ref())?;
         match stage {
             Stage::Build | Stage::Compile => Options::for_source(words),
-            Stage::Link => Options::for_link(&words),
+            Stage::Link => Options::for_link(words),
         }
     }
 
-    fn for_source(words: Vec<String>) -> Result<Options, String> {
+    /// The text of options that are separate words already, as on a command line.
+    pub fn join<'a>(words: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+        words::join(words)
+    }
+
+    /// Whether this flag goes on to clang.
+    pub(crate) fn has(&self, flag: &str) -> bool {
+        self.clang.iter().any(|option| option == flag.as_bytes())
+    }
+
+    pub(crate) fn uniform_groups(&self) -> bool {
+        self.has("-cl-uniform-work-group-size")
+    }
+
+    fn for_source(words: Vec<Vec<u8>>) -> Result<Options, String> {
         let mut options = Options::default();
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
-            match word.as_str() {
-                "-D" | "-U" | "-I" => {
+            match &*String::from_utf8_lossy(&word) {
+                flag @ ("-D" | "-U" | "-I") => {
                     let value = words.next().filter(|value| !value.is_empty());
-                    options.clang.push(format!("{word}{}", value.ok_or_else(|| format!("{word} needs a value"))?));
+                    options.clang.push([word.clone(), value.ok_or_else(|| format!("{flag} needs a value"))?].concat());
                 }
                 "-cl-denorms-are-zero" => options.clang.push("-fdenormal-fp-math-f32=preserve-sign,ieee".into()),
+                "-cl-kernel-arg-info" => options.describes_arguments = true,
                 "-cl-opt-disable" | "-O0" => options.level = OptLevel::Light,
                 flag if CLANG_FLAGS.contains(&flag) || begins(flag, &["-D", "-U", "-I"]) || is_warning(flag) => {
-                    options.clang.push(word);
+                    options.clang.push(word.clone());
                 }
                 flag if IDLE_FLAGS.contains(&flag) || begins(flag, VENDOR_PREFIXES) => {}
                 flag => match flag.strip_prefix("-cl-std=") {
@@ -96,15 +110,16 @@ impl Options {
         Ok(options)
     }
 
-    fn for_link(words: &[String]) -> Result<Options, String> {
-        let has = |flag: &str| words.iter().any(|word| word == flag);
+    fn for_link(mut words: Vec<Vec<u8>>) -> Result<Options, String> {
+        let has = |flag: &str| words.iter().any(|word| word == flag.as_bytes());
         let options = Options { create_library: has("-create-library"), ..Options::default() };
         if has("-enable-link-options") && !options.create_library {
             return Err("-enable-link-options needs -create-library".into());
         }
         // Applications often give one string to both steps, so a link overlooks what only a compilation uses.
         let own = |word: &str| LINK_FLAGS.contains(&word) || matches!(word, "-create-library" | "-enable-link-options");
-        Options::for_source(words.iter().filter(|word| !own(word)).cloned().collect())?;
+        words.retain(|word| !str::from_utf8(word).is_ok_and(own));
+        Options::for_source(words)?;
         Ok(options)
     }
 }
@@ -131,7 +146,7 @@ mod tests {
     #[test]
     fn values_may_be_joined_apart_or_quoted() {
         let options = Options::parse(r#" -I "my -g dir" -I"b c"  -D ONE=1 -DS=\"x\" -U ONE"#, Stage::Build).unwrap();
-        assert_eq!(options.clang, ["-Imy -g dir", "-Ib c", "-DONE=1", "-DS=\"x\"", "-UONE"]);
+        assert_eq!(options.clang, ["-Imy -g dir", "-Ib c", "-DONE=1", "-DS=\"x\"", "-UONE"].map(str::as_bytes));
     }
 
     #[test]
@@ -144,6 +159,7 @@ mod tests {
     fn errors_name_the_option() {
         for (text, stage, cause) in [
             ("-w -bogus", Stage::Build, "-bogus"),
+            ("-w #x -DA", Stage::Build, "#x"),
             ("-D", Stage::Build, "-D needs"),
             ("-cl-std=CL1.5", Stage::Compile, "CL1.5"),
             ("-I \"open", Stage::Build, "quotes"),
