@@ -15,12 +15,18 @@ use std::sync::{Arc, Weak};
 use cruller_sync::{Mutex, OnceLock};
 use opencl_sys::{cl_int, cl_uint};
 
-use crate::api::{DISPATCH, Dispatch};
-use crate::error::{Error, Result};
+use crate::plain::error::{Error, Result};
 
 /// A cell waits for this many later frees before it is reused, so that a stale handle stays an error for long.
 const QUARANTINE: usize = 4096;
 const FIRST_SEGMENT: usize = 64;
+
+static DISPATCH_TABLE: AtomicUsize = AtomicUsize::new(0);
+
+/// Sets the table that the loader finds through every handle. It must be called before any handle is made.
+pub fn set_dispatch_table<D>(table: &'static D) {
+    DISPATCH_TABLE.store(std::ptr::from_ref(table).expose_provenance(), Ordering::Relaxed);
+}
 
 /// A `cl_context`, `cl_mem` and so on, as the application gave it: any value at all.
 #[repr(transparent)]
@@ -163,7 +169,7 @@ impl<T: Object> Drop for Slot<T> {
 
 #[repr(C)]
 struct Cell<T> {
-    dispatch: &'static Dispatch,
+    dispatch: usize,
     entry: Mutex<Entry<T>>,
 }
 
@@ -176,7 +182,10 @@ struct Entry<T> {
 
 impl<T> Cell<T> {
     fn empty() -> Self {
-        Self { dispatch: &DISPATCH, entry: Mutex::new(Entry { references: 0, held: None, object: Weak::new() }) }
+        Self {
+            dispatch: DISPATCH_TABLE.load(Ordering::Relaxed),
+            entry: Mutex::new(Entry { references: 0, held: None, object: Weak::new() }),
+        }
     }
 
     fn handle(&self) -> Handle<T> {

@@ -1,20 +1,21 @@
 //! The installable client driver, `libcruller.so`.
 //!
-//! `api` holds the FFI and checks arguments. `core` holds the objects behind the handles. `schedule` decides when and
-//! on which thread a command runs, and `device` runs it.
+//! Each module uses only those before it: `plain`, `process`, `profile`, `workers`, `printf`, `device`, `schedule`,
+//! `handle`, `core`, `api`, `startup`. `docs/runtime.md` gives the job of each.
 
 mod api;
 mod core;
 mod device;
-mod error;
-mod fork;
 mod handle;
+mod plain;
 mod printf;
 mod process;
 mod profile;
 mod schedule;
+mod startup;
+mod workers;
 
 /// Why each GPU that the platform does not list is missing. OpenCL has no query for this, so `cruller info` asks here.
 pub fn missing_gpus() -> &'static [String] {
-    core::platform::Platform::get().missing_gpus()
+    core::setup::platform::Platform::get().missing_gpus()
 }

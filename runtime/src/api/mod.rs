@@ -1,5 +1,5 @@
 //! The entry points. Each turns handles and pointers into references, checks the specification's rules, and calls
-//! `core`.
+//! `core`. Each folder uses only those before it: `frame`, `setup`, `data`, `code`, `commands`.
 //!
 //! # Safety
 //! Any value is safe as a handle. Every other pointer must be null or valid as the OpenCL specification describes it,
@@ -8,30 +8,13 @@
 
 #![expect(non_snake_case, reason = "entry points have their names in the specification")]
 
-mod buffer;
-mod buffer_commands;
-mod call;
-mod context;
-mod device;
+mod code;
+mod commands;
+mod data;
 mod dispatch;
-mod enqueue;
-mod event;
-mod image;
-mod image_commands;
-mod info;
-mod kernel;
-mod kernel_info;
-mod launch;
-mod mapping;
-mod memory;
-mod platform;
-mod pointers;
-mod program;
-mod program_build;
-mod queue;
-mod sampler;
-mod svm;
-mod transfer;
+mod extensions;
+mod frame;
+mod setup;
 mod unsupported;
 
-pub use dispatch::{DISPATCH, Dispatch};
+pub use dispatch::DISPATCH;

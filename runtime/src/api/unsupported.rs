@@ -4,16 +4,16 @@ use std::ffi::{c_char, c_void};
 
 use opencl_sys::*;
 
-use super::call::{Code, InContext, status, value};
-use super::pointers::List;
-use super::program::devices_of;
-use crate::core::context::Context;
-use crate::core::memory::Memory;
-use crate::core::program::Program;
-use crate::core::queue::Queue;
-use crate::device::Device;
-use crate::error::{bail, error};
+use super::code::program::devices_of;
+use super::frame::call::{Code, InContext, status, value};
+use super::frame::pointers::List;
+use crate::core::code::program::Program;
+use crate::core::commands::queue::Queue;
+use crate::core::data::memory::Memory;
+use crate::core::setup::context::Context;
+use crate::core::setup::device::Device;
 use crate::handle::Handle;
+use crate::plain::error::{bail, error};
 
 /// Checks the call's first argument, and then refuses it.
 fn refuse<T: InContext>(name: &str, object: Handle<T>, feature: &str) -> cl_int {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 
 use super::machine::memory_size;
-use crate::error::{Result, error};
+use crate::plain::error::{Result, error};
 
 /// The alignment of `long16`, the largest type.
 pub const ALIGNMENT: usize = 128;

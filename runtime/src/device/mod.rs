@@ -10,17 +10,14 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-use cruller_backend::cache::Cache;
-use cruller_backend::{Dump, Environment, Launch, Program};
-use cruller_sync::OnceLock;
+use cruller_backend::{Environment, Launch, Program};
 use opencl_sys::*;
 
-use crate::core::context::Context;
-use crate::core::launch::NdRange;
-use crate::core::region::{Extent, Window};
-use crate::error::Result;
-use crate::handle::{Handle, Slot, object};
-use crate::schedule::Urgency;
+use crate::plain::error::Result;
+use crate::plain::range::NdRange;
+use crate::plain::region::{Extent, Window};
+use crate::printf::Callback;
+use crate::workers::pool::Urgency;
 
 /// One kind of hardware. Work is done when its method returns, unless the device has a pipeline; `schedule` chooses
 /// the thread that calls it.
@@ -109,9 +106,11 @@ pub trait Module: Send + Sync {
         false
     }
 
+    /// `on_print` takes printf's text in place of standard output.
+    ///
     /// # Safety
     /// The arguments must be aligned to 128 bytes, and the memory that they name must be alive and on the device.
-    unsafe fn run(&self, invocation: &Invocation, context: &Context) -> Result;
+    unsafe fn run(&self, invocation: &Invocation, on_print: Option<&Callback>) -> Result;
 }
 
 /// A device's own note of the code that a launch needs, if it wants one. It comes back in each `Invocation`.
@@ -180,55 +179,4 @@ pub struct Description {
     pub has_fma: bool,
     /// The usual sub-group size.
     pub group_size_multiple: usize,
-}
-
-pub struct Device {
-    slot: Slot<Device>,
-    /// Differs between the platform's devices.
-    pub number: usize,
-    pub driver: Box<dyn Driver>,
-    limits: OnceLock<Limits>,
-    description: OnceLock<Description>,
-    environment: OnceLock<Environment>,
-}
-
-object!(Device, "device", CL_INVALID_DEVICE);
-
-impl Device {
-    /// A device with a handle, which lives as long as the process.
-    pub fn new(number: usize, driver: Box<dyn Driver>) -> Arc<Self> {
-        let (limits, description, environment) = Default::default();
-        let device = Arc::new(Self { slot: Slot::default(), number, driver, limits, description, environment });
-        Handle::publish(Arc::clone(&device));
-        device
-    }
-
-    pub fn limits(&self) -> &Limits {
-        self.limits.get_or_init(|| self.driver.limits())
-    }
-
-    pub fn description(&self) -> &Description {
-        self.description.get_or_init(|| self.driver.describe())
-    }
-
-    /// What the compiler needs to know.
-    pub fn environment(&self) -> &Environment {
-        let strings = |names: &[&str]| names.iter().map(ToString::to_string).collect();
-        self.environment.get_or_init(|| Environment {
-            extensions: strings(features::LANGUAGE_EXTENSIONS),
-            features: strings(features::C_FEATURES),
-            macros: vec![
-                "__IMAGE_SUPPORT__=1".into(),
-                format!("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE={}", features::MAX_GLOBAL_VARIABLE_SIZE),
-            ],
-            cache: Cache::from_env().map(Arc::new),
-            dump: Dump::from_env(),
-        })
-    }
-}
-
-impl PartialEq for Device {
-    fn eq(&self, other: &Self) -> bool {
-        self.number == other.number
-    }
 }

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use cruller_sync::LazyLock;
 use libc::{FILE, STDERR_FILENO, STDOUT_FILENO};
 
-use crate::schedule::pool::pool;
+use crate::workers::pool::pool;
 
 /// A reader that takes nothing for this long has stalled, and other workers take over the rest of the runtime's work.
 const STALL: Duration = Duration::from_millis(50);

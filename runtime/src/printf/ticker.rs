@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use cruller_sync::{Condvar, Mutex, OnceLock, UninheritedMutex};
 
-use crate::error::contain;
+use crate::plain::error::contain;
 use crate::process::{self, PerProcess};
 
 /// Text waits for up to three of these.

@@ -16,14 +16,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use cruller_sync::{Condvar, Mutex, MutexGuard};
-use opencl_sys::CL_OUT_OF_RESOURCES;
+use opencl_sys::{CL_OUT_OF_RESOURCES, cl_int};
 
-use super::pool::pool;
-use super::{Patience, Urgency, poll_until, spin_until};
-use crate::core::command::{Command, Progress, Readiness};
-use crate::core::event::Event;
-use crate::error::{Error, Result, error};
+use super::progress::{Progress, Readiness};
+use crate::plain::error::{Error, Result, error};
 use crate::process;
+use crate::workers::polling::{Patience, poll_until};
+use crate::workers::pool::{Source, Urgency, pool, spin_until};
 
 /// How many streams deep a waiter follows the events that hold it up, before it leaves them to the workers.
 const HELP_DEPTH: u32 = 4;
@@ -36,9 +35,43 @@ const ENOUGH_STARTED: usize = 16;
 /// What a worker drives a stream up to.
 const ALL_TICKETS: u64 = u64::MAX;
 
-#[derive(Default)]
-pub struct Stream {
-    state: Mutex<State>,
+/// What a stream needs to know of a command.
+pub trait Command: Send + Sized + 'static {
+    type Event: Event<Self>;
+
+    fn event(&self) -> Option<&Arc<Self::Event>>;
+
+    fn has_prerequisites(&self) -> bool;
+
+    /// If an event holds it up, that event will wake `stream` when it ends.
+    fn readiness(&mut self, stream: &Arc<Stream<Self>>) -> Readiness<Self::Event>;
+
+    fn urgency(&self) -> Urgency;
+
+    /// Whether it only goes into a device's pipeline, and so may start before the commands ahead of it there have ended.
+    fn only_starts(&self) -> bool;
+
+    /// Does the work or gives it to the device, unless it is `doomed`.
+    fn start(&mut self, doomed: bool) -> Progress;
+
+    /// Ends the event. The progress must have no fence left to pass. Only the command's own failure is an error.
+    /// `device_time` is when the last timed work ahead of this one ended.
+    fn end(self, progress: Progress, device_time: &mut u64) -> Result;
+}
+
+/// What a stream needs to know of a command's event.
+pub trait Event<C: Command>: Send + Sync {
+    /// The command's stream, and its ticket there.
+    fn place(&self) -> (&Arc<Stream<C>>, u64);
+
+    fn set_ticket(&self, ticket: u64);
+
+    /// Moves it on to `status`.
+    fn advance(&self, status: cl_int);
+}
+
+pub struct Stream<C: Command> {
+    state: Mutex<State<C>>,
     /// The ticket of the last command that has ended. Changed only under the lock.
     ended: AtomicU64,
     /// `ended`, as the pool's watcher last saw it.
@@ -46,18 +79,17 @@ pub struct Stream {
     changed: Condvar,
 }
 
-#[derive(Default)]
-struct State {
-    commands: VecDeque<Command>,
+struct State<C: Command> {
+    commands: VecDeque<C>,
     /// Those ahead of `commands`, which have started and not ended.
-    started: VecDeque<(Command, Progress)>,
+    started: VecDeque<(C, Progress)>,
     /// How many threads are waiting for the fence of one of those.
     watchers: usize,
     /// When the last of them that was timed ended.
     device_time: u64,
     last_ticket: u64,
     /// While a thread starts or ends a command: that command's event, if it has one.
-    running: Option<Weak<Event>>,
+    running: Option<Weak<C::Event>>,
     submitted: bool,
     /// The lowest ticket that a sleeping thread waits for.
     awaited: Option<u64>,
@@ -66,12 +98,12 @@ struct State {
     generation: u32,
 }
 
-impl State {
+impl<C: Command> State<C> {
     /// How ready the first command is, if those ahead of it let it start.
-    fn check_first(&mut self, stream: &Arc<Stream>) -> Option<Readiness> {
+    fn check_first(&mut self, stream: &Arc<Stream<C>>) -> Option<Readiness<C::Event>> {
         let (first, ahead) = (self.commands.front_mut()?, self.started.len());
         let may_start = ahead == 0 || ahead < MOST_STARTED && first.only_starts();
-        let readiness = may_start.then(|| first.prerequisites.check(stream));
+        let readiness = may_start.then(|| first.readiness(stream));
         readiness.filter(|readiness| ahead == 0 || matches!(readiness, Readiness::Ready))
     }
 
@@ -84,18 +116,53 @@ impl State {
     }
 }
 
-type Guard<'a> = MutexGuard<'a, State>;
+type Guard<'a, C> = MutexGuard<'a, State<C>>;
 
-impl Stream {
+impl<C: Command> Default for Stream<C> {
+    fn default() -> Self {
+        let state = State {
+            commands: VecDeque::new(),
+            started: VecDeque::new(),
+            watchers: 0,
+            device_time: 0,
+            last_ticket: 0,
+            running: None,
+            submitted: false,
+            awaited: None,
+            failure: None,
+            generation: 0,
+        };
+        Self { state: Mutex::new(state), ended: AtomicU64::new(0), seen: AtomicU64::new(0), changed: Condvar::new() }
+    }
+}
+
+impl<C: Command> Source for Stream<C> {
+    fn drive(self: Arc<Self>) {
+        let mut state = self.lock();
+        state.submitted = false;
+        drop(self.run_up_to(state, ALL_TICKETS));
+    }
+
+    fn has_moved(&self) -> bool {
+        let ended = self.ended.load(Ordering::Relaxed);
+        self.seen.swap(ended, Ordering::Relaxed) != ended
+    }
+
+    fn is_empty(&mut self) -> bool {
+        self.state.get_mut().is_idle()
+    }
+}
+
+impl<C: Command> Stream<C> {
     /// Adds a command and returns its ticket. With no `urgency`, the caller must go on to wait for it.
-    pub fn push(self: &Arc<Self>, command: Command, urgency: Option<Urgency>) -> u64 {
+    pub fn push(self: &Arc<Self>, command: C, urgency: Option<Urgency>) -> u64 {
         let mut state = self.lock();
         state.last_ticket += 1;
         let ticket = state.last_ticket;
-        if let Some(event) = &command.event {
+        if let Some(event) = command.event() {
             event.set_ticket(ticket);
         }
-        if urgency == Some(Urgency::AtOnce) && state.is_idle() && command.prerequisites.is_empty() {
+        if urgency == Some(Urgency::AtOnce) && state.is_idle() && !command.has_prerequisites() {
             self.leave(self.start(state, command, false));
             return ticket;
         }
@@ -111,10 +178,10 @@ impl Stream {
         ticket
     }
 
-    fn feed_device<'a>(self: &'a Arc<Self>, mut state: Guard<'a>) -> Guard<'a> {
+    fn feed_device<'a>(self: &'a Arc<Self>, mut state: Guard<'a, C>) -> Guard<'a, C> {
         while state.running.is_none()
             && state.started.len() < ENOUGH_STARTED
-            && state.commands.front().is_some_and(Command::only_starts)
+            && state.commands.front().is_some_and(C::only_starts)
             && let Some(Readiness::Ready) = state.check_first(self)
         {
             state = self.start_first(state, false);
@@ -149,7 +216,7 @@ impl Stream {
         self.wait_locked(state, ticket)
     }
 
-    fn wait_locked<'a>(self: &'a Arc<Self>, mut state: Guard<'a>, ticket: u64) -> Result {
+    fn wait_locked<'a>(self: &'a Arc<Self>, mut state: Guard<'a, C>, ticket: u64) -> Result {
         let ended = || self.ended.load(Ordering::Acquire) >= ticket;
         let mut may_spin = true;
         while !ended() {
@@ -171,26 +238,15 @@ impl Stream {
         failure.map_or(Ok(()), Err)
     }
 
-    /// Whether a command has ended since the last time this was asked.
-    pub(super) fn has_moved(&self) -> bool {
-        let ended = self.ended.load(Ordering::Relaxed);
-        self.seen.swap(ended, Ordering::Relaxed) != ended
-    }
-
-    pub(super) fn drive_as_worker(self: &Arc<Self>) {
-        let mut state = self.lock();
-        state.submitted = false;
-        drop(self.drive(state, ALL_TICKETS));
-    }
-
     /// Drives the stream, and the streams that hold it up. Returns when `ticket` has ended, or when another thread
     /// must act first and will then wake this stream's waiters.
-    fn help<'a>(self: &'a Arc<Self>, mut state: Guard<'a>, ticket: u64, depth: u32) -> Guard<'a> {
-        let mut tried: Option<Arc<Event>> = None;
+    fn help<'a>(self: &'a Arc<Self>, mut state: Guard<'a, C>, ticket: u64, depth: u32) -> Guard<'a, C> {
+        let mut tried: Option<Arc<C::Event>> = None;
         loop {
             let blocker;
-            (state, blocker) = self.drive(state, ticket);
-            let is_new = |event: &Arc<Event>| depth > 0 && !tried.as_ref().is_some_and(|old| Arc::ptr_eq(old, event));
+            (state, blocker) = self.run_up_to(state, ticket);
+            let is_new =
+                |event: &Arc<C::Event>| depth > 0 && !tried.as_ref().is_some_and(|old| Arc::ptr_eq(old, event));
             let Some(event) = blocker.filter(is_new) else { return state };
             drop(state);
             let (other, its_ticket) = event.place();
@@ -201,7 +257,11 @@ impl Stream {
     }
 
     /// Runs commands up to `ticket`, unless another thread is at it. Gives the event that stopped it, if one did.
-    fn drive<'a>(self: &'a Arc<Self>, mut state: Guard<'a>, ticket: u64) -> (Guard<'a>, Option<Arc<Event>>) {
+    fn run_up_to<'a>(
+        self: &'a Arc<Self>,
+        mut state: Guard<'a, C>,
+        ticket: u64,
+    ) -> (Guard<'a, C>, Option<Arc<C::Event>>) {
         while state.running.is_none() && self.ended.load(Ordering::Relaxed) < ticket {
             let wanted = (ticket - self.ended.load(Ordering::Relaxed)) as usize;
             let readiness = if wanted > state.started.len() { state.check_first(self) } else { None };
@@ -223,13 +283,13 @@ impl Stream {
         (state, None)
     }
 
-    fn start_first<'a>(&'a self, mut state: Guard<'a>, doomed: bool) -> Guard<'a> {
+    fn start_first<'a>(&'a self, mut state: Guard<'a, C>, doomed: bool) -> Guard<'a, C> {
         let command = state.commands.pop_front().expect("it was just checked");
         self.start(state, command, doomed)
     }
 
-    fn start<'a>(&'a self, mut state: Guard<'a>, mut command: Command, doomed: bool) -> Guard<'a> {
-        state.running = Some(command.event.as_ref().map(Arc::downgrade).unwrap_or_default());
+    fn start<'a>(&'a self, mut state: Guard<'a, C>, mut command: C, doomed: bool) -> Guard<'a, C> {
+        state.running = Some(command.event().map(Arc::downgrade).unwrap_or_default());
         let is_next_to_end = state.started.is_empty();
         drop(state);
         let progress = command.start(doomed);
@@ -243,7 +303,7 @@ impl Stream {
     }
 
     /// Waits until up to `count` of the started commands are done, and ends all that are.
-    fn await_started<'a>(&'a self, mut state: Guard<'a>, count: usize, patience: Patience) -> Guard<'a> {
+    fn await_started<'a>(&'a self, mut state: Guard<'a, C>, count: usize, patience: Patience) -> Guard<'a, C> {
         if let Some(fence) = state.started.iter().take(count).rev().find_map(|(_, progress)| progress.fence().cloned())
         {
             state.watchers += 1;
@@ -260,12 +320,11 @@ impl Stream {
         if let Some(fence) = state.started.iter().nth_back(ENOUGH_STARTED).and_then(|(_, progress)| progress.fence()) {
             fence.poll();
         }
-        let is_done =
-            |(_, progress): &mut (Command, Progress)| progress.fence().is_none_or(|fence| fence.poll().is_some());
+        let is_done = |(_, progress): &mut (C, Progress)| progress.fence().is_none_or(|fence| fence.poll().is_some());
         while state.running.is_none()
             && let Some((command, progress)) = state.started.pop_front_if(is_done)
         {
-            state.running = Some(command.event.as_ref().map(Arc::downgrade).unwrap_or_default());
+            state.running = Some(command.event().map(Arc::downgrade).unwrap_or_default());
             let device_time = state.device_time;
             drop(state);
             state = self.end(command, progress, device_time);
@@ -274,7 +333,7 @@ impl Stream {
     }
 
     /// Ends the command that this thread is running.
-    fn end(&self, command: Command, progress: Progress, mut device_time: u64) -> Guard<'_> {
+    fn end(&self, command: C, progress: Progress, mut device_time: u64) -> Guard<'_, C> {
         let result = command.end(progress, &mut device_time);
         let mut state = self.lock();
         (state.running, state.device_time) = (None, device_time);
@@ -286,48 +345,48 @@ impl Stream {
     }
 
     /// Hands on whatever a thread leaves behind.
-    fn leave(self: &Arc<Self>, mut state: Guard) {
+    fn leave(self: &Arc<Self>, mut state: Guard<C>) {
         if state.running.is_none() && !(state.commands.is_empty() && state.started.is_empty()) {
             self.wake_waiters(&mut state);
-            let urgency = state.commands.front().map_or(Urgency::Soon, |first| first.work.urgency());
+            let urgency = state.commands.front().map_or(Urgency::Soon, C::urgency);
             self.offer(state, urgency);
         }
     }
 
-    fn offer(self: &Arc<Self>, mut state: Guard, urgency: Urgency) {
+    fn offer(self: &Arc<Self>, mut state: Guard<C>, urgency: Urgency) {
         if !state.needs_a_thread() {
             return;
         }
         let submitted = std::mem::replace(&mut state.submitted, true);
         drop(state);
         if !submitted {
-            pool().submit(Arc::clone(self), urgency);
+            pool().submit(Arc::clone(self) as _, urgency);
         } else if urgency == Urgency::Now {
             pool().hurry();
         }
     }
 
-    fn end_one(&self, state: &mut State) {
+    fn end_one(&self, state: &mut State<C>) {
         let ticket = self.ended.fetch_add(1, Ordering::Release) + 1;
         if state.awaited.is_some_and(|awaited| awaited <= ticket) {
             self.wake_waiters(state);
         }
     }
 
-    fn wake_waiters(&self, state: &mut State) {
+    fn wake_waiters(&self, state: &mut State<C>) {
         if state.awaited.take().is_some() {
             self.changed.notify_all();
         }
     }
 
-    fn lock(&self) -> Guard<'_> {
+    fn lock(&self) -> Guard<'_, C> {
         let state = self.state.lock();
         if state.generation == process::generation() { state } else { self.adopt(state) }
     }
 
     /// In a forked child, forgets the parent's threads. A command that one of them was running fails.
     #[cold]
-    fn adopt<'a>(&'a self, mut state: Guard<'a>) -> Guard<'a> {
+    fn adopt<'a>(&'a self, mut state: Guard<'a, C>) -> Guard<'a, C> {
         state.generation = process::generation();
         (state.submitted, state.watchers) = (false, 0);
         let Some(event) = state.running.clone() else { return state };

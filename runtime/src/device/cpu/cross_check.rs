@@ -9,7 +9,7 @@ use cruller_sync::{LazyLock, Mutex};
 
 use crate::device::Invocation;
 use crate::device::host_memory::{HostMemory, PAGE};
-use crate::error::Result;
+use crate::plain::error::Result;
 use crate::process::{PerProcess, tell};
 
 #[derive(Default)]

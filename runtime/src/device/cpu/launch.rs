@@ -11,15 +11,14 @@ use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
 
 use super::cross_check::{self, Copies};
 use super::workspace::{self, Needs};
-use crate::core::context::Context;
 use crate::device::{Invocation, KernelLimits, Module, Prepared};
-use crate::error::{Result, error};
-use crate::printf::Output;
+use crate::plain::error::{Result, error};
+use crate::printf::{Callback, Output};
 use crate::process::{DefaultFloatMode, USUAL_STACK_BYTES, now};
 use crate::profile::{Activity, Span, profiler};
-use crate::schedule::Urgency;
-use crate::schedule::chunks::Chunks;
-use crate::schedule::pool::{pool, thread_count};
+use crate::workers::chunks::Chunks;
+use crate::workers::pool::Urgency;
+use crate::workers::pool::{pool, thread_count};
 
 /// A launch that one thread ends in this time is over before another could wake.
 const SMALL_LAUNCH_NANOSECONDS: f32 = 25_000.0;
@@ -96,7 +95,13 @@ impl CpuModule {
     ///
     /// # Safety
     /// As for `Module::run`. The plan must be one of the invocation's.
-    unsafe fn share(&self, invocation: &Invocation, selection: &Selection, plan: &Plan, context: &Context) -> Result {
+    unsafe fn share(
+        &self,
+        invocation: &Invocation,
+        selection: &Selection,
+        plan: &Plan,
+        on_print: Option<&Callback>,
+    ) -> Result {
         let (tasks, task_items) = (plan.tasks(), plan.items_per_task() as f32);
         let (items, task_time) = (tasks as f32 * task_items, item_nanoseconds(selection) * task_items);
         let is_one_piece = items <= ONE_PIECE_ITEMS
@@ -123,7 +128,7 @@ impl CpuModule {
             // SAFETY: the caller keeps the arguments' memory alive.
             let memory = unsafe { self.string_memory(formats, invocation) };
             let decoder = Decoder { formats, memory: &memory, copies: &[] };
-            Output::with(decoder, context.settings.on_print.as_ref(), |output| run(Some(output)))
+            Output::with(decoder, on_print, |output| run(Some(output)))
         } else {
             run(None)
         };
@@ -208,7 +213,7 @@ impl Module for CpuModule {
         urgency(selection_of(invocation), invocation.range.global.iter().product::<u64>() as f32)
     }
 
-    unsafe fn run(&self, invocation: &Invocation, context: &Context) -> Result {
+    unsafe fn run(&self, invocation: &Invocation, on_print: Option<&Callback>) -> Result {
         // SAFETY: the caller's promise.
         let copies = if cross_check::is_on() { unsafe { self.run_on_copies(invocation) }? } else { None };
         let selection = selection_of(invocation);
@@ -226,7 +231,7 @@ impl Module for CpuModule {
                 let plan = self.executable.plan(invocation.kernel, selection, &launch, &mut left, thread_count());
                 start_timing();
                 // SAFETY: the caller's promise.
-                unsafe { self.share(invocation, selection, &plan, context) }?;
+                unsafe { self.share(invocation, selection, &plan, on_print) }?;
             }
         }
         if let Some((profiler, start)) = timing.flatten() {

@@ -15,10 +15,10 @@ use opencl_sys::*;
 use self::launch::CpuModule;
 pub use self::transfer::copy;
 use super::{Description, DeviceMemory, Driver, Limits, Module, machine};
-use crate::core::region::{Extent, Window};
-use crate::error::{Result, error};
+use crate::plain::error::{Result, error};
+use crate::plain::region::{Extent, Window};
 use crate::profile::profiler;
-use crate::schedule::pool::thread_count;
+use crate::workers::pool::thread_count;
 
 /// Libraries plan their kernels from this size, so it is no more than a core's second-level cache holds.
 const LOCAL_MEMORY: u64 = 256 << 10;

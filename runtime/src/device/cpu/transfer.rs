@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::core::region::{Extent, Window};
-use crate::error::Result;
-use crate::schedule::Urgency;
-use crate::schedule::chunks::Chunks;
-use crate::schedule::pool::{pool, thread_count};
+use crate::plain::error::Result;
+use crate::plain::region::{Extent, Window};
+use crate::workers::chunks::Chunks;
+use crate::workers::pool::Urgency;
+use crate::workers::pool::{pool, thread_count};
 
 /// Threads share a transfer in blocks of this many bytes. Every pattern's size divides it.
 const BLOCK: usize = 128 << 10;

@@ -11,9 +11,9 @@ use cruller_sync::Mutex;
 use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
 
 use crate::device::host_memory::HostMemory;
-use crate::error::{Result, contain, error};
+use crate::plain::error::{Result, contain, error};
 use crate::process::DefaultFloatMode;
-use crate::schedule::pool::thread_count;
+use crate::workers::pool::thread_count;
 
 /// Room on the stack for the runtime's frames, and for the application's signal handlers.
 const HOST_STACK_BYTES: usize = 256 << 10;

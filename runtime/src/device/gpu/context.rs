@@ -11,7 +11,7 @@ use super::cuda::{self, Api, Handle, Outcome};
 use super::fence::Fences;
 use super::memory::Block;
 use super::printf::Ring;
-use crate::error::{Result, ensure};
+use crate::plain::error::{Result, ensure};
 use crate::process;
 
 /// What is no longer used. Freeing it waits for the GPU, and spins meanwhile, so that is put off until the GPU is idle.
@@ -70,7 +70,9 @@ impl Context {
         outcome.map_err(|failure| failure.to_error(self.api))
     }
 
-    pub fn discard(&self, garbage: Garbage) {
+    /// # Safety
+    /// The garbage must be this context's, and nothing that is queued later may use it.
+    pub unsafe fn discard(&self, garbage: Garbage) {
         if self.check_process().is_ok() {
             self.garbage.lock().push(garbage);
             self.collect_if_idle();

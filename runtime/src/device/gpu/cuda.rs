@@ -6,7 +6,7 @@ use cruller_sync::LazyLock;
 use libloading::Library;
 use opencl_sys::*;
 
-use crate::error::{Error, error};
+use crate::plain::error::{Error, error};
 use crate::process;
 
 const LIBRARY: &str = "libcuda.so.1";
@@ -81,21 +81,20 @@ macro_rules! functions {
         }
 
         #[expect(non_snake_case, clippy::too_many_arguments, reason = "these are the driver's signatures")]
+        #[expect(unsafe_op_in_unsafe_fn, reason = "each function only passes its caller's promise on")]
         impl Api {
-            fn open() -> Result<Api, libloading::Error> {
-                // SAFETY: the driver's initialisers ask nothing of the caller, and the types are those of its header.
-                unsafe {
-                    let library = Library::new(LIBRARY)?;
-                    Ok(Api { $($name: *library.get(stringify!($name).as_bytes())?,)* _library: library })
-                }
+            /// # Safety
+            /// The declared types must be those of the driver's header.
+            unsafe fn open() -> Result<Api, libloading::Error> {
+                let library = Library::new(LIBRARY)?;
+                Ok(Api { $($name: *library.get(stringify!($name).as_bytes())?,)* _library: library })
             }
 
             $(
                 /// # Safety
                 /// As the driver's manual says.
                 pub unsafe fn $name(&self, $($param: $ty),*) -> Outcome {
-                    // SAFETY: the caller's promise.
-                    match unsafe { (self.$name)($($param),*) } {
+                    match (self.$name)($($param),*) {
                         0 => Ok(()),
                         code => Err(Failure { function: stringify!($name), code }),
                     }
@@ -141,7 +140,8 @@ functions! {
 /// The driver, started, or else the reason why there is no GPU.
 pub fn api() -> Result<&'static Api, String> {
     static API: LazyLock<Result<Api, String>> = LazyLock::new(|| {
-        let api = Api::open().map_err(|error| format!("NVIDIA's driver could not be loaded: {error}"))?;
+        // SAFETY: the list above follows the header, and the driver's initialisers ask nothing of the caller.
+        let api = unsafe { Api::open() }.map_err(|error| format!("NVIDIA's driver could not be loaded: {error}"))?;
         process::occupy_standard_streams();
         // SAFETY: the call has no precondition.
         let started = process::without_signals(|| unsafe { api.cuInit(0) });

@@ -7,8 +7,8 @@ use cruller_sync::UninheritedMutex;
 use super::context::Context;
 use super::cuda::{self, Api, Handle, Outcome};
 use crate::device::Fence;
-use crate::error::Result;
-use crate::schedule::{Patience, poll_until};
+use crate::plain::error::Result;
+use crate::workers::polling::{Patience, poll_until};
 
 #[derive(Default)]
 pub struct Fences {

@@ -18,12 +18,12 @@ use super::context::{Context, Garbage};
 use super::cuda::{self, Api, Handle, Outcome};
 use super::memory::Block;
 use super::printf::{Printer, Ring};
-use crate::core;
 use crate::device::{Allocation, Invocation, KernelLimits, Module, Prepared};
-use crate::error::{Result, error};
+use crate::plain::error::{Result, error};
+use crate::printf::Callback;
 use crate::process::now;
 use crate::profile::{Activity, Span, profiler};
-use crate::schedule::Urgency;
+use crate::workers::pool::Urgency;
 
 /// A kernel that has this many variants gets general ones from then on.
 const SPECIAL_VARIANTS: usize = 6;
@@ -95,7 +95,8 @@ impl Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        self.context.discard(Garbage::Module(self.module));
+        // SAFETY: this is the module's only owner.
+        unsafe { self.context.discard(Garbage::Module(self.module)) };
     }
 }
 
@@ -224,7 +225,7 @@ impl Module for GpuModule {
         !self.executable.prints(kernel) && profiler().is_none()
     }
 
-    unsafe fn run(&self, invocation: &Invocation, context: &core::context::Context) -> Result {
+    unsafe fn run(&self, invocation: &Invocation, on_print: Option<&Callback>) -> Result {
         let loaded = self.loaded(invocation)?;
         // SAFETY: the caller's promise.
         let start = |ring: Option<&Ring>| unsafe { self.start(&loaded, invocation, ring) };
@@ -236,7 +237,7 @@ impl Module for GpuModule {
             formats: &self.unit.formats,
             data: (self.data_address()..self.data_address() + self.unit.data.block_size() as u64, &self.strings),
             buffers: invocation.buffers,
-            callback: context.settings.on_print.as_ref(),
+            callback: on_print,
         };
         self.context.finish()?;
         let started = now();

@@ -4,9 +4,9 @@ use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 
 use super::context::{Context, Garbage};
 use super::cuda::{self, Api, Memcpy3d, Memcpy3dSide, Outcome};
-use crate::core::region::{Extent, Window};
 use crate::device::Allocation;
-use crate::error::{Result, error};
+use crate::plain::error::{Result, error};
+use crate::plain::region::{Extent, Window};
 
 /// The driver takes this much from the host at once, and does not wait for the work ahead of it.
 const SMALL_UPLOAD: usize = 64 << 10;
@@ -60,7 +60,8 @@ impl Allocation for Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        self.context.discard(Garbage::Memory(self.address));
+        // SAFETY: the block is its only owner.
+        unsafe { self.context.discard(Garbage::Memory(self.address)) };
     }
 }
 

@@ -24,8 +24,8 @@ use self::fence::EventFence;
 use self::launch::GpuModule;
 use self::memory::Block;
 use super::{Allocation, Description, DeviceMemory, Driver, Fence, Limits, Module, Pipeline};
-use crate::core::region::{Extent, Window};
-use crate::error::Result;
+use crate::plain::error::Result;
+use crate::plain::region::{Extent, Window};
 use crate::process;
 
 /// The CPU device's size, so that a kernel fits both. More would also let fewer groups run at once.

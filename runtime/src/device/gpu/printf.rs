@@ -16,11 +16,11 @@ use super::context::Context;
 use super::cuda::MEMHOSTALLOC_DEVICEMAP;
 use super::memory::Block;
 use crate::device::Allocation;
-use crate::error::{Result, error};
+use crate::plain::error::{Result, error};
 use crate::printf::ticker::with_ticks;
 use crate::printf::{self, Callback, Writer};
 use crate::process;
-use crate::schedule::{Patience, poll_until};
+use crate::workers::polling::{Patience, poll_until};
 
 /// Entries are put in order together up to this size, and in parts past it.
 const ORDERED_BYTES: usize = 256 << 20;

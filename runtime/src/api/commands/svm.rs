@@ -1,0 +1,198 @@
+//! Shared virtual memory. It is host memory, so maps and migrations only order.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use opencl_sys::*;
+
+use super::enqueue::{Enqueue, EventOut, Order, WaitList};
+use super::mapping::{check_map_flags, check_migration_flags};
+use super::transfer::{copy, fill_pattern, host_line};
+use crate::api::data::memory::{KERNEL_ACCESS, check_size};
+use crate::api::frame::call::{status, value};
+use crate::api::frame::pointers::{List, Out, UserData, array};
+use crate::core::commands::queue::Queue;
+use crate::core::commands::work::{Side, Work};
+use crate::core::setup::context::Context;
+use crate::handle::Handle;
+use crate::plain::error::{Result, ensure};
+use crate::plain::region::Extent;
+
+type FreeCallback = extern "C" fn(Handle<Queue>, cl_uint, *mut usize, UserData);
+
+/// The flags that ask for more than coarse-grained sharing, and the capability that each needs.
+const FINE_FLAGS: [(cl_svm_mem_flags, cl_device_svm_capabilities); 2] =
+    [(CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_DEVICE_SVM_FINE_GRAIN_BUFFER), (CL_MEM_SVM_ATOMICS, CL_DEVICE_SVM_ATOMICS)];
+
+/// If `pointer` points into an SVM allocation, the bytes must lie in it.
+fn check_bytes(order: &Order, pointer: *const c_void, size: usize) -> Result {
+    let (context, address) = (&order.queue.context, pointer as usize);
+    context.check_svm()?;
+    ensure!(address != 0, CL_INVALID_VALUE, "the pointer is null");
+    let fits = context.svm.find(address).is_none_or(|memory| memory.holds(address, size));
+    ensure!(fits, CL_INVALID_VALUE, "{size} bytes at {address:#x} pass the end of their SVM allocation");
+    Ok(())
+}
+
+/// # Safety
+/// As for `host_line`.
+unsafe fn side(order: &Order, pointer: *const c_void, size: usize) -> Result<Side> {
+    check_bytes(order, pointer, size)?;
+    // SAFETY: the caller's promise.
+    unsafe { host_line(pointer, Extent::line(size)) }
+}
+
+pub extern "C" fn clSVMAlloc(
+    context: Handle<Context>,
+    flags: cl_svm_mem_flags,
+    size: usize,
+    alignment: cl_uint,
+) -> usize {
+    value("clSVMAlloc", Out::none(), |call| allocate(&*call.get(context)?, flags, size, alignment))
+}
+
+fn allocate(context: &Context, flags: cl_svm_mem_flags, size: usize, alignment: cl_uint) -> Result<usize> {
+    context.check_svm()?;
+    let supported = FINE_FLAGS.iter().filter(|row| context.svm_capabilities() & row.1 != 0);
+    let supported = supported.fold(KERNEL_ACCESS, |flags, row| flags | row.0);
+    let is_valid = flags & !supported == 0
+        && (flags & KERNEL_ACCESS).count_ones() <= 1
+        && (flags & CL_MEM_SVM_ATOMICS == 0 || flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0);
+    ensure!(is_valid, CL_INVALID_VALUE, "{flags:#x} is no set of SVM flags that the context supports");
+    check_size(context, size)?;
+    ensure!(alignment.count_ones() <= 1, CL_INVALID_VALUE, "alignment {alignment} is no power of two");
+    context.svm.allocate(size, alignment as usize)
+}
+
+pub extern "C" fn clSVMFree(context: Handle<Context>, address: usize) {
+    status("clSVMFree", |call| call.get(context)?.svm.free(address));
+}
+
+pub unsafe extern "C" fn clEnqueueSVMFree(
+    queue: Handle<Queue>,
+    count: cl_uint,
+    addresses: *const usize,
+    callback: Option<FreeCallback>,
+    data: UserData,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMFree", |order| {
+        let owner = Arc::clone(&order.queue);
+        owner.context.check_svm()?;
+        // SAFETY: the API's contract.
+        let mut addresses = unsafe { List::new(count, addresses) }.optional("svm_pointers")?.to_vec();
+        let work = move || match callback {
+            Some(callback) => {
+                callback(queue, count, addresses.as_mut_ptr(), data);
+                Ok(())
+            }
+            None => addresses.iter().map(|&address| owner.context.svm.free(address)).fold(Ok(()), Result::and),
+        };
+        order.submit_host(CL_COMMAND_SVM_FREE, CL_FALSE, work)
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueSVMMemcpy(
+    queue: Handle<Queue>,
+    blocking: cl_bool,
+    target: *mut c_void,
+    source: *const c_void,
+    size: usize,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMMemcpy", |order| {
+        // SAFETY: the API's contract.
+        let (from, to) = unsafe { (side(&order, source, size)?, side(&order, target, size)?) };
+        // SAFETY: the checks above, and the API's contract.
+        unsafe { order.submit(CL_COMMAND_SVM_MEMCPY, blocking, copy(from, to, Extent::line(size))?) }
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueSVMMemFill(
+    queue: Handle<Queue>,
+    target: *mut c_void,
+    pattern: *const u8,
+    pattern_size: usize,
+    size: usize,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMMemFill", |order| {
+        // SAFETY: the API's contract.
+        let (to, pattern) =
+            unsafe { (side(&order, target, size)?, fill_pattern(pattern, pattern_size, target as usize, size)?) };
+        // SAFETY: the checks above, and the API's contract.
+        unsafe {
+            order.submit(CL_COMMAND_SVM_MEMFILL, CL_FALSE, Work::Fill { to, extent: Extent::line(size), pattern })
+        }
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueSVMMap(
+    queue: Handle<Queue>,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    pointer: *mut c_void,
+    size: usize,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMMap", |order| {
+        check_bytes(&order, pointer, size)?;
+        ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
+        check_map_flags(flags)?;
+        order.submit_empty(CL_COMMAND_SVM_MAP, blocking)
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueSVMUnmap(
+    queue: Handle<Queue>,
+    pointer: *mut c_void,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMUnmap", |order| {
+        check_bytes(&order, pointer, 0)?;
+        order.submit_empty(CL_COMMAND_SVM_UNMAP, CL_FALSE)
+    })
+}
+
+pub unsafe extern "C" fn clEnqueueSVMMigrateMem(
+    queue: Handle<Queue>,
+    count: cl_uint,
+    pointers: *const *const c_void,
+    sizes: *const usize,
+    flags: cl_mem_migration_flags,
+    waits: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    // SAFETY: the API's contract.
+    let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
+    enqueue.run("clEnqueueSVMMigrateMem", |order| {
+        // SAFETY: the API's contract.
+        let (pointers, sizes) = unsafe { (List::new(count, pointers), array(sizes, count as usize)) };
+        for (index, &pointer) in pointers.required("svm_pointers")?.iter().enumerate() {
+            check_bytes(&order, pointer, sizes.map_or(0, |sizes| sizes[index]))?;
+        }
+        check_migration_flags(flags)?;
+        order.submit_empty(CL_COMMAND_SVM_MIGRATE_MEM, CL_FALSE)
+    })
+}

@@ -1,0 +1,36 @@
+//! The functions that are looked up by name: those of extensions, and those that the loader needs.
+
+use std::ffi::{c_char, c_void};
+
+use super::code::{kernel_info, program};
+use super::commands::queue;
+use super::frame::pointers::text;
+use super::setup::platform;
+use crate::core::setup::platform::Platform;
+use crate::handle::Handle;
+
+fn extension_function(name: &str) -> Option<*const c_void> {
+    Some(match name {
+        "clIcdGetPlatformIDsKHR" => platform::clIcdGetPlatformIDsKHR as _,
+        // Some loaders look this one up here too.
+        "clGetPlatformInfo" => platform::clGetPlatformInfo as _,
+        "clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
+        "clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo as _,
+        "clCreateProgramWithLLVMIntel" => program::clCreateProgramWithLLVMIntel as _,
+        _ => return None,
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *const c_void {
+    // SAFETY: the API's contract.
+    unsafe { text(name) }.and_then(|name| extension_function(&name)).unwrap_or_default()
+}
+
+pub unsafe extern "C" fn clGetExtensionFunctionAddressForPlatform(
+    platform: Handle<Platform>,
+    name: *const c_char,
+) -> *const c_void {
+    // SAFETY: the contract is the same.
+    platform.get().map(|_| unsafe { clGetExtensionFunctionAddress(name) }).unwrap_or_default()
+}

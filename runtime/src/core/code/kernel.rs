@@ -1,0 +1,159 @@
+//! Kernel objects: a kernel of a built program, and the arguments that have been set.
+
+use std::ops::Range;
+use std::sync::{Arc, Weak};
+
+use cruller_backend::unit::{self, Arg, Unit};
+use cruller_sync::{Mutex, MutexGuard};
+use opencl_sys::*;
+
+use super::constants::Constants;
+use super::program::{Executable, Program};
+use super::recipe::Recipe;
+use crate::core::data::memory::Memory;
+use crate::core::setup::device::Device;
+use crate::device::KernelLimits;
+use crate::handle::{Slot, object};
+use crate::plain::error::{Result, ensure, error};
+
+pub struct Kernel {
+    slot: Slot<Kernel>,
+    /// One for each device that the program is built for. There is at least one, and their signatures agree.
+    entries: Vec<Entry>,
+    arguments: Mutex<Arguments>,
+    attachment: Attachment,
+}
+
+object!(Kernel, "kernel", CL_INVALID_KERNEL);
+
+/// The kernel on one device.
+#[derive(Clone)]
+pub struct Entry {
+    pub executable: Executable,
+    /// In the Unit.
+    pub index: usize,
+    pub limits: KernelLimits,
+}
+
+#[derive(Clone)]
+pub struct Arguments {
+    /// Holds the values. What a `Binding` stands for is filled in at each launch.
+    pub constants: Constants,
+    pub bindings: Vec<Binding>,
+    /// Counts the changes to those two.
+    pub version: u64,
+    pub last_launch: Option<Arc<Recipe>>,
+}
+
+#[derive(Clone)]
+pub enum Binding {
+    Unset,
+    Value,
+    /// This many bytes of local memory.
+    Local(u64),
+    /// An argument does not keep its object alive.
+    Memory(Weak<Memory>),
+    /// A pointer into these addresses.
+    Svm(Range<u64>),
+}
+
+impl PartialEq for Binding {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Unset, Self::Unset) | (Self::Value, Self::Value) => true,
+            (Self::Local(a), Self::Local(b)) => a == b,
+            (Self::Memory(a), Self::Memory(b)) => a.ptr_eq(b),
+            (Self::Svm(a), Self::Svm(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+/// Keeps a program alive, and from being built again.
+struct Attachment(Arc<Program>);
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        self.0.detach_kernel();
+    }
+}
+
+impl Entry {
+    pub fn signature(&self) -> &unit::Kernel {
+        &self.executable.unit.kernels[self.index]
+    }
+}
+
+impl Kernel {
+    pub fn new(program: &Arc<Program>, name: &str) -> Result<Arc<Self>> {
+        let executables = program.attach_kernel()?;
+        let attachment = Attachment(Arc::clone(program));
+        let position = |unit: &Unit| unit.kernels.iter().position(|kernel| kernel.name == name);
+        let entry = |executable: &Executable| {
+            let index = position(&executable.unit)?;
+            Some(Entry { executable: executable.clone(), index, limits: executable.module.kernel_limits(index) })
+        };
+        let entries: Vec<_> = executables.iter().filter_map(entry).collect();
+        let first =
+            entries.first().ok_or_else(|| error!(CL_INVALID_KERNEL_NAME, "the program has no kernel '{name}'"))?;
+        let layout = |arg: &Arg| (arg.kind, arg.offset, arg.size);
+        let args = &first.signature().args;
+        ensure!(
+            entries.len() == executables.len()
+                && entries.iter().all(|entry| entry.signature().args.iter().map(layout).eq(args.iter().map(layout))),
+            CL_INVALID_KERNEL_DEFINITION,
+            "kernel '{name}' differs between the devices"
+        );
+        let constants = Constants::zeroed(first.signature().args_size as usize);
+        let bindings = vec![Binding::Unset; args.len()];
+        let arguments = Mutex::new(Arguments { constants, bindings, version: 0, last_launch: None });
+        Ok(Arc::new(Self { slot: Slot::default(), entries, arguments, attachment }))
+    }
+
+    /// Another kernel object with the same arguments.
+    pub fn duplicate(&self) -> Result<Arc<Self>> {
+        let copy = Self::new(self.program(), &self.signature().name)?;
+        *copy.arguments() = self.arguments().clone();
+        Ok(copy)
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.attachment.0
+    }
+
+    pub fn signature(&self) -> &unit::Kernel {
+        self.entries[0].signature()
+    }
+
+    pub fn entry_for(&self, device: &Arc<Device>) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.executable.device == *device)
+    }
+
+    pub fn arg(&self, index: cl_uint) -> Result<&Arg> {
+        let unit::Kernel { name, args, .. } = self.signature();
+        let count = args.len();
+        let missing =
+            || error!(CL_INVALID_ARG_INDEX, "kernel '{name}' has {count} arguments, so none has index {index}");
+        args.get(index as usize).ok_or_else(missing)
+    }
+
+    pub fn arguments(&self) -> MutexGuard<'_, Arguments> {
+        self.arguments.lock()
+    }
+
+    /// `value` goes to the start of the argument's place among the constants.
+    pub fn set_arg(&self, index: cl_uint, binding: Binding, value: &[u8]) {
+        let mut arguments = self.arguments();
+        let is_new_value = arguments.constants.write(self.signature().args[index as usize].offset, value);
+        arguments.version += u64::from(is_new_value || arguments.bindings[index as usize] != binding);
+        arguments.bindings[index as usize] = binding;
+    }
+}
+
+impl Arguments {
+    /// The bytes of all `local` arguments that are set.
+    pub fn local_bytes(&self) -> u64 {
+        let size = |binding: &Binding| if let Binding::Local(size) = binding { *size } else { 0 };
+        self.bindings.iter().map(size).fold(0, u64::saturating_add)
+    }
+}

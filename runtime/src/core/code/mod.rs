@@ -1,0 +1,7 @@
+//! Programs, kernels and their launches.
+
+pub mod constants;
+pub mod kernel;
+pub mod launch;
+pub mod program;
+pub mod recipe;

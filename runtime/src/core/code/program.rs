@@ -1,0 +1,258 @@
+//! Programs: where each came from, and what has been built of it for each device.
+
+use std::sync::Arc;
+
+use cruller_backend::unit::Unit;
+use cruller_backend::{self as backend, Header, Options, Outcome, ProgramKind, Stage};
+use cruller_sync::Mutex;
+use opencl_sys::*;
+
+use crate::core::setup::context::Context;
+use crate::core::setup::device::Device;
+use crate::device::Module;
+use crate::handle::{Slot, object};
+use crate::plain::error::{Error, Result, bail, contain, ensure, error};
+use crate::process::now;
+use crate::profile::{Activity, Span, profiler};
+
+pub struct Program {
+    slot: Slot<Program>,
+    pub origin: Origin,
+    pub devices: Vec<Arc<Device>>,
+    state: Mutex<State>,
+    pub context: Arc<Context>,
+}
+
+object!(Program, "program", CL_INVALID_PROGRAM);
+
+pub enum Origin {
+    Source(Vec<u8>),
+    /// One for each device. LLVM input counts too.
+    Binaries(Vec<backend::Program>),
+    Link,
+}
+
+struct State {
+    /// One for each device.
+    builds: Vec<Build>,
+    kernel_objects: usize,
+}
+
+#[derive(Clone)]
+pub struct Build {
+    pub status: cl_build_status,
+    pub options: Vec<u8>,
+    pub log: String,
+    pub binary: Option<backend::Program>,
+    pub executable: Option<Executable>,
+}
+
+/// A program that is ready to run on one device.
+#[derive(Clone)]
+pub struct Executable {
+    pub device: Arc<Device>,
+    pub unit: Arc<Unit>,
+    pub module: Arc<dyn Module>,
+}
+
+impl Program {
+    pub fn new(context: Arc<Context>, devices: Vec<Arc<Device>>, origin: Origin) -> Arc<Self> {
+        let builds = (0..devices.len()).map(|index| Build::new(CL_BUILD_NONE, b"", origin.binary(index))).collect();
+        let state = Mutex::new(State { builds, kernel_objects: 0 });
+        Arc::new(Self { slot: Slot::default(), origin, devices, state, context })
+    }
+
+    pub fn source(&self) -> Option<&[u8]> {
+        if let Origin::Source(source) = &self.origin { Some(source) } else { None }
+    }
+
+    pub fn index_of(&self, device: &Arc<Device>) -> Result<usize> {
+        let index = self.devices.iter().position(|own| own == device);
+        index.ok_or_else(|| error!(CL_INVALID_DEVICE, "the device is not one of the program's"))
+    }
+
+    pub fn build_for(&self, device: &Arc<Device>) -> Result<Build> {
+        Ok(self.state.lock().builds[self.index_of(device)?].clone())
+    }
+
+    /// One for each device; empty where there is none.
+    pub fn binaries(&self) -> Vec<Vec<u8>> {
+        let programs: Vec<_> = self.state.lock().builds.iter().map(|build| build.binary.clone()).collect();
+        programs.iter().map(|program| program.as_ref().map(backend::Program::to_binary).unwrap_or_default()).collect()
+    }
+
+    /// Every executable knows its arguments, but the specification lets a build from source tell only if it was asked.
+    pub fn describes_arguments(&self) -> bool {
+        let asked = |build: &Build| Options::parse(&build.options, Stage::Build).is_ok_and(|o| o.describes_arguments);
+        self.source().is_none() || self.state.lock().builds.iter().any(asked)
+    }
+
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        let executables = self.state.lock().executables()?;
+        Ok(executables[0].unit.kernels.iter().map(|kernel| kernel.name.clone()).collect())
+    }
+
+    /// Gives the executables to a new kernel object. No build may start until it has called `detach_kernel`.
+    pub fn attach_kernel(&self) -> Result<Vec<Executable>> {
+        let mut state = self.state.lock();
+        let executables = state.executables()?;
+        state.kernel_objects += 1;
+        Ok(executables)
+    }
+
+    pub fn detach_kernel(&self) {
+        self.state.lock().kernel_objects -= 1;
+    }
+
+    pub fn build(&self, devices: &[Arc<Device>], options: &[u8]) -> Result {
+        ensure!(!matches!(self.origin, Origin::Link), CL_INVALID_OPERATION, "a linked program cannot be built again");
+        self.run(Stage::Build, devices, options, |index, options| {
+            let environment = self.devices[index].environment();
+            match self.origin.binary(index) {
+                Some(binary) => backend::rebuild(environment, &binary, options),
+                None => backend::build(environment, self.source().unwrap_or_default(), options),
+            }
+        })
+    }
+
+    pub fn compile(&self, devices: &[Arc<Device>], options: &[u8], headers: &[Header]) -> Result {
+        let Some(source) = self.source() else { bail!(CL_INVALID_OPERATION, "the program has no source to compile") };
+        self.run(Stage::Compile, devices, options, |index, options| {
+            backend::compile(self.devices[index].environment(), source, headers, options)
+        })
+    }
+
+    /// Makes this new program from `inputs`, for each device that they are compiled for.
+    pub fn link(&self, options: &[u8], inputs: &[Arc<Program>]) -> Result {
+        let objects_for = |device| inputs.iter().filter_map(|input| input.object_for(device)).collect::<Vec<_>>();
+        let objects: Vec<_> = self.devices.iter().map(objects_for).collect();
+        let is_whole = |objects: &Vec<_>| objects.len() == inputs.len();
+        ensure!(
+            objects.iter().any(is_whole) && objects.iter().all(|objects| objects.is_empty() || is_whole(objects)),
+            CL_INVALID_OPERATION,
+            "an input is no compiled object or library for the device"
+        );
+        let linkable = self.devices.iter().zip(&objects).filter(|(_, objects)| is_whole(objects));
+        let devices: Vec<_> = linkable.map(|(device, _)| Arc::clone(device)).collect();
+        self.run(Stage::Link, &devices, options, |index, options| {
+            backend::link(self.devices[index].environment(), &Vec::from_iter(&objects[index]), options)
+        })
+    }
+
+    fn object_for(&self, device: &Arc<Device>) -> Option<backend::Program> {
+        self.build_for(device).ok()?.binary.filter(|binary| binary.kind() != ProgramKind::Executable)
+    }
+
+    /// Does one stage for each device, with no lock held meanwhile, and records the outcomes.
+    fn run(
+        &self,
+        stage: Stage,
+        devices: &[Arc<Device>],
+        text: &[u8],
+        work: impl Fn(usize, &Options) -> Outcome,
+    ) -> Result {
+        let indices = devices.iter().map(|device| self.index_of(device)).collect::<Result<Vec<_>>>()?;
+        self.begin(&indices, text)?;
+        let options = Options::parse(text, stage);
+        let mut result = Ok(());
+        for index in indices {
+            let start = now();
+            let mut build = Build::new(CL_BUILD_ERROR, text, self.origin.binary(index));
+            let outcome = match &options {
+                Ok(options) => contain(|| build.accept(work(index, options), &self.devices[index], stage)),
+                Err(cause) => Err(bad_options(stage, cause)),
+            };
+            if let Err(error) = &outcome
+                && build.log.is_empty()
+            {
+                build.log = format!("error: {}\n", error.cause);
+            }
+            if let Some(profiler) = profiler() {
+                let (name, detail) = (&build.title(), &String::from_utf8_lossy(text));
+                profiler.record(Span { activity: Activity::Build, name, detail, time: start..now() });
+            }
+            self.state.lock().builds[index] = build;
+            result = result.and(outcome);
+        }
+        result
+    }
+
+    fn begin(&self, indices: &[usize], options: &[u8]) -> Result {
+        let mut state = self.state.lock();
+        let kernels = state.kernel_objects;
+        ensure!(kernels == 0, CL_INVALID_OPERATION, "the program still has {kernels} kernel objects");
+        let is_busy = indices.iter().any(|&index| state.builds[index].status == CL_BUILD_IN_PROGRESS);
+        ensure!(!is_busy, CL_INVALID_OPERATION, "another thread is building the program");
+        for &index in indices {
+            state.builds[index] = Build::new(CL_BUILD_IN_PROGRESS, options, self.origin.binary(index));
+        }
+        Ok(())
+    }
+}
+
+impl Origin {
+    fn binary(&self, index: usize) -> Option<backend::Program> {
+        if let Origin::Binaries(binaries) = self { Some(binaries[index].clone()) } else { None }
+    }
+}
+
+impl State {
+    /// For the devices that have one. There is at least one.
+    fn executables(&self) -> Result<Vec<Executable>> {
+        let executables: Vec<_> = self.builds.iter().filter_map(|build| build.executable.clone()).collect();
+        ensure!(!executables.is_empty(), CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built successfully");
+        Ok(executables)
+    }
+}
+
+impl Build {
+    fn new(status: cl_build_status, options: &[u8], binary: Option<backend::Program>) -> Self {
+        Self { status, options: options.into(), log: String::new(), binary, executable: None }
+    }
+
+    /// A program has no name, so a profile shows its first kernels.
+    fn title(&self) -> String {
+        const SHOWN: usize = 3;
+        let kernels = self.executable.as_ref().map_or(&[][..], |executable| &executable.unit.kernels);
+        let names = Vec::from_iter(kernels.iter().take(SHOWN).map(|kernel| kernel.name.as_str())).join(", ");
+        match kernels.len() {
+            _ if self.status != CL_BUILD_SUCCESS => "(failed)".into(),
+            0 => "(no kernels)".into(),
+            1..=SHOWN => names,
+            count => format!("{names} and {} more", count - SHOWN),
+        }
+    }
+
+    /// Takes the compiler's outcome, and loads it if it is an executable.
+    fn accept(&mut self, outcome: Outcome, device: &Arc<Device>, stage: Stage) -> Result {
+        self.log = outcome.log;
+        let program = outcome.program.ok_or_else(|| failure(stage, &self.log))?;
+        if let Some(unit) = program.unit() {
+            let module = device.driver.load(&program, device.environment()).map_err(|error| {
+                self.log += &format!("error: {}\n", error.cause);
+                failure(stage, &self.log)
+            })?;
+            self.executable = Some(Executable { device: Arc::clone(device), unit: Arc::clone(unit), module });
+        }
+        (self.status, self.binary) = (CL_BUILD_SUCCESS, Some(program));
+        Ok(())
+    }
+}
+
+fn bad_options(stage: Stage, cause: &str) -> Error {
+    match stage {
+        Stage::Build => error!(CL_INVALID_BUILD_OPTIONS, "{cause}"),
+        Stage::Compile => error!(CL_INVALID_COMPILER_OPTIONS, "{cause}"),
+        Stage::Link => error!(CL_INVALID_LINKER_OPTIONS, "{cause}"),
+    }
+}
+
+/// Its cause is the first error in the log.
+fn failure(stage: Stage, log: &str) -> Error {
+    let cause = log.lines().find(|line| line.contains("error")).unwrap_or("see the build log");
+    match stage {
+        Stage::Build => error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"),
+        Stage::Compile => error!(CL_COMPILE_PROGRAM_FAILURE, "{cause}"),
+        Stage::Link => error!(CL_LINK_PROGRAM_FAILURE, "{cause}"),
+    }
+}

@@ -1,0 +1,7 @@
+//! Memory objects and samplers.
+
+pub mod format;
+pub mod image;
+pub mod memory;
+pub mod sampler;
+pub mod storage;

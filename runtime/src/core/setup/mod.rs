@@ -1,0 +1,8 @@
+//! The platform, its devices, and contexts.
+
+pub mod context;
+pub mod destructors;
+pub mod device;
+pub mod log;
+pub mod platform;
+pub mod svm;

@@ -1,0 +1,31 @@
+//! What the library does when it is loaded, before any handle exists or any of its locks can be held.
+
+use cruller_sync::fork;
+
+use crate::workers::pool::pool;
+use crate::{api, handle, process};
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = at_load;
+
+extern "C" fn at_load() {
+    handle::set_dispatch_table(&api::DISPATCH);
+    // SAFETY: the library is never unloaded.
+    unsafe { libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child)) };
+}
+
+extern "C" fn before_fork() {
+    pool().pause();
+    fork::prepare();
+}
+
+extern "C" fn in_parent() {
+    fork::resume_parent();
+    pool().resume();
+}
+
+extern "C" fn in_child() {
+    process::count_fork();
+    fork::resume_child();
+}

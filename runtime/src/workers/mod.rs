@@ -1,0 +1,5 @@
+//! The runtime's worker threads, and the ways in which threads share work and wait for it.
+
+pub mod chunks;
+pub mod polling;
+pub mod pool;

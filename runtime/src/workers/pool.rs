@@ -1,0 +1,352 @@
+//! The worker threads. They run streams that nobody waits for, and help with work that one thread has opened to others.
+//!
+//! Waking a thread costs more than a small launch. So for a few milliseconds after any work, one idle worker, the
+//! watcher, wakes by itself at every tick and looks around; while it does, small work wakes nobody. After that all
+//! workers sleep until they are called.
+//!
+//! Invariant: while a stream is ready or a job is open, a worker is watching, has been called, or all are busy.
+
+use std::collections::VecDeque;
+use std::num::NonZero;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use cruller_sync::{Condvar, LazyLock, Mutex, MutexGuard};
+
+use crate::plain::error::{Error, Result, contain};
+use crate::process::{self, Cpus, PerProcess, now};
+
+const TICK: Duration = Duration::from_micros(250);
+const TICKS_BEFORE_SLEEP: u32 = 24;
+const MAX_THREADS: usize = 1024;
+/// The most workers that start in the place of those that stalled commands hold.
+const MAX_STAND_INS: usize = 256;
+/// How long a fork waits for running commands, which would fail in the child.
+const FORK_PATIENCE: Duration = Duration::from_millis(20);
+
+/// How soon a worker should look at new work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Urgency {
+    /// The work is sure to cost less than queuing it. If nothing holds it up, the thread that brings it runs it.
+    AtOnce,
+    /// The work costs less than waking a thread. A waiter will probably run it; otherwise the watcher does.
+    Soon,
+    Now,
+}
+
+/// A source of work that a worker can run with no help from its owner: a stream of commands.
+pub trait Source: Send + Sync {
+    /// Runs what is ready.
+    fn drive(self: Arc<Self>);
+
+    /// Whether some thread has got work done since the last time this was asked.
+    fn has_moved(&self) -> bool;
+
+    /// Whether it holds no work. The caller is its only owner.
+    fn is_empty(&mut self) -> bool;
+}
+
+/// How many threads share one command: `CRULLER_THREADS`, or what the process's CPUs and the cgroup quota allow.
+pub fn thread_count() -> usize {
+    static COUNT: LazyLock<usize> = LazyLock::new(|| {
+        let chosen = std::env::var("CRULLER_THREADS").ok().and_then(|text| text.trim().parse().ok());
+        chosen.map_or_else(|| Cpus::of_process().parallelism(), NonZero::get).min(MAX_THREADS)
+    });
+    *COUNT
+}
+
+/// Spins until `done`, but for no longer than sleeping and waking would take. Returns whether it is done.
+pub fn spin_until(done: impl Fn() -> bool) -> bool {
+    const NANOSECONDS: u64 = 40_000;
+    if done() {
+        return true;
+    }
+    // With one CPU, spinning only keeps the awaited thread from running.
+    let deadline = if thread_count() > 1 { now() + NANOSECONDS } else { 0 };
+    while now() < deadline {
+        std::hint::spin_loop();
+        if done() {
+            return true;
+        }
+    }
+    false
+}
+
+pub fn pool() -> &'static Pool {
+    static POOL: PerProcess<Pool> = PerProcess::new();
+    POOL.get()
+}
+
+#[derive(Default)]
+pub struct Pool {
+    state: Mutex<State>,
+    /// Idle workers sleep here.
+    called: Condvar,
+    /// Signalled when a worker ends a piece of work, if `State::onlookers` is not 0.
+    progressed: Condvar,
+    /// Counts calls, for workers that spin instead of sleeping.
+    calls: AtomicUsize,
+}
+
+#[derive(Default)]
+struct State {
+    /// Streams that may have a command to run.
+    ready: VecDeque<Arc<dyn Source>>,
+    open: Vec<JobRef>,
+    started: usize,
+    sleeping: usize,
+    spinning: usize,
+    busy: usize,
+    onlookers: usize,
+    watched: bool,
+    /// Threads that are inside `fork`. Workers start nothing meanwhile.
+    forking: usize,
+    /// Commands that wait for something outside the process.
+    stalled: usize,
+}
+
+impl State {
+    /// While every worker is busy, streams that their waiters have finished and released would pile up.
+    fn forget_spent_streams(&mut self) {
+        self.ready.retain_mut(|stream| !Arc::get_mut(stream).is_some_and(Source::is_empty));
+        self.ready.reserve(self.ready.len());
+    }
+
+    /// A stalled command may hold as many workers as share a command.
+    fn most_workers(&self) -> usize {
+        thread_count() + (self.stalled * thread_count()).min(MAX_STAND_INS.max(thread_count()))
+    }
+}
+
+/// Work that several threads enter at once. It lives on its owner's stack.
+struct Job<'a> {
+    body: &'a (dyn Fn() -> Result + Sync),
+    most_helpers: usize,
+    /// Changed only under the pool's lock.
+    helpers: AtomicUsize,
+    failure: Mutex<Option<Error>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct JobRef(NonNull<Job<'static>>);
+
+// SAFETY: a `Job` is `Sync`.
+unsafe impl Send for JobRef {}
+
+impl JobRef {
+    /// # Safety
+    /// The job must be open, with the pool's lock held, or must count the caller among its helpers.
+    unsafe fn get(&self) -> &Job<'_> {
+        // SAFETY: the owner keeps the job until it is closed and has no helper.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+type Guard = MutexGuard<'static, State>;
+
+impl Pool {
+    /// Makes sure that a worker will drive `stream`.
+    pub fn submit(&'static self, stream: Arc<dyn Source>, urgency: Urgency) {
+        let mut state = self.lock();
+        if state.ready.len() == state.ready.capacity() {
+            state.forget_spent_streams();
+        }
+        state.ready.push_back(stream);
+        if urgency == Urgency::Now || !state.watched {
+            self.call(&mut state, 1);
+        }
+    }
+
+    /// Calls a worker for a stream that has been submitted already.
+    pub fn hurry(&'static self) {
+        self.call(&mut self.lock(), 1);
+    }
+
+    /// Runs `body` on this thread and on up to `threads - 1` workers, and returns when all have left it. `body` must
+    /// return only when no work is left to begin.
+    pub fn share(&'static self, threads: usize, urgency: Urgency, body: &(dyn Fn() -> Result + Sync)) -> Result {
+        if threads <= 1 {
+            return body();
+        }
+        let mut job = Job { body, most_helpers: threads - 1, helpers: AtomicUsize::new(0), failure: Mutex::new(None) };
+        let reference = JobRef(NonNull::from(&job).cast());
+        let mut state = self.lock();
+        state.open.push(reference);
+        match urgency {
+            Urgency::Now => self.call(&mut state, job.most_helpers),
+            _ if !state.watched => self.call(&mut state, 1),
+            _ => {}
+        }
+        drop(state);
+
+        let result = contain(body);
+
+        self.lock().open.retain(|open| *open != reference);
+        let deserted = || job.helpers.load(Ordering::Acquire) == 0;
+        if !spin_until(deserted) {
+            let mut state = self.lock();
+            state.onlookers += 1;
+            self.progressed.wait_while(state, |_| !deserted()).onlookers -= 1;
+        }
+        result.and(job.failure.get_mut().take().map_or(Ok(()), Err))
+    }
+
+    /// Until the result is dropped, further workers may start in the place of those that the caller's command holds.
+    pub fn stall(&'static self) -> Stall {
+        let mut state = self.lock();
+        state.stalled += 1;
+        if !state.ready.is_empty() || !state.open.is_empty() {
+            self.call(&mut state, 1);
+        }
+        Stall(self)
+    }
+
+    /// Before a fork: workers start nothing new, and have a moment to end what they are running.
+    pub fn pause(&'static self) {
+        let mut state = self.lock();
+        state.forking += 1;
+        state.onlookers += 1;
+        self.progressed.wait_timeout_while(state, FORK_PATIENCE, |state| state.busy > 0).onlookers -= 1;
+    }
+
+    /// After a fork, in the parent. The child has a new pool.
+    pub fn resume(&'static self) {
+        self.lock().forking -= 1;
+        self.called.notify_all();
+    }
+
+    fn lock(&'static self) -> Guard {
+        self.state.lock()
+    }
+
+    /// Has `wanted` more workers look for work, as far as there are any.
+    fn call(&'static self, state: &mut State, wanted: usize) {
+        self.calls.fetch_add(1, Ordering::Release);
+        let wanted = wanted.saturating_sub(state.spinning);
+        match wanted.min(state.sleeping) {
+            0 => {}
+            all if all == state.sleeping => self.called.notify_all(),
+            some => (0..some).for_each(|_| self.called.notify_one()),
+        }
+        for _ in 0..wanted.saturating_sub(state.sleeping).min(state.most_workers().saturating_sub(state.started)) {
+            // If the system has no thread to give, waiters still run everything.
+            if process::spawn("cruller-worker", || self.work()).is_ok() {
+                state.started += 1;
+            }
+        }
+    }
+
+    fn work(&'static self) {
+        let mut state = self.lock();
+        let mut idle_ticks = 0;
+        loop {
+            // SAFETY: the job is open, and the lock is held.
+            let has_room = |job: &&JobRef| unsafe { job.get() }.room() > 0;
+            if state.forking > 0 {
+                state = self.sleep(state);
+            } else if let Some(&job) = state.open.iter().find(has_room) {
+                state = self.linger(self.help(state, job));
+                idle_ticks = 0;
+            } else if let Some(stream) = state.ready.pop_front() {
+                state = self.occupied(state, 0, move || stream.drive());
+                idle_ticks = 0;
+            } else if state.watched || idle_ticks >= TICKS_BEFORE_SLEEP {
+                if state.started > state.most_workers() {
+                    state.started -= 1;
+                    return;
+                }
+                state = self.sleep(state);
+                idle_ticks = 0;
+            } else {
+                state = self.watch(state);
+                idle_ticks += 1;
+            }
+        }
+    }
+
+    /// Runs `work` unlocked, after calling `colleagues` more workers, or one if there is other work to see to.
+    fn occupied(&'static self, mut state: Guard, colleagues: usize, work: impl FnOnce()) -> Guard {
+        let colleagues = colleagues.max(usize::from(!state.ready.is_empty() || state.open.len() > 1));
+        if colleagues > 0 {
+            self.call(&mut state, colleagues);
+        }
+        state.busy += 1;
+        drop(state);
+        work();
+        let mut state = self.lock();
+        state.busy -= 1;
+        if state.onlookers > 0 {
+            self.progressed.notify_all();
+        }
+        state
+    }
+
+    fn help(&'static self, state: Guard, reference: JobRef) -> Guard {
+        // SAFETY: the job is open and the lock is held; from the next line on, this thread is one of its helpers.
+        let job = unsafe { reference.get() };
+        let first = job.helpers.fetch_add(1, Ordering::Relaxed) == 0;
+        // A job that lasted until a helper came may be larger than its owner thought.
+        let mut state = self.occupied(state, if first { job.room() } else { 0 }, || {
+            if let Err(error) = contain(job.body) {
+                *job.failure.lock() = Some(error);
+            }
+        });
+        state.open.retain(|open| *open != reference);
+        job.helpers.fetch_sub(1, Ordering::Release);
+        state
+    }
+
+    /// Stays awake a moment, because one shared launch is often followed by the next.
+    fn linger(&'static self, mut state: Guard) -> Guard {
+        if !state.open.is_empty() {
+            return state;
+        }
+        let seen = self.calls.load(Ordering::Acquire);
+        state.spinning += 1;
+        drop(state);
+        spin_until(|| self.calls.load(Ordering::Acquire) != seen);
+        let mut state = self.lock();
+        state.spinning -= 1;
+        state
+    }
+
+    fn sleep(&self, mut state: Guard) -> Guard {
+        state.sleeping += 1;
+        state = self.called.wait(state);
+        state.sleeping -= 1;
+        state
+    }
+
+    /// Sleeps for a tick, and for more while waiters are getting through the ready streams by themselves.
+    fn watch(&self, mut state: Guard) -> Guard {
+        let calls = self.calls.load(Ordering::Relaxed);
+        state.sleeping += 1;
+        state.watched = true;
+        loop {
+            state = self.called.wait_timeout(state, TICK);
+            let is_needed = self.calls.load(Ordering::Relaxed) != calls || !state.open.is_empty();
+            if is_needed || state.ready.is_empty() || !state.ready.iter().all(|stream| stream.has_moved()) {
+                break;
+            }
+        }
+        state.watched = false;
+        state.sleeping -= 1;
+        state
+    }
+}
+
+impl Job<'_> {
+    fn room(&self) -> usize {
+        self.most_helpers - self.helpers.load(Ordering::Relaxed)
+    }
+}
+
+pub struct Stall(&'static Pool);
+
+impl Drop for Stall {
+    fn drop(&mut self) {
+        self.0.lock().stalled -= 1;
+    }
+}
