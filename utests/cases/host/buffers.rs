@@ -5,7 +5,7 @@ use super::*;
 /// Large enough to be shared among threads, and no multiple of any block size.
 const LARGE: usize = (3 << 20) + 128 * 77;
 
-fn noise(length: usize) -> Vec<u8> {
+pub fn noise(length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];
     fastrand::Rng::with_seed(seed()).fill(&mut bytes);
     bytes

@@ -14,6 +14,7 @@ mod process;
 mod stress;
 mod svm;
 mod threads;
+mod thresholds;
 
 use cruller_utests::client::Owned;
 use cruller_utests::*;

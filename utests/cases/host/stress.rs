@@ -163,23 +163,43 @@ fn memory_is_flat_over_builds() {
     print!("{}", child.env("CRULLER_CACHE", "off").run().stdout);
 }
 
+fn cycle_objects_and_commands() {
+    let unordered = new_queue(OUT_OF_ORDER);
+    // Released handles wait in a ring of 8,192 entries, all of whose pages the first half touches.
+    assert_flat(18_000, 256, |_| {
+        let (_context, queue, buffer, gate) = (new_context(), new_queue(0), new_buffer(0, 256), user_event());
+        let first = launch(queue.raw(), &affine(&Handle(buffer.raw()), 1, 1), 64, Some(&gate));
+        let second = enqueue!(clEnqueueFillBuffer(unordered.raw(), buffer.raw(), void(&0u8), 1, 0, 256) after first);
+        call!(clSetUserEventStatus(gate.raw(), CL_COMPLETE));
+        wait(&second);
+    });
+}
+
+/// With one worker, none can start in the half that is measured.
 fn memory_is_flat_over_objects_and_commands() {
-    Child::new(|| {
-        let unordered = new_queue(OUT_OF_ORDER);
-        assert_flat(10_000, 256, |_| {
-            let (_context, queue, buffer, gate) = (new_context(), new_queue(0), new_buffer(0, 256), user_event());
-            let first = launch(queue.raw(), &affine(&Handle(buffer.raw()), 1, 1), 64, Some(&gate));
-            let second =
-                enqueue!(clEnqueueFillBuffer(unordered.raw(), buffer.raw(), void(&0u8), 1, 0, 256) after first);
-            call!(clSetUserEventStatus(gate.raw(), CL_COMPLETE));
-            wait(&second);
-        });
-    })
-    .run();
+    Child::new(cycle_objects_and_commands).env("CRULLER_THREADS", "1").run();
+}
+
+fn memory_is_flat_while_no_worker_is_free() {
+    unsafe extern "C" fn never_return(_: *mut c_void) {
+        loop {
+            std::thread::park();
+        }
+    }
+    cpu_only("only the CPU runs native kernels");
+    let child = Child::new(|| {
+        let busy = enqueue!(clEnqueueNativeKernel(queue(), Some(never_return), null_mut(), 0, 0, null(), null_mut()));
+        while status_of(&busy) > CL_RUNNING {
+            std::thread::yield_now();
+        }
+        cycle_objects_and_commands();
+    });
+    child.env("CRULLER_THREADS", "1").run();
 }
 
 cases![once:
     many_threads_share_queues_programs_and_events,
     memory_is_flat_over_builds,
     memory_is_flat_over_objects_and_commands,
+    memory_is_flat_while_no_worker_is_free,
 ];
