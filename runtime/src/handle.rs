@@ -82,7 +82,7 @@ impl<T: Object> Handle<T> {
         let mut entry = self.cell().ok_or_else(|| self.invalid())?.entry.lock();
         entry.references = entry.references.checked_sub(1).ok_or_else(|| self.invalid())?;
         let last = if entry.references == 0 { entry.held.take() } else { None };
-        // Destructors take this lock, and call the application.
+        // Dropping the object takes this lock and calls the application's destructors, so the lock is released first.
         drop(entry);
         drop(last);
         Ok(())
@@ -122,7 +122,7 @@ pub trait Object: Sized + Send + Sync + 'static {
         self.slot().0.get().map(|cell| cell.handle()).unwrap_or_default()
     }
 
-    /// An object that only other objects keep alive counts them as one.
+    /// The application's references, or 1 if only other objects keep this one alive.
     fn reference_count(&self) -> cl_uint {
         self.slot().0.get().map_or(0, |cell| cell.entry.lock().references).max(1) as cl_uint
     }

@@ -47,23 +47,25 @@ pub struct Range {
     pub dimensions: u64,
 }
 
-/// Defines the functions through which native code calls its sink.
-macro_rules! sink_calls {
-    ($($name:ident($sink:ident $(, $arg:ident: $ty:ty)?) -> $result:ty = $body:expr;)*) => {$(
-        /// # Safety
-        /// The first argument is the running dispatch's `sink`.
-        pub unsafe extern "C" fn $name($sink: *mut &mut dyn Sink $(, $arg: $ty)?) -> $result {
-            // SAFETY: `Plan::run` borrows the sink for the whole call, and only this thread uses it.
-            let $sink = unsafe { &mut **$sink };
-            $body
-        }
-    )*};
+/// # Safety
+/// `sink` must be the running dispatch's.
+pub unsafe extern "C" fn reserve(sink: *mut &mut dyn Sink, bytes: u64) -> *mut u8 {
+    // SAFETY: `Plan::run` borrows the sink for the whole call, and only this thread uses it.
+    unsafe { (**sink).reserve(bytes as usize) }
 }
 
-sink_calls! {
-    reserve(sink, bytes: u64) -> *mut u8 = sink.reserve(bytes as usize);
-    commit(sink) -> () = sink.commit();
-    end_phase(sink) -> () = sink.end_phase();
+/// # Safety
+/// As for `reserve`.
+pub unsafe extern "C" fn commit(sink: *mut &mut dyn Sink) {
+    // SAFETY: as in `reserve`.
+    unsafe { (**sink).commit() }
+}
+
+/// # Safety
+/// As for `reserve`.
+pub unsafe extern "C" fn end_phase(sink: *mut &mut dyn Sink) {
+    // SAFETY: as in `reserve`.
+    unsafe { (**sink).end_phase() }
 }
 
 /// Unused bytes around local and private memory. Code may read whole vectors there, and write them back unchanged.

@@ -71,7 +71,7 @@ refuse_with_null! {
         clCreateFromDX9MediaSurfaceKHR(cl_mem_flags, cl_uint, Pointer, cl_uint);
 }
 
-/// Stands for each query of the devices that a graphics API can share.
+/// The entry point for all queries of the devices that a graphics API can share.
 pub extern "C" fn find_graphics_devices() -> cl_int {
     status("a query of graphics devices", |_| {
         bail!(CL_INVALID_OPERATION, "sharing with graphics APIs is not supported")

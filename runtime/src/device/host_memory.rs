@@ -54,7 +54,8 @@ impl HostMemory {
         Self::claiming(Claim::new(size)?, size, alignment)
     }
 
-    /// The host's copy of what lives on a device. Only maps touch it, so it claims none of the machine's memory.
+    /// The host copy of an object that lives on a GPU. Only maps touch it, so it does not count against the memory
+    /// limit.
     pub fn spare(size: usize) -> Result<Self> {
         Self::claiming(Claim(0), size, ALIGNMENT)
     }
@@ -63,7 +64,7 @@ impl HostMemory {
         let alignment = alignment.max(ALIGNMENT);
         let skew = skew(size).next_multiple_of(alignment);
         let boundary = if size >= HUGE_PAGE { alignment.max(HUGE_PAGE) } else { alignment };
-        // The slack at the end spares the heap when a kernel's last vector access runs a little over.
+        // The padding at the end protects the heap when a kernel's last vector access runs a little past the buffer.
         let length = size.checked_add(boundary + skew + ALIGNMENT);
         let owner = length.and_then(|length| if size >= HUGE_PAGE { Owner::map(length) } else { Owner::heap(length) });
         match owner {
@@ -105,7 +106,7 @@ fn skew(size: usize) -> usize {
         return 0;
     }
     let turn = TURN.fetch_add(1, Ordering::Relaxed) % 16;
-    // The place in a page picks the first-level set. In a huge page, the next bits pick the outer caches' sets.
+    // The offset within a page selects the L1 cache set. In a huge page, the next bits select the L2 and L3 sets.
     turn * 10 * ALIGNMENT % PAGE + if size >= HUGE_PAGE { turn * PAGE } else { 0 }
 }
 

@@ -126,7 +126,7 @@ fn wait_for_room() -> io::Result<()> {
 
 /// Whether, within `patience`, a write would succeed or fail at once.
 fn is_ready(fd: c_int, patience: Duration) -> bool {
-    // Waiting in steps keeps the time that the whole job spends suspended from counting against the reader.
+    // Waits in steps, so that time for which the process is suspended, as by Ctrl-Z, does not count towards `patience`.
     const STEP: Duration = Duration::from_millis(100);
     let mut left = patience;
     loop {

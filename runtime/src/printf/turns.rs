@@ -42,7 +42,7 @@ impl Turns {
         let mut state = self.state.lock();
         state.held = state.held - charged + text.capacity();
         state.early.insert(groups.start, (groups.end, text));
-        // While one thread writes, the turn stays at an entry that it has removed, so no other thread starts to.
+        // While one thread writes, `turn` names an entry that it has removed, so no other thread finds one to write.
         while let Some((end, text)) = state.early.remove(&self.turn.load(Ordering::Relaxed)) {
             if !text.is_empty() {
                 drop(state);

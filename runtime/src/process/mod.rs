@@ -126,7 +126,7 @@ fn read_mxcsr() -> u32 {
     value
 }
 
-/// Loading the register is slow, and seldom needed.
+/// Writes MXCSR only if it must change, because that is slow.
 fn change_mxcsr(current: u32, wanted: u32) {
     if current != wanted {
         // SAFETY: the value is the default mode, which Rust code assumes, the one that the caller came with, or one
@@ -135,8 +135,8 @@ fn change_mxcsr(current: u32, wanted: u32) {
     }
 }
 
-/// Puts a descriptor that takes no text in the place of each standard stream that is closed. Otherwise a driver's device
-/// file would get its number, and with that whatever is printed.
+/// Opens `/dev/null`, read-only, in the place of each standard stream that is closed. Otherwise the GPU driver's device
+/// file could get that descriptor, and printed text would be written to it.
 pub fn occupy_standard_streams() {
     while let Ok(file) = File::open("/dev/null")
         && file.as_raw_fd() <= libc::STDERR_FILENO
@@ -145,7 +145,7 @@ pub fn occupy_standard_streams() {
     }
 }
 
-/// Writes to standard error in one piece. If that is closed, there is nobody left to tell.
+/// Writes to standard error in one piece, and ignores a failure.
 pub fn tell(text: &str) {
     // SAFETY: the file is never closed. Unlike `io::stderr`, it has no lock that a fork could leave taken.
     let _ = ManuallyDrop::new(unsafe { File::from_raw_fd(libc::STDERR_FILENO) }).write_all(text.as_bytes());

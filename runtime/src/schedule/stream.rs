@@ -28,11 +28,12 @@ use crate::workers::pool::{Source, Urgency, pool, spin_until};
 const HELP_DEPTH: u32 = 4;
 /// An empty stream keeps room for this many commands.
 const KEPT_CAPACITY: usize = 2048;
-/// With many more commands than this in its pipeline, a device's driver would spin in the call that adds one.
+/// The most commands in a device's pipeline. With many more, the CUDA driver would spin in the call that adds one.
 const MOST_STARTED: usize = 256;
-/// With this many, the device has enough to do until a worker comes, and the application can go on enqueuing meanwhile.
+/// An enqueuing thread stops feeding the pipeline at this many commands, which keep the device busy until a worker
+/// takes over.
 const ENOUGH_STARTED: usize = 16;
-/// What a worker drives a stream up to.
+/// The ticket that a worker passes, to run all of a stream's commands.
 const ALL_TICKETS: u64 = u64::MAX;
 
 /// What a stream needs to know of a command.
@@ -81,11 +82,11 @@ pub struct Stream<C: Command> {
 
 struct State<C: Command> {
     commands: VecDeque<C>,
-    /// Those ahead of `commands`, which have started and not ended.
+    /// The commands that have started and not ended. They come ahead of `commands`.
     started: VecDeque<(C, Progress)>,
-    /// How many threads are waiting for the fence of one of those.
+    /// How many threads are polling the fence of a started command.
     watchers: usize,
-    /// When the last of them that was timed ended.
+    /// When the last timed command ended on the device.
     device_time: u64,
     last_ticket: u64,
     /// While a thread starts or ends a command: that command's event, if it has one.
@@ -169,7 +170,7 @@ impl<C: Command> Stream<C> {
         let only_starts = command.only_starts();
         state.commands.push_back(command);
         match urgency {
-            // Waking a worker pays once it has several to start.
+            // Wake a worker only once several commands are queued behind the pipeline.
             Some(_) if only_starts && state.commands.len() == ENOUGH_STARTED => self.offer(state, Urgency::Now),
             Some(_) if only_starts => self.leave(self.feed_device(state)),
             Some(urgency) => self.offer(state, urgency),
@@ -189,7 +190,8 @@ impl<C: Command> Stream<C> {
         state
     }
 
-    /// Has the stream looked at now: an event that it waits for has ended, or someone is polling it.
+    /// Has a thread check the stream now, because an event that it waits for has ended or the application is polling
+    /// it.
     pub fn wake(self: &Arc<Self>) {
         let mut state = self.lock();
         if state.running.is_none() {
@@ -256,7 +258,8 @@ impl<C: Command> Stream<C> {
         }
     }
 
-    /// Runs commands up to `ticket`, unless another thread is at it. Gives the event that stopped it, if one did.
+    /// Runs commands up to `ticket`, unless another thread is running one. Gives the event that blocks the next
+    /// command, if any.
     fn run_up_to<'a>(
         self: &'a Arc<Self>,
         mut state: Guard<'a, C>,
@@ -270,10 +273,10 @@ impl<C: Command> Stream<C> {
                 Some(Readiness::Doomed) => self.start_first(state, true),
                 Some(Readiness::Ready) => self.start_first(state, false),
                 None if state.started.is_empty() => break,
-                // A second thread that asks the driver only slows the first.
+                // Another thread is polling the fence already, and a second would only contend for the driver.
                 None if ticket == ALL_TICKETS && state.watchers > 0 => break,
                 None if ticket == ALL_TICKETS => self.await_started(state, 1, Patience::Lazy),
-                // A full pipeline is filled again before it runs dry.
+                // Wait for at most half of a full pipeline, so that it is refilled before the device goes idle.
                 None => self.await_started(state, wanted.min(MOST_STARTED / 2), Patience::Eager),
             };
         }
@@ -307,7 +310,7 @@ impl<C: Command> Stream<C> {
         if let Some(fence) = state.started.iter().take(count).rev().find_map(|(_, progress)| progress.fence().cloned())
         {
             state.watchers += 1;
-            // They notice sooner than this thread could tell them.
+            // Sleeping waiters see the end sooner by polling the fence themselves than by being woken after it.
             self.wake_waiters(&mut state);
             drop(state);
             // Each command finds out its own result as it ends.
@@ -316,7 +319,7 @@ impl<C: Command> Stream<C> {
             state = self.lock();
             state.watchers -= 1;
         }
-        // If this one has passed, those before it need not be asked.
+        // One query of a late fence can settle all earlier ones, which saves a driver call for each.
         if let Some(fence) = state.started.iter().nth_back(ENOUGH_STARTED).and_then(|(_, progress)| progress.fence()) {
             fence.poll();
         }
@@ -344,7 +347,7 @@ impl<C: Command> Stream<C> {
         state
     }
 
-    /// Hands on whatever a thread leaves behind.
+    /// Called when a thread stops driving the stream. Passes any remaining commands to other waiters and to the pool.
     fn leave(self: &Arc<Self>, mut state: Guard<C>) {
         if state.running.is_none() && !(state.commands.is_empty() && state.started.is_empty()) {
             self.wake_waiters(&mut state);

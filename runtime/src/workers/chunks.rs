@@ -1,6 +1,7 @@
 //! Shares a range of tasks among threads, in ascending chunks.
 //!
-//! Chunks start large, which is cheap, and shrink towards the end, so that uneven work still ends on all threads at once.
+//! Chunks start large, so that few are taken, and shrink towards the end, so that all threads finish at about the same
+//! time even when tasks differ in cost.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -14,7 +15,8 @@ pub struct Chunks {
 }
 
 impl Chunks {
-    /// Below `smallest`, the cost of taking a chunk would show. It gives way if threads would otherwise go short of work.
+    /// `smallest` is the chunk size that outweighs the cost of taking a chunk. Chunks are smaller than that only where
+    /// each thread would otherwise get fewer than eight.
     pub fn new(count: u64, threads: usize, smallest: u64) -> Self {
         let threads = threads as u64;
         let (smallest, largest) = if threads == 1 { (count, count) } else { (smallest, count / (8 * threads)) };

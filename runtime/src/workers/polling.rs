@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::process::now;
 
-/// Up to here, the lateness of waking from a sleep would show in the time of a wait.
+/// An eager wait spins for this long, because waking from a sleep would add a noticeable share to a shorter wait.
 const SPIN_NANOSECONDS: u64 = 2_000_000;
 /// A sleep lasts this fraction of the wait so far, within these bounds.
 const SLEEP_FRACTION: u64 = 64;

@@ -1,10 +1,10 @@
 //! The worker threads. They run streams that nobody waits for, and help with work that one thread has opened to others.
 //!
 //! Waking a thread costs more than a small launch. So for a few milliseconds after any work, one idle worker, the
-//! watcher, wakes by itself at every tick and looks around; while it does, small work wakes nobody. After that all
-//! workers sleep until they are called.
+//! watcher, polls for work at every tick, and small work wakes no thread. After that, all workers sleep until they are
+//! signalled.
 //!
-//! Invariant: while a stream is ready or a job is open, a worker is watching, has been called, or all are busy.
+//! Invariant: while a stream is ready or a job is open, a worker is watching or has been signalled, or all are busy.
 
 use std::collections::VecDeque;
 use std::num::NonZero;
@@ -29,9 +29,10 @@ const FORK_PATIENCE: Duration = Duration::from_millis(20);
 /// How soon a worker should look at new work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Urgency {
-    /// The work is sure to cost less than queuing it. If nothing holds it up, the thread that brings it runs it.
+    /// The work is sure to cost less than queuing it, so the enqueuing thread runs it if its stream is idle.
     AtOnce,
-    /// The work costs less than waking a thread. A waiter will probably run it; otherwise the watcher does.
+    /// The work costs less than waking a thread. A thread that waits for it will probably run it, and otherwise the
+    /// watcher does at its next tick.
     Soon,
     Now,
 }
@@ -84,9 +85,9 @@ pub struct Pool {
     state: Mutex<State>,
     /// Idle workers sleep here.
     called: Condvar,
-    /// Signalled when a worker ends a piece of work, if `State::onlookers` is not 0.
+    /// Signalled when a worker ends a piece of work, if `State::progress_waiters` is not 0.
     progressed: Condvar,
-    /// Counts calls, for workers that spin instead of sleeping.
+    /// Counts requests for workers. Those that spin instead of sleeping poll this.
     calls: AtomicUsize,
 }
 
@@ -99,7 +100,7 @@ struct State {
     sleeping: usize,
     spinning: usize,
     busy: usize,
-    onlookers: usize,
+    progress_waiters: usize,
     watched: bool,
     /// Threads that are inside `fork`. Workers start nothing meanwhile.
     forking: usize,
@@ -184,11 +185,11 @@ impl Pool {
         let result = contain(body);
 
         self.lock().open.retain(|open| *open != reference);
-        let deserted = || job.helpers.load(Ordering::Acquire) == 0;
-        if !spin_until(deserted) {
+        let has_no_helper = || job.helpers.load(Ordering::Acquire) == 0;
+        if !spin_until(has_no_helper) {
             let mut state = self.lock();
-            state.onlookers += 1;
-            self.progressed.wait_while(state, |_| !deserted()).onlookers -= 1;
+            state.progress_waiters += 1;
+            self.progressed.wait_while(state, |_| !has_no_helper()).progress_waiters -= 1;
         }
         result.and(job.failure.get_mut().take().map_or(Ok(()), Err))
     }
@@ -207,8 +208,8 @@ impl Pool {
     pub fn pause(&'static self) {
         let mut state = self.lock();
         state.forking += 1;
-        state.onlookers += 1;
-        self.progressed.wait_timeout_while(state, FORK_PATIENCE, |state| state.busy > 0).onlookers -= 1;
+        state.progress_waiters += 1;
+        self.progressed.wait_timeout_while(state, FORK_PATIENCE, |state| state.busy > 0).progress_waiters -= 1;
     }
 
     /// After a fork, in the parent. The child has a new pool.
@@ -221,7 +222,7 @@ impl Pool {
         self.state.lock()
     }
 
-    /// Has `wanted` more workers look for work, as far as there are any.
+    /// Wakes or starts up to `wanted` workers. Those that are spinning count as woken.
     fn call(&'static self, state: &mut State, wanted: usize) {
         self.calls.fetch_add(1, Ordering::Release);
         let wanted = wanted.saturating_sub(state.spinning);
@@ -231,7 +232,7 @@ impl Pool {
             some => (0..some).for_each(|_| self.called.notify_one()),
         }
         for _ in 0..wanted.saturating_sub(state.sleeping).min(state.most_workers().saturating_sub(state.started)) {
-            // If the system has no thread to give, waiters still run everything.
+            // If no thread can be started, commands still run on the application threads that wait for them.
             if process::spawn("cruller-worker", || self.work()).is_ok() {
                 state.started += 1;
             }
@@ -266,18 +267,19 @@ impl Pool {
         }
     }
 
-    /// Runs `work` unlocked, after calling `colleagues` more workers, or one if there is other work to see to.
-    fn occupied(&'static self, mut state: Guard, colleagues: usize, work: impl FnOnce()) -> Guard {
-        let colleagues = colleagues.max(usize::from(!state.ready.is_empty() || state.open.len() > 1));
-        if colleagues > 0 {
-            self.call(&mut state, colleagues);
+    /// Runs `work` with the lock released. First wakes `others` more workers, or at least one if other work is
+    /// waiting.
+    fn occupied(&'static self, mut state: Guard, others: usize, work: impl FnOnce()) -> Guard {
+        let others = others.max(usize::from(!state.ready.is_empty() || state.open.len() > 1));
+        if others > 0 {
+            self.call(&mut state, others);
         }
         state.busy += 1;
         drop(state);
         work();
         let mut state = self.lock();
         state.busy -= 1;
-        if state.onlookers > 0 {
+        if state.progress_waiters > 0 {
             self.progressed.notify_all();
         }
         state
@@ -287,7 +289,8 @@ impl Pool {
         // SAFETY: the job is open and the lock is held; from the next line on, this thread is one of its helpers.
         let job = unsafe { reference.get() };
         let first = job.helpers.fetch_add(1, Ordering::Relaxed) == 0;
-        // A job that lasted until a helper came may be larger than its owner thought.
+        // The job has lasted until a helper came, so its owner may have underestimated it. The first helper wakes the
+        // others.
         let mut state = self.occupied(state, if first { job.room() } else { 0 }, || {
             if let Err(error) = contain(job.body) {
                 *job.failure.lock() = Some(error);
@@ -298,7 +301,7 @@ impl Pool {
         state
     }
 
-    /// Stays awake a moment, because one shared launch is often followed by the next.
+    /// Spins briefly after helping with a job, because the next shared launch often follows at once.
     fn linger(&'static self, mut state: Guard) -> Guard {
         if !state.open.is_empty() {
             return state;
@@ -319,7 +322,7 @@ impl Pool {
         state
     }
 
-    /// Sleeps for a tick, and for more while waiters are getting through the ready streams by themselves.
+    /// Sleeps for a tick, and for further ticks while application threads are running all the ready streams themselves.
     fn watch(&self, mut state: Guard) -> Guard {
         let calls = self.calls.load(Ordering::Relaxed);
         state.sleeping += 1;

@@ -99,7 +99,7 @@ fn set_value(kernel: &Kernel, index: cl_uint, arg: &Arg, value: Option<&[u8]>) -
     Ok(())
 }
 
-/// An object of another context is as invalid as any.
+/// An object of another context gives the same error code as an invalid handle.
 fn object<T: InContext>(kernel: &Kernel, address: usize) -> Result<Arc<T>> {
     let (code, name) = T::INVALID;
     member(&kernel.program().context, Handle::from_address(address)).map_err(|error| Error { code, name, ..error })

@@ -119,7 +119,7 @@ pub unsafe extern "C" fn clCreateProgramWithLLVMIntel(
 
 fn read_llvm(path: &Path) -> Result<backend::Program> {
     let name = path.display();
-    // A pipe might never open, and a device might never end.
+    // Only regular files are read: opening a pipe can block for ever, and a device file can be endless.
     let is_special = path.metadata().is_ok_and(|metadata| !metadata.is_file());
     ensure!(!is_special, CL_INVALID_VALUE, "{name} is no regular file");
     let bytes = fs::read(path).map_err(|cause| error!(CL_INVALID_VALUE, "cannot read {name}: {cause}"))?;

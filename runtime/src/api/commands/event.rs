@@ -38,7 +38,7 @@ pub unsafe extern "C" fn clWaitForEvents(count: cl_uint, events: WaitList) -> cl
     })
 }
 
-/// One that has failed does not end the wait for the others.
+/// Waits for every event, even after one has failed.
 fn wait_for_all(events: &[Arc<Event>]) -> Result {
     let failure = events.iter().map(|event| event.wait()).fold(Ok(()), Result::and);
     let Some(index) = events.iter().position(|event| event.status() < 0) else { return failure };

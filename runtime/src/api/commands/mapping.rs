@@ -49,7 +49,7 @@ fn map(
     let command_type = if memory.image.is_some() { CL_COMMAND_MAP_IMAGE } else { CL_COMMAND_MAP_BUFFER };
     let intent = match flags {
         CL_MAP_READ => Intent::Read,
-        // The bytes between a rectangle's rows are not the application's to replace.
+        // A map of an image also spans the bytes between its rows, which must be kept.
         CL_MAP_WRITE_INVALIDATE_REGION if memory.image.is_none() => Intent::Replace,
         _ => Intent::Write,
     };
@@ -128,8 +128,8 @@ pub unsafe extern "C" fn clEnqueueUnmapMemObject(
 
 fn unmap(memory: Arc<Memory>, address: usize) -> Result<impl FnOnce() -> Result + Send + 'static> {
     let Mapping { bytes, intent } = memory.remove_mapping(address)?;
-    // A command on another part of the object may have moved these bytes meanwhile, but the host's are what counts.
-    // Devices fetch them when they next need them.
+    // A command on another part of the object may have copied these bytes to a device while they were mapped. Mark the
+    // host's copy as the only valid one, so that devices fetch it again.
     Ok(move || if intent == Intent::Read { Ok(()) } else { memory.move_part_to_host(bytes, Intent::Replace) })
 }
 

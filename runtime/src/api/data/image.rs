@@ -169,7 +169,7 @@ fn descriptor(image_type: cl_mem_object_type, sizes: [usize; 3], pitches: [usize
     }
 }
 
-/// OpenCL 1.1's calls have no descriptor to blame.
+/// OpenCL 1.1's calls take no descriptor, so they report a bad one as `CL_INVALID_IMAGE_SIZE`.
 fn as_size_error(error: Error) -> Error {
     if error.code == CL_INVALID_IMAGE_DESCRIPTOR { error!(CL_INVALID_IMAGE_SIZE, "{}", error.cause) } else { error }
 }

@@ -85,7 +85,7 @@ unsafe fn settings(
             }
             // SAFETY: `cl_arm_printf` says that the value is such a function.
             PRINTF_CALLBACK => on_print = unsafe { std::mem::transmute::<isize, Option<PrintCallback>>(value) },
-            // No size is too small, because a full buffer is drained.
+            // The size has no effect, because output is written while the kernel runs.
             PRINTF_BUFFER_SIZE => {}
             _ => bail!(CL_INVALID_PROPERTY, "{name:#x} is no context property of this platform"),
         }

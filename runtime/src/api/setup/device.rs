@@ -58,7 +58,7 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_VERSION => Info::text(VERSION),
         CL_DEVICE_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
         CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
-        // The required form, with a date that says "never".
+        // The specification requires this form. The zero date means that no version has been passed.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
         CL_DEVICE_EXTENSIONS => extension_names(),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => extension_versions(),

@@ -69,7 +69,7 @@ impl PartialEq for Binding {
     }
 }
 
-/// Keeps a program alive, and from being built again.
+/// Keeps a program alive, and prevents it from being built again.
 struct Attachment(Arc<Program>);
 
 impl Drop for Attachment {

@@ -81,7 +81,7 @@ impl Program {
         programs.iter().map(|program| program.as_ref().map(backend::Program::to_binary).unwrap_or_default()).collect()
     }
 
-    /// Every executable knows its arguments, but the specification lets a build from source tell only if it was asked.
+    /// Whether `clGetKernelArgInfo` answers. For a build from source, the specification requires `-cl-kernel-arg-info`.
     pub fn describes_arguments(&self) -> bool {
         let asked = |build: &Build| Options::parse(&build.options, Stage::Build).is_ok_and(|o| o.describes_arguments);
         self.source().is_none() || self.state.lock().builds.iter().any(asked)

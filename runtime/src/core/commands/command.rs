@@ -53,7 +53,7 @@ impl Command {
         // SAFETY: as above.
         let result = unsafe { self.work.run(context, device, open_fence) };
         let Some((given, mut fence)) = opened else { return Ok(Progress::Ended(result)) };
-        // A part of failed work may be in the pipeline, so that needs its fence too.
+        // Even if the work failed, part of it may be in the pipeline, so the fence is closed regardless.
         fence.close()?;
         Ok(Progress::OnDevice { fence: fence.into(), given, result })
     }
@@ -101,7 +101,8 @@ impl stream::Command for Command {
             }
             Progress::Ended(result) => (result, None),
             Progress::OnDevice { fence, given, result } => {
-                // The device measures only how long work takes. This is the earliest that it can have started.
+                // The device measures only durations, so the start is taken as the earliest time at which the work can
+                // have begun.
                 let start = given.max(*device_time);
                 let ran = fence.nanoseconds().map(|time| start..start + time);
                 *device_time = ran.as_ref().map_or(*device_time, |ran| ran.end);
@@ -122,7 +123,8 @@ impl stream::Command for Command {
 pub struct Prerequisites {
     /// The application's wait list. If one of these fails, so does the command.
     pub required: Events,
-    /// What the barriers and markers of an out-of-order queue add. These only order.
+    /// The events that an out-of-order queue's barriers and markers add. The command waits for them, but does not fail
+    /// if they do.
     pub earlier: Vec<Arc<Event>>,
     registered: bool,
 }

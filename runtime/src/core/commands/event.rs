@@ -24,7 +24,8 @@ pub struct Event {
     pub command_type: cl_command_type,
     stream: Arc<Stream>,
     ticket: AtomicU64,
-    /// Only falls, and stops at `CL_COMPLETE` or below. Changed only under the lock of `listeners`.
+    /// It only decreases, and is final once it is `CL_COMPLETE` or negative. Changed only under the lock of
+    /// `listeners`.
     status: AtomicI32,
     /// When each status was reached, by status, if the queue profiles.
     times: Option<[AtomicU64; 4]>,
@@ -96,7 +97,8 @@ impl Event {
         self.status.load(Ordering::Acquire)
     }
 
-    /// The status, for an application that waits by asking again and again.
+    /// The status. If the command is still queued, this also wakes a worker, because the application may be polling in
+    /// a loop.
     pub fn poll(&self) -> cl_int {
         if self.status() == CL_QUEUED {
             self.stream.wake();

@@ -35,7 +35,8 @@ enum Order {
     OutOf(Mutex<Unordered>),
 }
 
-/// An unfinished command keeps its event alive, so these need not.
+/// The state of an out-of-order queue. The references are weak, because an unfinished command keeps its own event
+/// alive.
 #[derive(Default)]
 struct Unordered {
     outstanding: Vec<Weak<Event>>,
@@ -74,7 +75,8 @@ impl Queue {
     pub unsafe fn enqueue(self: &Arc<Self>, work: Work, request: Request) -> Result<Option<Arc<Event>>> {
         let Request { command_type, wait_list, wants_event, blocking } = request;
         let urgency = (!blocking).then(|| match work.urgency() {
-            // It may have to wait for a device, or for its buffers to come from one.
+            // With a GPU in the context, even a tiny command may wait for the GPU or for a transfer, so it never runs
+            // in the enqueue call.
             Urgency::AtOnce if !self.context.is_in_host_memory => Urgency::Soon,
             urgency => urgency,
         });
@@ -150,7 +152,7 @@ impl Unordered {
     /// Notes a new command, and gives the events that it must follow.
     fn admit(&mut self, event: &Arc<Event>, waits_for_all: bool) -> Vec<Arc<Event>> {
         let earlier = if waits_for_all {
-            // From now on the new event stands for all of these.
+            // Later commands can wait for the new event in place of all these.
             self.outstanding.drain(..).rev().filter_map(|event| event.upgrade()).collect()
         } else {
             self.barrier.upgrade().into_iter().collect()

@@ -31,7 +31,7 @@ object!(Platform, "platform", CL_INVALID_PLATFORM);
 impl Platform {
     pub fn get() -> &'static Platform {
         static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
-            // Before the application has a reason to pin this thread.
+            // Read the CPU affinity now, before the application can pin this thread.
             Cpus::of_process();
             let cpu = Device::new(0, Box::new(Cpu::default()));
             let platform = Arc::new(Platform { slot: Slot::default(), cpu, gpus: OnceLock::new() });

@@ -20,9 +20,9 @@ use crate::workers::chunks::Chunks;
 use crate::workers::pool::Urgency;
 use crate::workers::pool::{pool, thread_count};
 
-/// A launch that one thread ends in this time is over before another could wake.
+/// A launch that takes one thread less than this ends before a second thread could wake, so it wakes none.
 const SMALL_LAUNCH_NANOSECONDS: f32 = 25_000.0;
-/// A chunk of this length hides the cost of taking it.
+/// The shortest chunk for which the cost of taking it is negligible.
 const CHUNK_NANOSECONDS: f32 = 2_000.0;
 /// No other thread can join a launch that runs in one piece, so it must be too small for a wrong guess to matter.
 const ONE_PIECE_ITEMS: f32 = 1024.0;
@@ -118,7 +118,7 @@ impl CpuModule {
                 let start = (threads > 1).then(now);
                 // SAFETY: the caller's promise.
                 let done = unsafe { self.work(invocation, plan, output, || chunks.take()) }?;
-                // Only a fair share of the tasks says much about them all.
+                // Use this thread's time for each task only if it ran at least its share of them.
                 start.filter(|_| done >= tasks / threads as u64).inspect(|&start| measure(start, now(), done));
                 Ok(())
             })
@@ -172,12 +172,12 @@ fn selection_of<'a>(invocation: &Invocation<'a>) -> &'a Selection {
     invocation.prepared.as_deref().and_then(|note| note.downcast_ref()).expect("this module has prepared it")
 }
 
-/// By the last run, or at first by the code.
+/// The time for one item: as measured in the last run, or estimated from the code before the first.
 fn item_nanoseconds(selection: &Selection) -> f32 {
     selection.measured_item_nanoseconds().unwrap_or_else(|| selection.guessed_item_nanoseconds())
 }
 
-/// A wrong guess costs a tick of the pool, after which other threads join in anyway.
+/// Underestimating a launch delays the other threads by only one tick of the pool, when the watcher joins in.
 fn urgency(selection: &Selection, items: f32) -> Urgency {
     match () {
         _ if is_instant(selection, items) => Urgency::AtOnce,
@@ -186,7 +186,7 @@ fn urgency(selection: &Selection, items: f32) -> Urgency {
     }
 }
 
-/// Whether a launch is sure to be one chunk's work, and so needs no other thread and no clock.
+/// Whether a launch is sure to take less than one chunk's time. It then runs on one thread and is not timed.
 fn is_instant(selection: &Selection, items: f32) -> bool {
     selection.is_predictable() && selection.guessed_item_nanoseconds() * items < CHUNK_NANOSECONDS
 }

@@ -10,7 +10,7 @@ use crate::workers::pool::{pool, thread_count};
 
 /// Threads share a transfer in blocks of this many bytes. Every pattern's size divides it.
 const BLOCK: usize = 128 << 10;
-/// Each further thread must have this much to do to be worth waking.
+/// A transfer uses one thread for each this many bytes. Less would not repay waking it.
 const BYTES_PER_THREAD: usize = 512 << 10;
 /// The largest pattern.
 const TILE: usize = 128;

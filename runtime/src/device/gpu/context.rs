@@ -14,7 +14,8 @@ use super::printf::Ring;
 use crate::plain::error::{Result, ensure};
 use crate::process;
 
-/// What is no longer used. Freeing it waits for the GPU, and spins meanwhile, so that is put off until the GPU is idle.
+/// Device memory or code that is no longer used. The driver's calls that free it spin until the GPU is idle, so they
+/// are put off until then.
 pub enum Garbage {
     Memory(usize),
     Module(Handle),
@@ -52,7 +53,7 @@ impl Context {
         Ok(Context { api, raw, generation: process::generation(), stream, fences, garbage, args, ring })
     }
 
-    /// To be asked before any of the context's locks is taken: a fork may have left them held.
+    /// Call this before taking any of the context's locks, which a forked child may find held.
     pub fn check_process(&self) -> Result {
         check_process(self.generation)
     }

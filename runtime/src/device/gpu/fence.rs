@@ -102,7 +102,8 @@ impl Context {
         poll_until(Patience::Eager, || fence.poll())
     }
 
-    /// Waits for the commands in the stream. The driver would spin on them in a copy to or from the host.
+    /// Waits for the commands in the stream before a copy to or from the host, in which the driver would spin until
+    /// they end.
     pub fn settle(&'static self) -> Result {
         if self.fences.all_passed() { Ok(()) } else { self.finish() }
     }

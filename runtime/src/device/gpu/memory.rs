@@ -8,7 +8,7 @@ use crate::device::Allocation;
 use crate::plain::error::{Result, error};
 use crate::plain::region::{Extent, Window};
 
-/// The driver takes this much from the host at once, and does not wait for the work ahead of it.
+/// The driver stages an upload of up to this size at once, without waiting for the work ahead of it.
 const SMALL_UPLOAD: usize = 64 << 10;
 /// The most that a copy of a rectangle takes as a pitch or a height.
 const MAX_PITCH: usize = i32::MAX as usize;

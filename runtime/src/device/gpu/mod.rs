@@ -65,7 +65,7 @@ impl Gpu {
         }
     }
 
-    /// Asks all that there is to ask now, while no fork can have cut the process off from the driver.
+    /// Queries every property now, because a forked child cannot call the driver.
     fn new(api: &'static Api, ordinal: c_int) -> Outcome<Option<Gpu>> {
         let (mut device, mut global_memory, mut name) = (0, 0, [0; 256]);
         // SAFETY: the driver has been started, and the name has the room that it is said to have.
