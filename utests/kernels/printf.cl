@@ -118,7 +118,7 @@ kernel void crash(global volatile int *nowhere)
     *nowhere = 1;
 }
 
-kernel void spins(global volatile int *go, int spinner)
+void print_around_a_spin(global volatile int *go, int spinner)
 {
     int id = (get_group_id(0) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
     printf("a %d... done\n", id);
@@ -126,6 +126,17 @@ kernel void spins(global volatile int *go, int spinner)
     printf("b %d...", id);
     while (id == spinner && !*go) {}
     printf(" done\n");
+}
+
+kernel void spins(global volatile int *go, int spinner)
+{
+    print_around_a_spin(go, spinner);
+}
+
+// The spinner's neighbours in its SIMD thread have begun their lines, and later sub-groups finish theirs.
+__attribute__((intel_reqd_sub_group_size(8))) kernel void spins_in_sub_groups(global volatile int *go, int spinner)
+{
+    print_around_a_spin(go, spinner);
 }
 
 kernel void computes(global uint *out, int first_slow, ulong trips)

@@ -32,8 +32,14 @@ fn text_ahead_of_a_spinning_item_appears_and_the_rest_keeps_its_order() {
         static GO: AtomicI32 = AtomicI32::new(0);
         let mut reader = pipe_stdout();
         let go = own!(clCreateBuffer(context(), CL_MEM_USE_HOST_PTR, 4, GO.as_ptr().cast()), clReleaseMemObject);
-        let mut spins = kernel("printf", "spins");
-        for (groups, [x, y], spinner) in [(1, [1, 1], 0i32), (1, [8, 3], 19), (40, [6, 1], 135), (3, [1, 20], 27)] {
+        for (name, groups, [x, y], spinner) in [
+            ("spins", 1, [1, 1], 0i32),
+            ("spins", 1, [8, 3], 19),
+            ("spins", 40, [6, 1], 135),
+            ("spins", 3, [1, 20], 27),
+            ("spins_in_sub_groups", 2, [40, 1], 56),
+        ] {
+            let mut spins = kernel("printf", name);
             let phase =
                 |group, phase| (0..x * y).map(move |item| format!("{phase} {}... done\n", group * x * y + item));
             let all = String::from_iter((0..groups).flat_map(|group| phase(group, 'a').chain(phase(group, 'b'))));
