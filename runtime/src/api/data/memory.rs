@@ -77,7 +77,8 @@ pub fn check_size(context: &Context, size: usize) -> Result {
 /// A buffer with storage of its own.
 ///
 /// # Safety
-/// `host` must have passed `check_host_pointer`. If it is not null, it must hold `size` bytes for as long as `flags` needs.
+/// `host` must have passed `check_host_pointer`. If it is not null, it must hold `size` bytes for as long as `flags`
+/// needs.
 pub unsafe fn allocate(context: Arc<Context>, flags: cl_mem_flags, size: usize, host: *mut c_void) -> Result<Memory> {
     let address = host as usize;
     let uses_host = flags & CL_MEM_USE_HOST_PTR != 0;

@@ -150,7 +150,7 @@ impl Event {
         self.times.is_some()
     }
 
-    /// Moves a command's event on to `status`, with the times at which the work started and ended if the device has measured them.
+    /// Moves a command's event on to `status`, with when the work started and ended if the device measured that.
     pub fn advance_timed(&self, status: cl_int, ran: Option<Range<u64>>) {
         for callback in self.change(status, ran).unwrap_or_default() {
             callbacks::post(Box::new(move || callback.call(status)));

@@ -28,7 +28,8 @@ pub unsafe fn copy(from: Window, to: Window, extent: Extent) -> Result {
 }
 
 /// # Safety
-/// The window must be host memory that holds `extent`. The pattern's size must be a power of two that divides the width.
+/// The window must be host memory that holds `extent`. The pattern's size must be a power of two that divides the
+/// width.
 pub unsafe fn fill(to: Window, extent: Extent, pattern: &[u8]) -> Result {
     let extent = if to.is_packed(extent) { Extent::line(extent.bytes()) } else { extent };
     let tile: [u8; TILE] = std::array::from_fn(|i| pattern[i % pattern.len()]);

@@ -3,14 +3,12 @@
 //! The context is Cruller's own, so that a kernel's fault spares whatever else the application does with CUDA.
 
 use std::ffi::c_int;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use cruller_sync::UninheritedMutex;
 use opencl_sys::CL_OUT_OF_RESOURCES;
 
 use super::cuda::{self, Api, Handle, Outcome};
-use super::fence::Fences;
-use super::memory::Block;
-use super::printf::Ring;
 use crate::plain::error::{Result, ensure};
 use crate::process;
 
@@ -21,6 +19,23 @@ pub enum Garbage {
     Module(Handle),
 }
 
+/// What a context's fences share.
+#[derive(Default)]
+pub struct Fences {
+    /// Events that no fence is using: those that do not keep time, and those that do.
+    pub spare: UninheritedMutex<[Vec<Handle>; 2]>,
+    /// The numbers of the last fence in the stream, which changes only under the lock, and of the last known to have
+    /// passed.
+    pub closed: AtomicU64,
+    pub passed: AtomicU64,
+}
+
+impl Fences {
+    pub fn all_passed(&self) -> bool {
+        self.passed.load(Ordering::Acquire) >= self.closed.load(Ordering::Acquire)
+    }
+}
+
 pub struct Context {
     api: &'static Api,
     raw: Handle,
@@ -28,10 +43,6 @@ pub struct Context {
     pub stream: Handle,
     pub fences: Fences,
     garbage: UninheritedMutex<Vec<Garbage>>,
-    /// For pushed constants that cannot be parameters. Its lock is held from the upload until the launch is queued.
-    pub args: UninheritedMutex<Option<Block>>,
-    /// Its lock is held while a kernel that prints runs.
-    pub ring: UninheritedMutex<Option<Ring>>,
 }
 
 /// Fails in the child of a fork, if the driver was started in the process of that `generation`.
@@ -49,8 +60,8 @@ impl Context {
             api.cuCtxCreate_v2(&mut raw, 0, device)?;
             api.cuStreamCreate(&mut stream, cuda::STREAM_NON_BLOCKING).and(api.cuCtxPopCurrent_v2(&mut raw))
         })?;
-        let (fences, garbage, args, ring) = Default::default();
-        Ok(Context { api, raw, generation: process::generation(), stream, fences, garbage, args, ring })
+        let (fences, garbage) = Default::default();
+        Ok(Context { api, raw, generation: process::generation(), stream, fences, garbage })
     }
 
     /// Call this before taking any of the context's locks, which a forked child may find held.

@@ -1,30 +1,12 @@
 //! Fences, from CUDA events. They are numbered in the stream's order, so one that has passed answers for all before it.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use cruller_sync::UninheritedMutex;
+use std::sync::atomic::Ordering;
 
 use super::context::Context;
 use super::cuda::{self, Api, Handle, Outcome};
 use crate::device::Fence;
 use crate::plain::error::Result;
 use crate::workers::polling::{Patience, poll_until};
-
-#[derive(Default)]
-pub struct Fences {
-    /// Events that no fence is using: those that do not keep time, and those that do.
-    spare: UninheritedMutex<[Vec<Handle>; 2]>,
-    /// The numbers of the last fence in the stream, which changes only under the lock, and of the last known to have
-    /// passed.
-    closed: AtomicU64,
-    passed: AtomicU64,
-}
-
-impl Fences {
-    pub fn all_passed(&self) -> bool {
-        self.passed.load(Ordering::Acquire) >= self.closed.load(Ordering::Acquire)
-    }
-}
 
 pub struct EventFence {
     context: &'static Context,

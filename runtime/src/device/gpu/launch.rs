@@ -30,8 +30,18 @@ const SPECIAL_VARIANTS: usize = 6;
 /// A kernel must ask to be launched with more shared memory than this.
 const DEFAULT_SHARED_BYTES: u64 = 48 << 10;
 
+/// The memory that all launches on one GPU share. Each part is allocated when it is first needed.
+#[derive(Default)]
+pub struct Staging {
+    /// For pushed constants that cannot be parameters. Its lock is held from the upload until the launch is queued.
+    args: UninheritedMutex<Option<Block>>,
+    /// Its lock is held while a kernel that prints runs.
+    ring: UninheritedMutex<Option<Ring>>,
+}
+
 pub struct GpuModule {
     context: &'static Context,
+    staging: Arc<Staging>,
     unit: Arc<Unit>,
     executable: Executable,
     local_limit: u64,
@@ -103,6 +113,7 @@ impl Drop for Loaded {
 impl GpuModule {
     pub fn new(
         context: &'static Context,
+        staging: Arc<Staging>,
         target: &Arc<Target>,
         local_limit: u64,
         program: &Program,
@@ -121,6 +132,7 @@ impl GpuModule {
         let cache = environment.cache.clone().map(|cache| (cache, program.key()));
         Ok(Self {
             context,
+            staging,
             executable: Executable::new(target, Arc::clone(&unit), cache),
             local_limit,
             data,
@@ -169,7 +181,7 @@ impl GpuModule {
     unsafe fn start(&self, loaded: &Loaded, invocation: &Invocation, ring: Option<&Ring>) -> Result {
         let context = self.context;
         let args = &invocation.args[..self.unit.kernels[invocation.kernel].args_size as usize];
-        let mut args_block = loaded.args_in_memory.then(|| context.args.lock());
+        let mut args_block = loaded.args_in_memory.then(|| self.staging.args.lock());
         let args_address = args_block.as_mut().map_or(Ok(0), |block| upload_args(context, block, args))?;
         let params = if loaded.args_in_memory { &[] } else { args };
         context.enter(|api| {
@@ -234,6 +246,7 @@ impl Module for GpuModule {
         }
         let printer = Printer {
             context: self.context,
+            ring: &self.staging.ring,
             formats: &self.unit.formats,
             data: (self.data_address()..self.data_address() + self.unit.data.block_size() as u64, &self.strings),
             buffers: invocation.buffers,

@@ -21,7 +21,7 @@ use opencl_sys::*;
 use self::context::Context;
 use self::cuda::{Api, Attribute, Outcome};
 use self::fence::EventFence;
-use self::launch::GpuModule;
+use self::launch::{GpuModule, Staging};
 use self::memory::Block;
 use super::{Allocation, Description, DeviceMemory, Driver, Fence, Limits, Module, Pipeline};
 use crate::plain::error::Result;
@@ -39,6 +39,7 @@ pub struct Gpu {
     global_memory: u64,
     local_memory: u64,
     target: Arc<Target>,
+    staging: Arc<Staging>,
     context: OnceLock<&'static Context>,
     /// Held while the context is made. That may fail for want of memory, and is then tried again.
     opening: UninheritedMutex<()>,
@@ -101,6 +102,7 @@ impl Gpu {
             global_memory,
             local_memory: LOCAL_MEMORY.min(ask(Attribute::MaxSharedMemory)?.into()),
             target: Arc::new(Target::new(Dump::from_env())),
+            staging: Arc::default(),
             context: OnceLock::new(),
             opening: UninheritedMutex::default(),
         }))
@@ -147,7 +149,8 @@ impl Driver for Gpu {
     }
 
     fn load(&self, program: &Program, environment: &Environment) -> Result<Arc<dyn Module>> {
-        Ok(Arc::new(GpuModule::new(self.context()?, &self.target, self.local_memory, program, environment)?))
+        let (context, staging) = (self.context()?, Arc::clone(&self.staging));
+        Ok(Arc::new(GpuModule::new(context, staging, &self.target, self.local_memory, program, environment)?))
     }
 
     unsafe fn copy(&self, from: Window, to: Window, extent: Extent) -> Result {

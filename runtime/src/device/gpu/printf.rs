@@ -89,6 +89,7 @@ impl Ring {
 /// What one launch's output needs.
 pub struct Printer<'a> {
     pub context: &'static Context,
+    pub ring: &'a UninheritedMutex<Option<Ring>>,
     pub formats: &'a [Format],
     /// The addresses of the data segment, and its contents if a format has a `%s`.
     pub data: (Range<u64>, &'a [u8]),
@@ -123,7 +124,7 @@ impl Printer<'_> {
 
     fn launch(&self, start: &(dyn Fn(&Ring) -> Result + Sync), output: &Output) -> Result {
         let context = self.context;
-        let mut kept = context.ring.lock();
+        let mut kept = self.ring.lock();
         let ring = match &mut *kept {
             Some(ring) => ring,
             None => kept.insert(Ring::new(context)?),
