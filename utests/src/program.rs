@@ -43,7 +43,7 @@ pub fn build_with(source: impl AsRef<[u8]>, options: &str) -> Program {
 #[track_caller]
 pub fn build_error(source: impl AsRef<[u8]>, options: &str) -> String {
     let program = ok(session().program_from_source(source.as_ref()));
-    let error = program.build(&build_options(options)).expect_err("the build should fail");
+    let error = program.build(build_options(options)).expect_err("the build should fail");
     assert!(error.status == CL_BUILD_PROGRAM_FAILURE, "{error}");
     ok(program.log())
 }
@@ -69,7 +69,7 @@ pub struct Program(pub client::Program);
 impl Program {
     #[track_caller]
     fn built(program: client::Program, options: &str) -> Self {
-        if let Err(error) = program.build(&build_options(options)) {
+        if let Err(error) = program.build(build_options(options)) {
             panic!("{error}\n{}", ok(program.log()));
         }
         Self(program)

@@ -11,7 +11,7 @@ fn a_program_is_built_again_only_without_kernels() {
         create_fails!(CL_INVALID_PROGRAM_EXECUTABLE, clCreateKernel(program.raw(), c"run".as_ptr()));
     }
     for value in [1, 2] {
-        ok(program.build(&format!("-DVALUE={value}")));
+        ok(program.build(format!("-DVALUE={value}")));
         assert_eq!((status(), ok(program.log())), (CL_BUILD_SUCCESS, String::new()));
         create_fails!(CL_INVALID_KERNEL_NAME, clCreateKernel(program.raw(), c"walk".as_ptr()));
         let mut run = Kernel(ok(program.kernel("run")));

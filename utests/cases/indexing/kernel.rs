@@ -73,7 +73,7 @@ impl Kernel {
     /// Runs the kernel. An error is one line.
     pub fn check(&self) -> Result<(), String> {
         let program = ok(session().program_from_source(format!("{PRELUDE}{}", self.source).as_bytes()));
-        program.build(&build_options("-w")).map_err(|_| format!("does not build: {:?}", ok(program.log())))?;
+        program.build(build_options("-w")).map_err(|_| format!("does not build: {:?}", ok(program.log())))?;
         let model = |access: &Access| Model::new(access.bytes, self.ends_at_edge, access.places());
         let mut models = Vec::from_iter(self.accesses.iter().map(model));
         let object = |(access, model): (&Access, _)| Object::new(model, access.bytes, access.image.as_ref());

@@ -49,7 +49,7 @@ impl Sample {
     /// The output on the device, or the log if the build fails.
     pub fn run(&self) -> Result<Vec<u32>, String> {
         let program = ok(session().program_from_source(format!("{PRELUDE}#line 1\n{}", self.source).as_bytes()));
-        program.build(&build_options("-w")).map_err(|_| ok(program.log()))?;
+        program.build(build_options("-w")).map_err(|_| ok(program.log()))?;
         // Guard pages show accesses by lanes that should be masked off.
         let out = Buffer::guarded(&vec![0u32; self.output_words()], Guard::After);
         let input = Buffer::guarded(&input(), Guard::After);
