@@ -1,7 +1,7 @@
 //! What a target is told of a launch, to choose the code for it.
 
-use crate::traits::Traits;
 use crate::unit::Kernel;
+use crate::unit::properties::Properties;
 
 /// One NDRange. Unused dimensions have size 1 and offset 0.
 #[derive(Clone, Copy)]
@@ -22,9 +22,9 @@ pub struct Launch<'a> {
 
 impl Launch<'_> {
     /// For showing code: many groups of the required size, or else of 64 items in a row.
-    pub(crate) fn typical(kernel: &Kernel, traits: &Traits) -> Self {
+    pub(crate) fn typical(kernel: &Kernel, properties: &Properties) -> Self {
         let local = kernel.required_group_size.map_or([64, 1, 1], |size| size.map(u64::from));
-        let groups = traits.sees_dimension.map(|is_seen| if is_seen { 1024 } else { 1 });
+        let groups = properties.sees_dimension.map(|is_seen| if is_seen { 1024 } else { 1 });
         Launch::of_range(std::array::from_fn(|dimension| local[dimension] * groups[dimension]), local)
     }
 

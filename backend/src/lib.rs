@@ -1,33 +1,41 @@
 //! The compiler: OpenCL C to LLVM IR to Gen IR, and Gen IR to each target's code.
 //!
-//! It knows nothing of OpenCL objects, and has no mutable global. `pipeline.rs` lists the stages.
+//! It knows nothing of OpenCL objects, and has no mutable global. `driver/pipeline.rs` lists the stages. The modules
+//! stand here in layers, each of which uses only those before it.
 
 pub mod binary;
 pub mod cache;
-pub mod cpu;
-pub mod gen_ir;
+mod dump;
+mod error;
 pub mod limits;
-pub mod printf;
-pub mod ptx;
+mod runner;
+
+pub mod gen_ir;
+
+pub mod records;
 pub mod unit;
 
 mod diagnostics;
-mod driver;
-mod dump;
+mod launch;
+mod options;
+
 mod emit;
 mod frontend;
-mod launch;
+mod instrument;
 mod library;
+mod llvm_passes;
 mod lower;
-mod options;
-mod passes;
-mod pipeline;
-mod program;
-mod traits;
 
-pub use driver::{Environment, Outcome, build, compile, link, rebuild};
+pub mod cpu;
+pub mod ptx;
+
+mod driver;
+
+pub use driver::{Environment, Outcome, Program, build, compile, link, passes, rebuild};
 pub use dump::Dump;
-pub use frontend::{Header, SOURCE_NAME};
+pub use error::Error;
+pub use frontend::{Header, Offer, SOURCE_NAME};
 pub use launch::Launch;
 pub use options::{Options, Stage};
-pub use program::{Program, ProgramKind};
+pub use runner::Pass;
+pub use unit::ProgramKind;

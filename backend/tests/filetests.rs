@@ -10,27 +10,30 @@ use std::path::{Path, PathBuf};
 
 use cruller_backend::cpu::inspect;
 use cruller_backend::gen_ir::{self, FuncId, Function};
-use cruller_backend::unit::{Kernel, Unit};
+use cruller_backend::passes;
+use cruller_backend::unit::{self, Kernel, Unit};
 use libtest_mimic::{Arguments, Trial};
 
-type Pass = fn(&mut Function);
-
-const PASSES: &[(&str, Pass)] = &[
-    ("print", |_| {}),
-    ("simplify", |function| gen_ir::simplify(function, &|offset, _| (offset == 100).then_some(7))),
-    ("canonicalise", inspect::canonicalise),
-    ("private", inspect::lay_out_slots),
-    ("transform", inspect::transform),
-];
 const EXPECT: &str = "// expect:\n";
 
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/gen");
+    let passes = root.join("passes");
     let trials = files_under(&root).into_iter().map(|path| {
         let name = path.strip_prefix(&root).unwrap().display().to_string();
         Trial::test(name, move || Ok(check(&path)?))
     });
+    let trials = trials.chain([Trial::test("every_pass_has_a_file", move || Ok(check_coverage(&passes)?))]);
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}
+
+/// A pass's file bears its name, so that a failure names the pass.
+fn check_coverage(folder: &Path) -> Result<(), String> {
+    passes::list().into_iter().try_for_each(|(name, _)| {
+        let text = fs::read_to_string(folder.join(format!("{name}.gen"))).unwrap_or_default();
+        let runs_last = text.lines().next().is_some_and(|line| line.ends_with(&format!(" {name}")));
+        (runs_last && text.contains(EXPECT)).then_some(()).ok_or(format!("passes/{name}.gen must test {name}"))
+    })
 }
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
@@ -62,17 +65,17 @@ fn code_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter(|line| !line.is_empty() && !line.trim_start().starts_with("//"))
 }
 
-fn run(steps: &str, mut functions: Vec<Function>) -> Result<String, String> {
+fn run(steps: &str, functions: Vec<Function>) -> Result<String, String> {
     let rejection = |verdict: Result<(), String>, name: &str| match verdict {
         Ok(()) => Err(format!("the verifier accepts {name}")),
         Err(why) => Ok(why + "\n"),
     };
     match steps {
         "reject" => functions.iter().map(|function| rejection(gen_ir::verify(function), &function.name)).collect(),
-        "reject-unit" => rejection(gen_ir::verify_unit(&unit_of(functions)), "the unit"),
-        "shapes" => Ok(functions.iter_mut().map(inspect::shapes).collect::<Vec<_>>().join("\n")),
-        "accesses" => Ok(functions.iter_mut().map(inspect::accesses).collect::<Vec<_>>().join("\n")),
-        "bundles" => Ok(functions.iter_mut().map(inspect::bundles).collect::<Vec<_>>().join("\n")),
+        "reject-unit" => rejection(unit::verify(&unit_of(functions)), "the unit"),
+        "shapes" => Ok(functions.into_iter().map(inspect::shapes).collect::<Vec<_>>().join("\n")),
+        "accesses" => Ok(functions.into_iter().map(inspect::accesses).collect::<Vec<_>>().join("\n")),
+        "bundles" => Ok(functions.into_iter().map(inspect::bundles).collect::<Vec<_>>().join("\n")),
         _ => {
             let texts = functions.into_iter().map(|function| transform(steps, function));
             Ok(texts.collect::<Result<Vec<_>, _>>()?.join("\n"))
@@ -80,16 +83,14 @@ fn run(steps: &str, mut functions: Vec<Function>) -> Result<String, String> {
     }
 }
 
-/// The function's text after the passes, each of which must leave code that verifies.
-fn transform(passes: &str, mut function: Function) -> Result<String, String> {
+/// The function's text after the passes. Gen IR must read back as itself.
+fn transform(steps: &str, function: Function) -> Result<String, String> {
     gen_ir::verify(&function)?;
-    for name in passes.split_whitespace() {
-        let (_, pass) = PASSES.iter().find(|pass| pass.0 == name).ok_or(format!("no pass is called {name}"))?;
-        pass(&mut function);
-        gen_ir::verify(&function).map_err(|why| format!("after {name}: {why}\n{function}"))?;
+    let names = Vec::from_iter(steps.split_whitespace().filter(|&step| step != "print"));
+    let text = passes::after(&names, unit_of(vec![function])).ok_or(format!("no target has the passes {steps}"))?;
+    if !text.starts_with("masked") {
+        assert_eq!(gen_ir::parse(&text)?.to_string(), text, "the text does not read back as itself");
     }
-    let text = function.to_string();
-    assert_eq!(gen_ir::parse(&text)?.to_string(), text, "the text does not read back as itself");
     Ok(text)
 }
 

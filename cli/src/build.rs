@@ -4,7 +4,7 @@ use crate::driver;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use cruller_backend::cpu::{Executable, Target};
-use cruller_backend::{Options, SOURCE_NAME, Stage, ptx};
+use cruller_backend::{Dump, Error, Options, SOURCE_NAME, Stage, passes, ptx};
 use cruller_client::sys::CL_BUILD_PROGRAM_FAILURE;
 use cruller_client::{Program, Session};
 use std::ffi::{OsStr, OsString};
@@ -17,7 +17,11 @@ use std::sync::Arc;
 #[derive(Args)]
 pub struct Build {
     /// OpenCL C source, or a program binary
-    file: PathBuf,
+    #[arg(required_unless_present = "list_passes")]
+    file: Option<PathBuf>,
+    /// Name the passes on Gen IR and masked code, in order; CRULLER_DUMP takes these names
+    #[arg(long, exclusive = true)]
+    list_passes: bool,
     /// The stage to write out [default: binary with -o, otherwise none]
     #[arg(long, value_name = "STAGE")]
     emit: Option<Emit>,
@@ -38,6 +42,8 @@ enum Emit {
     Llvm,
     /// Gen IR
     Gen,
+    /// Each kernel's masked code for this CPU
+    Masked,
     /// This CPU's assembly for each kernel
     Asm,
     /// A PTX module for each kernel, as NVIDIA GPUs run it
@@ -50,16 +56,19 @@ enum Emit {
 
 impl Build {
     pub fn execute(self) -> Result<()> {
+        let Some(file) = &self.file else {
+            return passes::list().into_iter().try_for_each(|(name, _)| Ok(writeln!(io::stdout(), "{name}")?));
+        };
         let emit = self.report.then_some(Emit::Report).or(self.emit).or(self.output.as_ref().map(|_| Emit::Binary));
         let to_terminal = self.output.is_none() && io::stdout().is_terminal();
         ensure!(emit != Some(Emit::Binary) || !to_terminal, "a binary would garble the terminal; name a file with -o");
-        if let (Some(Ok(output)), Ok(file)) = (self.output.as_ref().map(fs::canonicalize), self.file.canonicalize()) {
-            ensure!(output != file, "-o would overwrite {}, which is the input", self.file.display());
+        if let (Some(Ok(output)), Ok(input)) = (self.output.as_ref().map(fs::canonicalize), file.canonicalize()) {
+            ensure!(output != input, "-o would overwrite {}, which is the input", file.display());
         }
 
-        let program = program(&driver::session()?, &self.file, &self.options)?;
+        let program = program(&driver::session()?, file, &self.options)?;
         let Some(emit) = emit else { return Ok(()) };
-        let bytes = stage(program.binary()?, emit, &self.file).map_err(|cause| anyhow!(cause))?;
+        let bytes = stage(program.binary()?, emit, file)?;
         match self.output {
             Some(path) => fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display())),
             None => Ok(io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())?),
@@ -99,21 +108,22 @@ fn naming_file(message: &str, file: &Path) -> String {
     message.replace(SOURCE_NAME, &file.to_string_lossy())
 }
 
-fn stage(binary: Vec<u8>, emit: Emit, file: &Path) -> Result<Vec<u8>, String> {
-    let program = cruller_backend::Program::from_binary(&binary)?;
-    let unit = program.unit().ok_or("the program is not an executable")?;
-    let each_kernel = |describe: fn(&Executable, usize) -> Result<String, String>| {
+fn stage(binary: Vec<u8>, emit: Emit, file: &Path) -> Result<Vec<u8>> {
+    let program = cruller_backend::Program::from_binary(&binary).map_err(anyhow::Error::msg)?;
+    let unit = program.unit().context("the program is not an executable")?;
+    let each_kernel = |describe: fn(&Executable, usize) -> Result<String, Error>| {
         let executable = Executable::new(&Arc::new(Target::from_env()?), unit.clone(), None)?;
-        (0..unit.kernels.len()).map(|kernel| describe(&executable, kernel)).collect::<Result<String, String>>()
+        (0..unit.kernels.len()).map(|kernel| describe(&executable, kernel)).collect::<Result<String, Error>>()
     };
     let text = match emit {
         Emit::Binary => return Ok(binary),
         Emit::Ptx => {
-            let executable = ptx::Executable::new(&Arc::default(), unit.clone(), None);
+            let executable = ptx::Executable::new(&Arc::new(ptx::Target::new(Dump::from_env())), unit.clone(), None);
             (0..unit.kernels.len()).map(|kernel| executable.assembly(kernel)).collect::<Result<_, _>>()?
         }
-        Emit::Llvm => program.optimised_llvm()?,
+        Emit::Llvm => program.optimised_llvm().map_err(anyhow::Error::msg)?,
         Emit::Gen => unit.to_string(),
+        Emit::Masked => each_kernel(Executable::masked_code)?,
         Emit::Asm => each_kernel(Executable::assembly)?,
         Emit::Report => naming_file(&each_kernel(Executable::report)?, file),
     };

@@ -5,4 +5,5 @@ mod examples;
 mod folder;
 mod install;
 mod manual;
+mod passes;
 mod ptx;

@@ -1,6 +1,7 @@
 //! Patterns that the CPU target has special code for: walks along rows, lookups, tallies, and kernels that it tunes.
 
 use cruller_utests::*;
+use std::os::fd::AsRawFd;
 
 const FILE: &str = "access_patterns";
 
@@ -11,8 +12,8 @@ cases![
     resampling_up_to_a_guard_page,
     addresses_counted_from_null,
     tallies_add_to_what_was_there,
-    results_hold_while_variants_take_turns,
 ];
+cases![once: tallies_are_private_until_the_end, results_hold_while_variants_take_turns];
 
 fn walks_of_every_length() {
     let mut kernel = kernel(FILE, "row_sum");
@@ -80,8 +81,32 @@ fn tallies_add_to_what_was_there() {
     assert_same(device_totals.read(), totals);
 }
 
-/// Together the launches take long enough for other variants to be tried.
+/// The kernel counts through one mapping of a file, and looks at the counters through another. Those in the first
+/// 16 KiB must not have changed yet.
+fn tallies_are_private_until_the_end() {
+    cpu_only("only the CPU has tallies");
+    const BYTES: usize = 20 << 10;
+    let file = tempfile::tempfile().unwrap();
+    file.set_len(BYTES as u64).unwrap();
+    let [bins, seen] = [(); 2].map(|()| {
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: a new mapping disturbs nothing, and is kept until the process ends.
+        let host = unsafe { libc::mmap(std::ptr::null_mut(), BYTES, access, libc::MAP_SHARED, file.as_raw_fd(), 0) };
+        own!(clCreateBuffer(context(), CL_MEM_USE_HOST_PTR, BYTES, host), clReleaseMemObject)
+    });
+    for expected in [[0, 0, 1, 1], [1, 1, 2, 2]] {
+        assert_same(
+            kernel(FILE, "watch_counts").map::<i32>((4, 4), &[&Handle(bins.raw()), &Handle(seen.raw())]),
+            expected,
+        );
+    }
+}
+
 fn results_hold_while_variants_take_turns() {
+    assert_a_trial_ends(churn_until_a_trial_ends);
+}
+
+fn churn_until_a_trial_ends() {
     const ROUNDS: u32 = 60;
     let table = Vec::from_iter((0..251).map(|i| i * 7919));
     let churn = |x: u32| {
@@ -89,7 +114,7 @@ fn results_hold_while_variants_take_turns() {
     };
     let (mut kernel, input, expected) =
         (kernel(FILE, "churn"), Buffer::new(&table), Vec::from_iter((0..250 * 130).map(churn)));
-    for _ in 0..100 {
+    while !has_seen_a_trial() {
         assert!(kernel.map::<u32>(range(&[250, 130], &[], &[]), &[&input, &ROUNDS]) == expected);
     }
 }

@@ -51,8 +51,12 @@ fn first_launch_runs_in_slices() {
 }
 
 fn variants_take_turns_within_long_launches() {
-    let mut kernel = kernel(FILE, "churn");
-    (0..4).for_each(|_| assert_churns(&mut kernel, [128, 2100], [32, 7], 20_000));
+    assert_a_trial_ends(|| {
+        let mut kernel = kernel(FILE, "churn");
+        while !has_seen_a_trial() {
+            assert_churns(&mut kernel, [128, 2100], [32, 7], 20_000);
+        }
+    });
 }
 
 fn assert_churns(kernel: &mut Kernel, global: [usize; 2], local: [usize; 2], rounds: i32) {

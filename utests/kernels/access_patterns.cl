@@ -40,3 +40,10 @@ kernel void churn(global uint *out, global const uint *in, int rounds) {
 kernel void from_null(global int *out, global const int *in) {
     out[get_global_id(0)] = *(global const int *)((global const char *)0 + (size_t)(in + get_global_id(0)));
 }
+
+kernel void watch_counts(global int *out, global int *bins, volatile global int *seen) {
+    size_t i = get_global_id(0);
+    atomic_inc(&bins[4094 + i]);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    out[i] = seen[4094 + i];
+}

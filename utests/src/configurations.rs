@@ -42,7 +42,10 @@ fn cpu_configurations() -> Vec<(String, Vec<Setting>)> {
         all.push((format!("width_{width}_optimised"), vec![forced.clone()]));
         all.push((format!("width_{width}_unoptimised"), vec![forced, unoptimised.clone()]));
     }
-    all.extend(["sse2", "avx2"].map(|cpu| (cpu.to_owned(), vec![("CRULLER_CPU", cpu.to_owned())])));
+    all.extend(
+        [4, 64].map(|width| (format!("width_{width}_optimised"), vec![("CRULLER_SIMD_WIDTH", width.to_string())])),
+    );
+    all.extend(["sse2", "sse4", "avx2"].map(|cpu| (cpu.to_owned(), vec![("CRULLER_CPU", cpu.to_owned())])));
     all
 }
 

@@ -20,6 +20,7 @@ mod process;
 mod program;
 mod real;
 mod session;
+mod trials;
 
 pub use argument::{Arg, Handle, Local};
 pub use check::{assert_contains, assert_same};
@@ -37,6 +38,7 @@ pub use process::{memory_kib, set_limit, status_field};
 pub use program::{Program, build, build_error, build_with, kernel, kernel_source, program_from_llvm};
 pub use real::Real;
 pub use session::{build_options, context, cpu_only, device, on_cpu, platform, queue, session};
+pub use trials::{assert_a_trial_ends, has_seen_a_trial};
 
 #[doc(hidden)]
 pub use inventory;

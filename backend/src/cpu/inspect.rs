@@ -1,27 +1,38 @@
-//! Runs the CPU target's stages on a single function, for the file tests.
+//! Runs the CPU target's passes and analyses on a single function, for the file tests.
 //!
-//! The variant is always the same: 16 lanes of AVX-512 along a work-group of 64 by 4, with no global offset.
+//! The variant is always the same: 16 lanes of AVX-512 along a work-group of 64 by 4, with no global offset, and with
+//! 7 as the pushed constant at offset 100.
 
+use super::analysis::bundles::{Bundle, Bundles};
+use super::analysis::families::element_sizes;
 use super::analysis::{Analysis, Premises};
-use super::bundles::{Bundle, Bundles};
-use super::isa::Isa;
-use super::shape::Shape;
+use super::isa::x86::AVX512;
 use super::variant::{Assumptions, Lanes, Variant};
-use super::{compile, private};
-use crate::gen_ir::{FuncId, Function, Op, Printer, simplify};
+use super::{masked, passes};
+use crate::gen_ir::{FuncId, Function, Op, Printer};
+use crate::runner::{Pass, run_named};
 
 const WIDTH: u32 = 16;
 
-fn with_premises<T>(work: impl FnOnce(Premises) -> T) -> T {
+/// The passes in order, each with whether it is optional.
+pub(crate) fn listing() -> impl Iterator<Item = (&'static str, bool)> {
+    passes::pipeline()
+        .map(|pass| Pass::listing(&pass))
+        .into_iter()
+        .chain(masked::passes::pipeline().map(|pass| pass.listing()))
+}
+
+fn variant() -> Variant {
     let assumed = Assumptions {
         group_size: Some([64, 4, 1]),
         unit: [false, false, true],
         zero_offset: true,
         narrow: true,
         disjoint: true,
+        pinned: [(100, 7)].into_iter().collect(),
         ..Assumptions::default()
     };
-    let variant = Variant {
+    Variant {
         width: WIDTH,
         lanes: Lanes::Along(0),
         ragged: false,
@@ -29,34 +40,31 @@ fn with_premises<T>(work: impl FnOnce(Premises) -> T) -> T {
         unrolls_walks: true,
         short_rows: false,
         assumed,
-    };
-    work(Premises { isa: &Isa::AVX512, variant: &variant, params: &[], lone_buffers: &[0, 8] })
+    }
 }
 
-pub fn canonicalise(function: &mut Function) {
-    crate::gen_ir::canonical::canonicalise(function);
+fn work(function: Function, variant: &Variant) -> passes::Work<'_> {
+    let alone = [(FuncId(u32::MAX), function)];
+    let (elements, [(_, function)]) = (element_sizes(&alone, WIDTH).remove(0), alone);
+    passes::Work::new(function, Premises { isa: &AVX512, variant, params: &[], lone_buffers: &[0, 8] }, elements, WIDTH)
 }
 
-pub fn lay_out_slots(function: &mut Function) {
-    let mut alone = [(FuncId(u32::MAX), std::mem::take(function))];
-    private::lay_out_slots(&mut alone, WIDTH);
-    [(_, *function)] = alone;
-}
-
-fn transformed(function: &mut Function) -> Analysis {
-    lay_out_slots(function);
-    with_premises(|premises| compile::transform(function, premises))
-}
-
-/// Every stage that rewrites Gen IR, and then a clean-up.
-pub fn transform(function: &mut Function) {
-    transformed(function);
-    simplify(function, &|_, _| None);
+/// The code's text after the named passes: those on Gen IR, and then those on masked code. `None` if there are no such.
+pub fn after_passes(names: &[&str], function: Function) -> Option<String> {
+    let variant = variant();
+    let mut work = work(function, &variant);
+    let done = names.iter().take_while(|name| run_named(&passes::pipeline(), name, &mut work)).count();
+    if done == names.len() {
+        return Some(work.to_string());
+    }
+    let (function, analysis) = work.finish();
+    let mut work = masked::passes::Work::new(function, &analysis, &AVX512, &variant);
+    names[done..].iter().all(|name| run_named(&masked::passes::pipeline(), name, &mut work)).then(|| work.to_string())
 }
 
 /// Each value's shape, and the schedule: the blocks in the order of their visits, and where the thread goes from each.
-pub fn shapes(function: &mut Function) -> String {
-    let Analysis { order, uniformity, .. } = with_premises(|premises| Analysis::new(function, premises));
+pub fn shapes(function: Function) -> String {
+    let (ref function, Analysis { order, uniformity, .. }) = work(function, &variant()).finish();
     let printer = Printer::new(function, true);
     let mut lines = Vec::new();
     for &block in &order.blocks {
@@ -75,34 +83,32 @@ pub fn shapes(function: &mut Function) -> String {
         let params = function[block].params.iter().map(|&param| (printer.value(param), param));
         let results =
             function[block].insts.iter().filter_map(|inst| Some((printer.inst(inst), *inst.results.first()?)));
-        lines.extend(
-            params.chain(results).map(|(text, value)| format!("    {text:44}{}", described(uniformity[value]))),
-        );
+        lines.extend(params.chain(results).map(|(text, value)| format!("    {text:44}{}", uniformity[value])));
     }
     lines.join("\n") + "\n"
 }
 
-/// How each load and store reaches memory, once the function has been transformed.
-pub fn accesses(function: &mut Function) -> String {
-    let analysis = transformed(function);
+/// How each load and store reaches memory, after all passes on Gen IR.
+pub fn accesses(function: Function) -> String {
+    let variant = variant();
+    let mut work = work(function, &variant);
+    crate::runner::run(&passes::pipeline(), &mut work, &Default::default(), None);
+    let (ref function, analysis) = work.finish();
     let describe = |inst| {
         let (message, shape, method) = analysis.access(function, inst);
         let kind = if message.stores { "store" } else { "load" };
         format!(
             "line {}: {kind} of {} x {} bytes, {}: {method:?}\n",
-            inst.loc.line,
-            message.count,
-            message.element,
-            described(shape)
+            inst.loc.line, message.count, message.element, shape
         )
     };
     function.insts().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_))).map(describe).collect()
 }
 
 /// The bundles that the function has when it runs one item at a time, with the instruction of each one's first value.
-pub fn bundles(function: &mut Function) -> String {
-    let analysis = with_premises(|premises| Analysis::new(function, premises));
-    let mut found = Bundles::new(function, &analysis, Isa::AVX512.vector_bytes()).all;
+pub fn bundles(function: Function) -> String {
+    let (ref function, analysis) = work(function, &variant()).finish();
+    let mut found = Bundles::new(function, &analysis, AVX512.vector_bytes).all;
     found.sort_by_key(|bundle| bundle.values.iter().min().copied());
     let printer = Printer::new(function, true);
     let describe = |Bundle { values, block, .. }: &Bundle| {
@@ -111,12 +117,4 @@ pub fn bundles(function: &mut Function) -> String {
         format!("    {:20}{}\n", names.join(" "), first.unwrap_or(format!("parameters of b{}", block.0)))
     };
     format!("{}:\n{}", function.name, found.iter().map(describe).collect::<String>())
-}
-
-fn described(shape: Shape) -> String {
-    match shape.stride() {
-        Some(0) => "uniform".into(),
-        Some(stride) => format!("stride {stride}"),
-        None => format!("{shape:?}").to_lowercase(),
-    }
 }

@@ -11,6 +11,7 @@ use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMLinkage, LLVMTypeKind};
 use inkwell::module::Module;
 
+use crate::Error;
 use crate::gen_ir::Type;
 
 /// Calls LLVM's C API with handles from this builder.
@@ -173,10 +174,10 @@ impl V {
 
 /// Fails if a target has written an invalid module, which LLVM would turn into wrong code or a crash. A debug build
 /// adds the module's text.
-pub fn verify_module(module: &Module) -> Result<(), String> {
+pub fn verify_module(module: &Module) -> Result<(), Error> {
     module.verify().map_err(|error| {
         let text = if cfg!(debug_assertions) { module.to_string() } else { String::new() };
-        format!("internal compiler error: invalid LLVM IR: {}{text}", error.to_string())
+        Error::Bug(format!("invalid LLVM IR: {}{text}", error.to_string()))
     })
 }
 

@@ -1,8 +1,9 @@
 //! The command line of clang's front end.
 
+use super::Offer;
 use super::files::{EMBEDDED, PRELUDE};
+use crate::Options;
 use crate::limits::BRACKET_DEPTH;
-use crate::{Environment, Options};
 
 const DEFAULT_LANGUAGE: u32 = 120;
 /// The extension whose pragma allows `static` and `extern` in OpenCL C 1.0 and 1.1.
@@ -47,10 +48,10 @@ const FIXED: &[&str] = &[
     "-Wno-error=implicit-int",
 ];
 
-pub fn for_clang(environment: &Environment, options: &Options) -> Vec<Vec<u8>> {
+pub fn for_clang(offer: &Offer, options: &Options) -> Vec<Vec<u8>> {
     let language = options.language.unwrap_or(DEFAULT_LANGUAGE);
-    let features = if language >= 300 { &environment.features[..] } else { &[] };
-    let enabled = || environment.extensions.iter().chain(features);
+    let features = if language >= 300 { &offer.features[..] } else { &[] };
+    let enabled = || offer.extensions.iter().chain(features);
 
     let mut arguments: Vec<String> = FIXED.iter().map(|&argument| argument.into()).collect();
     arguments.extend([
@@ -67,7 +68,7 @@ pub fn for_clang(environment: &Environment, options: &Options) -> Vec<Vec<u8>> {
         format!("-I{EMBEDDED}"),
     ]);
     // clang defines only the extensions that it knows, and some of them only from OpenCL C 2.0 on.
-    arguments.extend(enabled().chain(&environment.macros).map(|name| format!("-D{name}")));
+    arguments.extend(enabled().chain(&offer.macros).map(|name| format!("-D{name}")));
     // Programs enable other vendors' extensions just in case. Only one that asks for strictness hears of it.
     if !options.has("-Werror") {
         arguments.push("-Wno-ignored-pragmas".into());

@@ -15,12 +15,23 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 
 use crate::diagnostics::{Error, Log};
-use crate::{Environment, Options, ProgramKind};
+use crate::{Options, ProgramKind};
 use depth::Depth;
 use expansion::Expansion;
 pub use files::{Files, Header, Inputs};
 use initialisers::Initialisers;
 pub use modules::{Piece, link, read_foreign};
+
+/// What a device offers to the programs that are built for it.
+#[derive(Clone, Debug, Default, serde::Serialize)]
+pub struct Offer {
+    /// Such as `cl_khr_fp64`. Each is defined as a macro.
+    pub extensions: Vec<String>,
+    /// OpenCL C 3.0's optional features, such as `__opencl_c_images`.
+    pub features: Vec<String>,
+    /// Further macros, as `NAME` or `NAME=VALUE`, such as `__IMAGE_SUPPORT__`.
+    pub macros: Vec<String>,
+}
 
 /// What diagnostics call the source.
 pub const SOURCE_NAME: &str = "program.cl";
@@ -28,7 +39,7 @@ pub const SOURCE_NAME: &str = "program.cl";
 /// Compiles OpenCL C to unoptimised IR in which the builtins are only declared.
 pub fn compile<'ctx>(
     context: &'ctx Context,
-    environment: &Environment,
+    offer: &Offer,
     source: &[u8],
     files: &mut Files,
     options: &Options,
@@ -36,7 +47,7 @@ pub fn compile<'ctx>(
     log: &mut Log,
 ) -> Result<Module<'ctx>, Error> {
     let source = source::clean(source).map_err(|cause| format!("the source {cause}"))?;
-    let mut arguments = arguments::for_clang(environment, options);
+    let mut arguments = arguments::for_clang(offer, options);
     files.note_text(&source);
     options.clang.iter().for_each(|option| files.note_text(option));
     let source = Source { name: SOURCE_NAME, text: &source, whole_program: kind == ProgramKind::Executable };

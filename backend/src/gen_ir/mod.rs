@@ -3,29 +3,22 @@
 //! Vectors exist only as the several sources or results of a memory message. Ids and sizes are special registers,
 //! and kernel arguments are pushed constants. Blocks take parameters in place of phi nodes.
 
-pub(crate) mod canonical;
-pub mod cfg;
+pub(crate) mod analysis;
 mod cursor;
-mod fold;
+mod effects;
 mod function;
-mod names;
 mod op;
-pub(crate) mod order;
-pub(crate) mod origin;
-mod parse;
-mod print;
-mod prune;
-pub(crate) mod roots;
+pub(crate) mod rewrite;
 pub(crate) mod signature;
-mod simplify;
+pub(crate) mod text;
 mod types;
-mod verify;
+pub(crate) mod verify;
 
 pub use cursor::{Cursor, Definitions};
+pub use effects::Effects;
 pub use function::*;
 pub use op::*;
-pub use parse::{parse, parse_all};
-pub(crate) use print::Printer;
-pub use simplify::{KnownArgs, simplify};
+pub use text::parse::{parse, parse_all};
+pub(crate) use text::print::Printer;
 pub use types::*;
-pub use verify::{debug_verify, verify, verify_unit};
+pub use verify::verify;

@@ -279,20 +279,3 @@ impl Special {
         if matches!(self, WorkDim | SubGroupWidth | SubGroupId | Lane | HasFma) { Type::I32 } else { Type::I64 }
     }
 }
-
-impl Op {
-    /// Whether the results depend on the operands alone, so that the instruction may move, merge or go.
-    pub fn is_pure(self) -> bool {
-        !matches!(self, Op::Load(_) | Op::SubGroup(_)) && !self.has_effect()
-    }
-
-    /// Whether the instruction must stay although nothing uses its results.
-    pub fn has_effect(self) -> bool {
-        match self {
-            Op::Load(flags) => flags.volatile,
-            Op::SubGroup(op) => op == SubGroupOp::Barrier,
-            Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Barrier | Op::Printf { .. } | Op::Call(_) => true,
-            _ => false,
-        }
-    }
-}

@@ -7,7 +7,7 @@ use super::body::Body;
 use super::locals::{HUGE_BYTES, round_up};
 use super::{Result, parts};
 use crate::gen_ir::{Conversion, Cursor, Op, Region, Slot, SlotId, Space, Type, Value, Values};
-use crate::passes::{kernels, spaces};
+use crate::llvm_passes::{kernels, spaces};
 use crate::unit::{MEMORY_ALIGN, spare_bytes};
 
 /// What a pointer derives from by offsets and casts alone.

@@ -8,7 +8,8 @@ use super::locals::{Locals, round_up};
 use super::{Result, Shared, parts, rare};
 use crate::diagnostics::{Error, place_of, source_name};
 use crate::gen_ir::{BlockId, Cursor, Edge, Function, Op, Region, Space, Terminator, Type, Value, Values};
-use crate::passes::spaces::{self, Spaces};
+use crate::llvm_passes::spaces;
+use crate::llvm_passes::spaces::Spaces;
 use crate::unit::{Arg, ArgKind, Kernel};
 
 pub struct Body<'a, 'm, 'log> {

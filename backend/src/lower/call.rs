@@ -7,7 +7,7 @@ use super::body::Body;
 use super::{Result, parts};
 use crate::diagnostics::source_name;
 use crate::gen_ir::{BinaryOp, Op, Scope, Space, Special, SubGroupOp, TernaryOp, Type, UnaryOp, Values, signature};
-use crate::passes::opaque::OPAQUE;
+use crate::llvm_passes::opaque::OPAQUE;
 
 /// 8 bytes for each sub-group of the largest work-group.
 const GROUP_SCRATCH_BYTES: u64 = 8 * 1024;

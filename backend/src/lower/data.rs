@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Result;
 use crate::gen_ir::Space;
 use crate::limits::DATA_BYTES;
-use crate::passes::spaces;
+use crate::llvm_passes::spaces;
 use crate::unit::DataSegment;
 
 type Offsets<'m> = FxHashMap<ir::Value<'m>, u64>;

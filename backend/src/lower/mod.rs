@@ -28,7 +28,7 @@ use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostics::{Error, Log};
-use crate::gen_ir::{FuncId, Loc, debug_verify, simplify, verify_unit};
+use crate::gen_ir::{FuncId, Loc};
 use crate::limits::PRIVATE_BYTES;
 use crate::unit::{Kernel, OptLevel, Unit};
 
@@ -71,22 +71,12 @@ pub fn module(module: &Module, mut kernels: Vec<Kernel>, level: OptLevel, log: &
     let mut functions = Vec::new();
     for source in ir::defined_functions(module) {
         let kernel = by_name.remove(&*source.name());
-        let pushed = kernel.as_ref().map_or(0, |kernel| kernel.args_size);
-        let mut function = body::lower(&mut shared, source, kernel)?;
-        debug_verify(&function, "lowering");
-        // An index past a by-value struct is legal on a path that is never taken, but targets read arguments up front.
-        simplify(&mut function, &|offset, ty| (offset + ty.bytes() > pushed).then_some(0));
-        functions.push(function);
+        functions.push(body::lower(&mut shared, source, kernel)?);
     }
-    let unit = Unit { functions, kernels, data, formats: shared.formats.into_table(), files: shared.files, level };
-    unit.kernels.iter().try_for_each(|kernel| check_private_memory(&unit, kernel))?;
-    if cfg!(debug_assertions) {
-        verify_unit(&unit)?;
-    }
-    Ok(unit)
+    Ok(Unit { functions, kernels, data, formats: shared.formats.into_table(), files: shared.files, level })
 }
 
-fn check_private_memory(unit: &Unit, kernel: &Kernel) -> Result<()> {
+pub fn check_private_memory(unit: &Unit, kernel: &Kernel) -> Result<()> {
     let bytes = unit.private_size(kernel);
     if bytes > PRIVATE_BYTES {
         let name = &kernel.name;

@@ -7,7 +7,7 @@ use super::Result;
 use super::int::limb_type;
 use crate::gen_ir::{Space, Type};
 use crate::limits::VALUE_PARTS;
-use crate::passes::spaces;
+use crate::llvm_passes::spaces;
 
 /// A part's type, and how many of its low bits count.
 pub type Field = (Type, u32);

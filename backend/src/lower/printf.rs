@@ -11,7 +11,7 @@ use super::body::Body;
 use super::{Result, data, parts};
 use crate::diagnostics::{Place, place_of};
 use crate::gen_ir::{Op, Predicate, Space, Type, Values};
-use crate::printf::{ArgType, Format};
+use crate::records::printf::{ArgType, Format};
 
 #[derive(Default)]
 pub struct Formats {

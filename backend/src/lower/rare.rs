@@ -3,7 +3,7 @@
 use cruller_llvm::ir;
 use rustc_hash::FxHashSet;
 
-use crate::gen_ir::cfg::{Cfg, Loops};
+use crate::gen_ir::analysis::cfg::{Cfg, Loops};
 use crate::gen_ir::{BlockId, Function};
 
 /// How many times likelier the other edge must be.

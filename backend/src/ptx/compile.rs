@@ -10,12 +10,13 @@ use serde::{Deserialize, Serialize};
 use super::codegen::{self, Part, Whole};
 use super::meetings::Meetings;
 use super::read_only::read_only_pointers;
-use super::signs::{change_signs_as_bits, keeping_masks};
-use super::specialise::{addresses_args, specialise};
-use super::{Dispatch, Variant, WARP_SIZE, ring};
+use super::signs::keeping_masks;
+use super::specialise::addresses_args;
+use super::{Dispatch, Variant, WARP_SIZE, passes, ring};
 use crate::emit::verify_module;
 use crate::gen_ir::{Inst, Op};
 use crate::unit::{Kernel, OptLevel, Unit};
+use crate::{Dump, Error, runner};
 
 /// The name of the kernel in its PTX module.
 pub const ENTRY: &CStr = c"kernel";
@@ -32,9 +33,15 @@ pub struct Code {
     pub args_in_memory: bool,
 }
 
-pub fn compile(generator: &mut Codegen, unit: &Unit, kernel: &Kernel, variant: &Variant) -> Result<Code, String> {
+pub fn compile(
+    generator: &mut Codegen,
+    unit: &Unit,
+    kernel: &Kernel,
+    variant: &Variant,
+    dump: &Dump,
+) -> Result<Code, Error> {
     check_limits(unit, kernel)?;
-    let parts = prepare(unit, kernel, variant);
+    let parts = prepare(unit, kernel, variant, dump);
     let body = &parts.last().expect("the kernel is among its functions").function;
     let whole = Whole {
         kernel,
@@ -52,31 +59,30 @@ pub fn compile(generator: &mut Codegen, unit: &Unit, kernel: &Kernel, variant: &
     Ok(Code { ptx: generator.emit_assembly(&module)?, args_in_memory: whole.args_in_memory })
 }
 
-fn check_limits(unit: &Unit, kernel: &Kernel) -> Result<(), String> {
+fn check_limits(unit: &Unit, kernel: &Kernel) -> Result<(), Error> {
     let private = unit.private_size(kernel);
     if private > PRIVATE_BYTES {
-        return Err(format!("it needs {private} bytes of private memory, over {PRIVATE_BYTES}"));
+        return Err(Error::Limit(format!("it needs {private} bytes of private memory, over {PRIVATE_BYTES}")));
     }
     // A warp's lanes may wait for room together, so the ring must hold an entry from each.
     let most_words = ring::WORDS / (2 * WARP_SIZE as usize);
     match unit.formats.iter().find(|format| format.words() > most_words) {
-        Some(format) => Err(format!("a printf has {} values, over {most_words}", format.words())),
+        Some(format) => Err(Error::Limit(format!("a printf has {} values, over {most_words}", format.words()))),
         None => Ok(()),
     }
 }
 
 /// The stages on Gen IR. Callees come before their callers.
-fn prepare(unit: &Unit, kernel: &Kernel, variant: &Variant) -> Vec<Part> {
+fn prepare(unit: &Unit, kernel: &Kernel, variant: &Variant, dump: &Dump) -> Vec<Part> {
     let mut meeting_callees = FxHashSet::default();
     let part = |id| {
-        let (mut function, is_kernel) = (unit.function(id).clone(), id == kernel.function);
-        if is_kernel {
-            specialise(&mut function, variant);
-        }
-        change_signs_as_bits(&mut function);
+        let (source, is_kernel) = (unit.function(id), id == kernel.function);
+        let mut work = passes::Work { function: source.clone(), pinned: is_kernel.then_some(&variant.pinned) };
+        runner::run(&passes::pipeline(), &mut work, dump, Some(&format_args!("{}, {variant}", source.name)));
+        let mut function = work.function;
         let meets = |inst: &Inst| match inst.op {
             Op::Call(callee) => meeting_callees.contains(&callee),
-            op => matches!(op, Op::SubGroup(_)),
+            op => op.effects().joins_lanes,
         };
         let meetings = Meetings::plan(&mut function, is_kernel, meets);
         meeting_callees.extend(meetings.is_some().then_some(id));

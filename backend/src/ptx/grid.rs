@@ -83,12 +83,12 @@ pub fn grids(launch: &Launch, variant: &Variant) -> impl Iterator<Item = Grid> +
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::traits::Traits;
+    use crate::unit::properties::Properties;
 
     #[test]
     fn a_long_ragged_dimension_is_cut_at_the_limit_and_at_its_edge() {
         let launch = Launch::of_range([8, 4 * 70_000 + 3, 1], [8, 4, 1]);
-        let variant = Variant::of(&launch, &Traits { needs_groups: true, ..Traits::default() }, false);
+        let variant = Variant::of(&launch, &Properties { needs_groups: true, ..Properties::default() }, false);
         let cuts: Vec<_> =
             grids(&launch, &variant).map(|grid| (grid.dispatch.start[1], grid.blocks[1], grid.threads[1])).collect();
         assert_eq!(cuts, [(0, 65_535, 4), (262_140, 4465, 4), (280_000, 1, 3)]);

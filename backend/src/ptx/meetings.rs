@@ -6,9 +6,10 @@
 //! take the meetings in one order. A loop with a meeting has two more, its preheader and its end, which give the team
 //! of the next trip. Threads that have ended count as absent, and cast no vote.
 
-use crate::gen_ir::canonical::{Flow, canonicalise};
-use crate::gen_ir::cfg::LoopId;
-use crate::gen_ir::order::Order;
+use crate::gen_ir::analysis::cfg::LoopId;
+use crate::gen_ir::analysis::flow::Flow;
+use crate::gen_ir::analysis::order::Order;
+use crate::gen_ir::rewrite::canonical::canonicalise;
 use crate::gen_ir::{BlockId, Function, Inst, Terminator};
 
 /// The lanes in one trip of a loop, or for `None` those that entered the function.

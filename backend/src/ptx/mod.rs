@@ -8,6 +8,7 @@ mod compile;
 mod executable;
 mod grid;
 mod meetings;
+pub(crate) mod passes;
 mod read_only;
 mod shape;
 mod signs;

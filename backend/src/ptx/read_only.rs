@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::gen_ir::cfg::Cfg;
-use crate::gen_ir::origin::{Origin, origins};
-use crate::gen_ir::{Definitions, Function, Inst, Op, Space};
+use crate::gen_ir::analysis::cfg::Cfg;
+use crate::gen_ir::analysis::origin::{Origin, origins};
+use crate::gen_ir::{Definitions, Effects, Function, Inst, Op, Space};
 use crate::unit::{ArgKind, Kernel};
 
 /// For each value, whether it points into a buffer that the kernel never writes. Buffers must not overlap.
@@ -12,12 +12,14 @@ pub fn read_only_pointers(function: &Function, kernel: &Kernel) -> Vec<bool> {
     let buffers = kernel.args.iter().filter(|arg| matches!(arg.kind, ArgKind::Buffer(_) | ArgKind::Image(..)));
     let buffers: Vec<u32> = buffers.map(|arg| arg.offset).collect();
     let origins = origins(function, &Cfg::new(function), &Definitions::new(function), &buffers);
-    let written = |inst: &Inst| match inst.op {
-        Op::Store(_) | Op::Atomic(..) if function.ty(inst.args[0]).space() != Some(Space::Private) => {
-            Some(origins[inst.args[0].index()])
+    let written = |inst: &Inst| {
+        // An atomic load counts too: it waits for what others write.
+        let Effects { accesses, writes_memory, .. } = inst.op.effects();
+        let changes = accesses && (writes_memory || matches!(inst.op, Op::Atomic(..)));
+        match changes.then(|| inst.args[0]) {
+            Some(pointer) => (function.ty(pointer).space() != Some(Space::Private)).then(|| origins[pointer.index()]),
+            None => matches!(inst.op, Op::Call(_)).then_some(Origin::Unknown),
         }
-        Op::Call(_) => Some(Origin::Unknown),
-        _ => None,
     };
     let written: FxHashSet<Origin> = function.insts().filter_map(written).collect();
     let is_read_only = |&origin: &Origin| {

@@ -1,19 +1,18 @@
 //! Compiles a variant's image formats and samplers into a kernel, and reads pushed constants in place where it can.
 
-use super::Variant;
-use crate::gen_ir::cfg::Cfg;
-use crate::gen_ir::origin::{Origin, origins};
-use crate::gen_ir::{Definitions, Function, MemoryFlags, Op, Region, Type, debug_verify, simplify};
+use crate::gen_ir::analysis::cfg::Cfg;
+use crate::gen_ir::analysis::origin::{Origin, origins};
+use crate::gen_ir::rewrite::simplify;
+use crate::gen_ir::{Definitions, Function, MemoryFlags, Op, Region, Type};
 
-pub fn specialise(kernel: &mut Function, variant: &Variant) {
-    if !addresses_args(kernel) && variant.pinned.is_empty() {
+pub fn specialise(kernel: &mut Function, pinned: &[(u32, u32)]) {
+    if !addresses_args(kernel) && pinned.is_empty() {
         return;
     }
     split_loads_of_args(kernel);
     simplify(kernel, &|offset, ty| {
-        variant.pinned.iter().find(|&&(at, _)| at == offset && ty == Type::I32).map(|&(_, value)| value.into())
+        pinned.iter().find(|&&(at, _)| at == offset && ty == Type::I32).map(|&(_, value)| value.into())
     });
-    debug_verify(kernel, "specialising for the GPU");
 }
 
 pub fn addresses_args(kernel: &Function) -> bool {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::grid::MAX_BLOCKS;
 use super::{MAX_GROUP_SIZE, shape};
 use crate::Launch;
-use crate::traits::Traits;
+use crate::unit::properties::Properties;
 
 /// A block of this many threads fits a multiprocessor however many registers each takes.
 pub const UNLIMITED_THREADS: u32 = 256;
@@ -34,13 +34,13 @@ pub struct Variant {
 
 impl Variant {
     /// A `general` variant compiles in no group size, so that a program that tries many needs few variants.
-    pub(super) fn of(launch: &Launch, traits: &Traits, general: bool) -> Variant {
-        let regrouped = !(traits.needs_groups || traits.sees_groups && shape::fills_warps(launch.local));
+    pub(super) fn of(launch: &Launch, properties: &Properties, general: bool) -> Variant {
+        let regrouped = !(properties.needs_groups || properties.sees_groups && shape::fills_warps(launch.local));
         let block = block(launch, regrouped);
         let is_uniform = launch.has_uniform_groups();
         let fits_one_grid = (0..3).all(|axis| launch.global[axis].div_ceil(block[axis]) <= MAX_BLOCKS[axis]);
         let end = |axis: usize| launch.offset[axis].saturating_add(launch.global[axis]);
-        let knows_size = (traits.needs_groups || traits.sees_groups) && is_uniform && !general;
+        let knows_size = (properties.needs_groups || properties.sees_groups) && is_uniform && !general;
         Variant {
             dimensions: launch.dimensions,
             regrouped,
@@ -50,7 +50,11 @@ impl Variant {
             narrow: (0..3).all(|axis| end(axis) < (1 << 31) - MAX_GROUP_SIZE),
             at_origin: launch.offset == [0; 3] && fits_one_grid && (regrouped || is_uniform),
             disjoint: launch.disjoint_buffers,
-            pinned: traits.always_pinned.iter().filter_map(|&offset| Some((offset, launch.word(offset)?))).collect(),
+            pinned: properties
+                .always_pinned
+                .iter()
+                .filter_map(|&offset| Some((offset, launch.word(offset)?)))
+                .collect(),
         }
     }
 
@@ -82,8 +86,8 @@ mod tests {
 
     #[test]
     fn variants_change_at_their_thresholds() {
-        let traits = Traits { needs_groups: true, ..Traits::default() };
-        let of = |global, local| Variant::of(&Launch::of_range(global, local), &traits, false);
+        let properties = Properties { needs_groups: true, ..Properties::default() };
+        let of = |global, local| Variant::of(&Launch::of_range(global, local), &properties, false);
         assert_eq!([256, 257].map(|size| of([size, 1, 1], [size, 1, 1]).most_threads), [256, 512]);
         assert_eq!([1025, 1024].map(|short| of([(1 << 31) - short, 1, 1], [1; 3]).narrow), [true, false]);
         assert_eq!([65_535, 65_536].map(|rows| of([1, rows, 1], [1; 3]).at_origin), [true, false]);

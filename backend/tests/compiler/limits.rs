@@ -134,7 +134,7 @@ fn designators_below_the_limit_give_their_values() {
 }
 
 fn ptx(source: &str) -> Result<String, String> {
-    ptx::Executable::new(&Arc::default(), clean(build(source, "")), None).assembly(0)
+    ptx::Executable::new(&Arc::default(), clean(build(source, "")), None).assembly(0).map_err(|error| error.to_string())
 }
 
 #[test]

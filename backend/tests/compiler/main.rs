@@ -2,6 +2,7 @@
 
 mod errors;
 mod input;
+mod instruments;
 mod limits;
 mod optimisation;
 mod programs;
@@ -12,18 +13,19 @@ use std::sync::Arc;
 
 use cruller_backend::gen_ir::Op;
 use cruller_backend::unit::Unit;
-use cruller_backend::{Environment, Options, Outcome, Program, Stage};
+use cruller_backend::{Environment, Offer, Options, Outcome, Program, Stage};
 
 fn environment() -> Environment {
     let list = |names: &str| names.split(' ').map(String::from).collect();
-    Environment {
+    let offer = Offer {
         extensions: list("cl_khr_fp64 cl_khr_3d_image_writes"),
         features: list(
             "__opencl_c_fp64 __opencl_c_images __opencl_c_3d_image_writes __opencl_c_generic_address_space \
              __opencl_c_program_scope_global_variables",
         ),
-        ..Environment::default()
-    }
+        ..Offer::default()
+    };
+    Environment { offer, ..Environment::default() }
 }
 
 fn options(text: &str) -> Options {

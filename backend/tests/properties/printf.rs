@@ -2,7 +2,7 @@
 
 use cruller_backend::gen_ir::Space;
 use cruller_backend::gen_ir::Type::{self, F32, F64, I8, I32, I64, Ptr};
-use cruller_backend::printf::{ArgType, Format, MAX_FIELD};
+use cruller_backend::records::printf::{ArgType, Format, MAX_FIELD};
 
 use crate::targets::{decode, glibc, record, scalar};
 

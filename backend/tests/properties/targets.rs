@@ -4,7 +4,7 @@ use std::ffi::CString;
 
 use cruller_backend::binary::{self, Container};
 use cruller_backend::gen_ir::{self, Space, Type};
-use cruller_backend::printf::{ArgType, Decoder, Format, Mapping};
+use cruller_backend::records::printf::{ArgType, Decoder, Format, Mapping};
 use cruller_backend::unit::Unit;
 use cruller_backend::{Options, Program, Stage, cache};
 
@@ -165,7 +165,7 @@ fn binaries(input: &[u8]) {
             assert_eq!(binary::write(container.sections()), bytes);
         }
         if let Ok(program) = Program::from_binary(bytes) {
-            assert_eq!(program.unit().map_or(Ok(()), |unit| gen_ir::verify_unit(unit)), Ok(()));
+            assert_eq!(program.unit().map_or(Ok(()), |unit| cruller_backend::unit::verify(unit)), Ok(()));
             let text = |program: &Program| program.unit().map(ToString::to_string);
             assert_eq!(text(&Program::from_binary(&program.to_binary()).unwrap()), text(&program));
         }
@@ -220,7 +220,7 @@ fn gen_ir_text(input: &[u8]) {
                 assert_eq!(again.to_string(), function.to_string());
                 assert_eq!(gen_ir::verify(&again), gen_ir::verify(function));
             }
-            _ = gen_ir::verify_unit(&Unit { functions, ..Unit::default() });
+            _ = cruller_backend::unit::verify(&Unit { functions, ..Unit::default() });
         }
         Err(message) => assert!(message.starts_with("line "), "{message}"),
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
-use cruller_backend::printf::{Decoder, Mapping, Sink};
+use cruller_backend::records::printf::{Decoder, Mapping, Sink};
 use cruller_sync::UninheritedMutex;
 
 use super::turns::Turns;

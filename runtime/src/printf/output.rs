@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use cruller_backend::printf::{Decoder, Mapping, Sink};
+use cruller_backend::records::printf::{Decoder, Mapping, Sink};
 use cruller_sync::{Mutex, UninheritedMutex};
 
 use super::chunk::{Backlog, Chunk, Destination};

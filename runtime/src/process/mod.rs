@@ -3,6 +3,7 @@
 //! Nothing is torn down at exit, so workers and the application's exit handlers may use the runtime to the end.
 
 mod cpus;
+pub mod log;
 
 use std::arch::asm;
 use std::fs::File;

@@ -1,4 +1,4 @@
-//! Pure instructions, with the forms that x86 does better than LLVM's own.
+//! Pure instructions, in better forms than LLVM's own where there are any.
 
 use smallvec::SmallVec;
 
@@ -42,16 +42,9 @@ impl Writer<'_> {
     /// An operation that takes scalars, or vectors of any length, alike.
     pub(super) fn lanewise(&self, op: Op, args: &[V], ty: Type) -> V {
         match op {
-            Op::Unary(UnaryOp::Rsqrt) if self.isa.has_avx512() => self.refined_rsqrt(args[0]),
+            Op::Unary(UnaryOp::Rsqrt) if self.isa.has_rsqrt_estimate => self.refined_rsqrt(args[0]),
             op => self.b.arithmetic(op, args, self.b.ty(ty)),
         }
-    }
-
-    /// Every width uses the same family of instructions, so that results do not depend on the width.
-    fn estimate_rsqrt(&self, value: V) -> V {
-        let lanes = value.lanes().next_power_of_two().clamp(4, 16);
-        let (name, all) = (format!("llvm.x86.avx512.rsqrt14.ps.{}", lanes * 32), self.b.int_type(lanes.max(8)).int(-1));
-        self.in_pieces(value, lanes, |piece| self.b.intrinsic(&name, &[], &[piece, piece.ty().zero(), all]))
     }
 
     /// One Newton step from 14 bits. For zero and infinity the step gives NaN, and the estimate is already exact.

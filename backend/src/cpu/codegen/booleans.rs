@@ -1,17 +1,17 @@
 //! The forms that a vector of `Bool` is held in, each chosen so that LLVM need not repack it between blocks.
 //!
-//! With AVX-512 it is `i1` lanes: one vector, or a struct of several where compared values take several registers.
+//! With mask registers it is `i1` lanes: one vector, or a struct of several where compared values take several registers.
 //! Otherwise it is 32-bit lanes of all ones or all zeros.
 
 use super::{Whole, Writer};
-use crate::cpu::compile::Prepared;
 use crate::cpu::isa::Isa;
+use crate::cpu::passes::Prepared;
 use crate::emit::{Builder, Ty, V};
 use crate::gen_ir::{BinaryOp, Op, Predicate};
 
 /// The lanes in one register of the type that the kernel compares most.
 pub fn mask_lanes(functions: &[Prepared], isa: &Isa, width: u32) -> u32 {
-    if !isa.has_avx512() {
+    if !isa.has_mask_registers {
         return isa.native_width().min(width);
     }
     let mut weights = [0.0, 0.0, 1.0, 0.0];
@@ -25,14 +25,14 @@ pub fn mask_lanes(functions: &[Prepared], isa: &Isa, width: u32) -> u32 {
         }
     }
     let commonest = (0..weights.len()).max_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap_or(0);
-    (isa.vector_bytes() >> commonest).min(width)
+    (isa.vector_bytes >> commonest).min(width)
 }
 
 impl Whole<'_> {
     pub(super) fn mask_type(&self, b: &Builder) -> Ty {
         let (width, piece) = (self.variant.width, b.int_type(1).vector(self.mask_lanes));
         match (width / self.mask_lanes) as usize {
-            _ if !self.isa.has_avx512() => b.int_type(32).vector(width),
+            _ if !self.isa.has_mask_registers => b.int_type(32).vector(width),
             1 => piece,
             count => b.struct_type(&vec![piece; count]),
         }
@@ -45,7 +45,7 @@ impl Writer<'_> {
         let piece = self.whole.mask_lanes;
         match lanes.lanes() {
             0 => lanes,
-            _ if !self.isa.has_avx512() => self.b.resize(lanes, self.b.int_type(32), true),
+            _ if !self.isa.has_mask_registers => self.b.resize(lanes, self.b.int_type(32), true),
             width if width == piece => lanes,
             width => self.b.aggregate(
                 &(0..width / piece).map(|index| self.slice(lanes, index * piece, piece)).collect::<Vec<_>>(),

@@ -1,12 +1,12 @@
-//! The vectors of [bundles](crate::cpu::bundles), in code for one lane.
+//! The vectors of [bundles](crate::cpu::analysis::bundles), in code for one lane.
 //!
 //! Once a bundle's vector has been written, its values are defined anew as lanes of it. LLVM removes whichever scalar
 //! instructions and lanes are left unused.
 
 use super::Writer;
 use super::memory::Place;
-use crate::cpu::bundles::{BundleId, Kind};
-use crate::cpu::masks::Step;
+use crate::cpu::analysis::bundles::{BundleId, Kind};
+use crate::cpu::masked::Step;
 use crate::emit::{Ty, V};
 use crate::gen_ir::{BlockId, Inst, Op, Value};
 

@@ -3,10 +3,10 @@
 //! A callee takes the dispatch, the arguments, the caller's position and, unless the width is 1, a mask; then its own
 //! parameters, in the shapes that all its calls agree on. Its results are vectors, in one struct.
 
+use super::dispatch::{Dispatch, ENTRY_NAME};
 use super::registers::{ARGS, DISPATCH, Position};
 use super::{Part, Whole, Writer};
-use crate::cpu::dispatch::{Dispatch, ENTRY_NAME};
-use crate::cpu::masks::{Exit, Mask};
+use crate::cpu::masked::{Exit, Mask};
 use crate::emit::{Builder, Ty, V};
 use crate::gen_ir::{FuncId, Function, Inst, Type, Value};
 

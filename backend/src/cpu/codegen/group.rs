@@ -5,10 +5,10 @@ use std::mem::offset_of;
 use rustc_hash::FxHashMap;
 
 use super::Writer;
+use super::dispatch::Dispatch;
 use super::registers::Position;
-use crate::cpu::barriers::{Home, Region};
-use crate::cpu::dispatch::Dispatch;
-use crate::cpu::masks::Exit;
+use crate::cpu::masked::Exit;
+use crate::cpu::masked::regions::{Home, Region};
 use crate::cpu::variant::Lanes;
 use crate::emit::{Label, V};
 use crate::gen_ir::{BinaryOp, Predicate, Value};

@@ -1,7 +1,7 @@
 //! Tests of masks, and the small branches and loops inside one instruction.
 
 use super::Writer;
-use crate::cpu::masks::Mask;
+use crate::cpu::masked::Mask;
 use crate::emit::{Ty, V};
 use crate::gen_ir::{Predicate, UnaryOp, Value};
 
@@ -170,7 +170,7 @@ impl Writer<'_> {
     /// Stack memory for use within one instruction, whose buffers each have their own `number`.
     pub(super) fn buffer(&self, number: usize, bytes: u32) -> V {
         let bytes = bytes.next_power_of_two().max(64);
-        let allocate = || self.stack_slot(self.b.int_type(8).array(bytes.into())).aligned(self.isa.vector_bytes());
+        let allocate = || self.stack_slot(self.b.int_type(8).array(bytes.into())).aligned(self.isa.vector_bytes);
         *self.state.borrow_mut().buffers.entry((number, bytes)).or_insert_with(allocate)
     }
 
@@ -180,7 +180,7 @@ impl Writer<'_> {
             return Spilled::Affine(value, 0);
         }
         let buffer = self.buffer(number, value.ty().bytes());
-        self.b.store(buffer, value).aligned(self.isa.vector_bytes());
+        self.b.store(buffer, value).aligned(self.isa.vector_bytes);
         Spilled::Buffer(buffer, value.ty().element())
     }
 

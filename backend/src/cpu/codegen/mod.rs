@@ -4,37 +4,34 @@
 //! LLVM turns back into SSA.
 
 mod arithmetic;
-mod atomic;
 mod booleans;
 mod bundled;
 mod call;
+pub mod dispatch;
 mod division;
-mod gather;
 mod group;
 mod lanes;
-mod lookup;
 mod memory;
 mod printf;
 mod registers;
 mod sub_group;
-mod transpose;
 mod values;
+mod x86;
 
 use std::cell::RefCell;
 
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
-use super::barriers::{Region, Regions};
-use super::bundles::Bundles;
-use super::isa::Isa;
-use super::masks::{Exit, Mask, Masked, NodeId, Step};
-use super::tallies::Tally;
-use super::variant::Variant;
+use crate::cpu::analysis::bundles::Bundles;
+use crate::cpu::analysis::tallies::Tally;
+use crate::cpu::isa::Isa;
+use crate::cpu::masked::regions::{Region, Regions};
+use crate::cpu::masked::{Exit, Mask, Masked, NodeId, Step};
+use crate::cpu::variant::Variant;
 use crate::emit::{Builder, Label, V};
 use crate::gen_ir::{FuncId, Inst, Op, Scope, Value};
 pub use booleans::mask_lanes;
-pub use values::saved_bytes;
 
 /// One function, ready to be written.
 pub struct Part {

@@ -3,11 +3,11 @@
 use std::mem::offset_of;
 
 use super::Writer;
-use crate::cpu::dispatch::Dispatch;
-use crate::cpu::masks::Mask;
+use super::dispatch::Dispatch;
+use crate::cpu::masked::Mask;
 use crate::emit::{Ty, V};
 use crate::gen_ir::{Predicate, UnaryOp, Value};
-use crate::printf::RECORD_HEADER_BYTES;
+use crate::records::printf::RECORD_HEADER_BYTES;
 
 impl Writer<'_> {
     /// The first operand is the item's linear local id.

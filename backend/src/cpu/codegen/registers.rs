@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use super::Writer;
-use crate::cpu::dispatch::Dispatch;
+use super::dispatch::Dispatch;
 use crate::emit::V;
 use crate::gen_ir::{Op, Predicate, Region, Space, Special, Type};
 

@@ -2,9 +2,9 @@
 
 use super::Writer;
 use super::lanes::Active;
-use crate::cpu::masks::Mask;
+use crate::cpu::masked::Mask;
 use crate::emit::V;
-use crate::gen_ir::{BinaryOp, Predicate, SubGroupOp, Type, Value};
+use crate::gen_ir::{BinaryOp, SubGroupOp, Type, Value};
 
 impl Writer<'_> {
     pub(super) fn sub_group(&self, op: SubGroupOp, args: &[Value], mask: Mask) -> Option<V> {
@@ -55,7 +55,7 @@ impl Writer<'_> {
     pub(super) fn permute(&self, table: V, indices: V) -> V {
         let (b, element, int) = (self.b, table.ty().element(), self.b.int_type(32));
         let indices = b.and(indices, indices.ty().int(i64::from(table.lanes()) - 1));
-        if !self.isa.has_avx2() {
+        if !self.isa.has_permute {
             let pick = |result, lane| b.insert(result, b.extract(table, b.lane(indices, lane)), lane);
             return (0..self.width).fold(element.vector(self.width).undefined(), pick);
         }
@@ -66,27 +66,5 @@ impl Writer<'_> {
             result = b.or(result, b.shl(part(b.lshr(bits, bits.ty().int(32))), result.ty().int(32)));
         }
         b.reinterpret(result, element)
-    }
-
-    fn permute_words(&self, table: V, indices: V) -> V {
-        let (b, lanes) = (self.b, self.isa.native_width().min(table.lanes().max(self.width).max(8)));
-        self.in_pieces(indices, lanes, |indices| {
-            let from = |start| {
-                let piece = self.slice(table, start, lanes);
-                match lanes {
-                    16 if table.lanes() > 16 => b.intrinsic(
-                        "llvm.x86.avx512.vpermi2var.d.512",
-                        &[],
-                        &[piece, indices, self.slice(table, start + 16, 16)],
-                    ),
-                    16 => b.intrinsic("llvm.x86.avx512.permvar.si.512", &[], &[piece, indices]),
-                    _ => b.intrinsic("llvm.x86.avx2.permd", &[], &[piece, indices]),
-                }
-            };
-            let later = (0..table.lanes()).step_by(if lanes == 16 { 32 } else { 8 }).skip(1);
-            later.fold(from(0), |result, start| {
-                b.select(b.compare_with(Predicate::SGe, indices, start.into()), from(start), result)
-            })
-        })
     }
 }

@@ -4,12 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::registers::Position;
 use super::{Whole, Writer};
-use crate::cpu::bundles::BundleId;
-use crate::cpu::isa::Isa;
-use crate::cpu::masks::Masked;
-use crate::cpu::shape::Shape;
+use crate::cpu::analysis::bundles::BundleId;
+use crate::cpu::analysis::shape::Shape;
+use crate::cpu::masked::Masked;
 use crate::emit::{Builder, Label, Ty, V};
-use crate::gen_ir::origin::Origin;
+use crate::gen_ir::analysis::origin::Origin;
 use crate::gen_ir::{Type, Value};
 
 #[derive(Default)]
@@ -34,17 +33,6 @@ impl State {
     pub fn new(value_count: usize) -> State {
         State { values: vec![None; value_count], ..State::default() }
     }
-}
-
-/// The room that a value takes in a thread's context.
-pub fn saved_bytes(code: &Masked, value: Value, isa: &Isa, width: u32) -> u64 {
-    let bytes = match code.function.ty(value) {
-        ty if code.shapes[value.index()].is_affine() => ty.bytes(),
-        Type::Bool if isa.has_avx512() => width.div_ceil(8),
-        Type::Bool => 4 * width,
-        ty => ty.bytes() * width,
-    };
-    bytes.into()
 }
 
 impl Whole<'_> {
@@ -159,7 +147,9 @@ impl Writer<'_> {
     /// All lanes, with a `Bool` as it is held.
     pub(super) fn held_vector(&self, value: Value) -> V {
         match self.shape(value).is_affine() {
-            true if self.gen_type(value) == Type::Bool && self.isa.has_avx512() => self.held_bool(self.vector(value)),
+            true if self.gen_type(value) == Type::Bool && self.isa.has_mask_registers => {
+                self.held_bool(self.vector(value))
+            }
             true if self.gen_type(value) == Type::Bool => {
                 self.b.splat(self.b.sext(self.scalar(value), self.b.int_type(32)), self.width)
             }

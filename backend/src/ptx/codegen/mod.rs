@@ -14,13 +14,13 @@ use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
 use self::memory::{GLOBAL, SHARED};
-use super::meetings::{Meetings, Team};
-use super::variant::UNLIMITED_THREADS;
-use super::{Dispatch, ENTRY, Variant};
 use crate::emit::{Builder, Label, Ty, V};
-use crate::gen_ir::cfg::Cfg;
+use crate::gen_ir::analysis::cfg::Cfg;
 use crate::gen_ir::{BinaryOp, BlockId, Edge, FuncId, Function, Inst, Op, Terminator, TernaryOp, Type, UnaryOp, Value};
-use crate::printf::Format;
+use crate::ptx::meetings::{Meetings, Team};
+use crate::ptx::variant::UNLIMITED_THREADS;
+use crate::ptx::{Dispatch, ENTRY, Variant};
+use crate::records::printf::Format;
 use crate::unit::Kernel;
 
 /// What holds for all of a kernel's functions.

@@ -5,8 +5,8 @@ use std::mem::offset_of;
 use super::Writer;
 use crate::emit::V;
 use crate::gen_ir::{AtomicOp, BinaryOp, Ordering, Predicate, Space};
-use crate::printf::{COPIES, INVALID_STRING, Precision};
 use crate::ptx::{Dispatch, ring};
+use crate::records::printf::{COPIES, INVALID_STRING, Precision};
 
 /// How long a thread sleeps while the ring is full. Each look at it crosses the bus.
 const PAUSE_NANOSECONDS: i64 = 500_000;

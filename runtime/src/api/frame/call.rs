@@ -13,10 +13,10 @@ use crate::core::commands::queue::Queue;
 use crate::core::data::memory::Memory;
 use crate::core::data::sampler::Sampler;
 use crate::core::setup::context::Context;
-use crate::core::setup::log::log;
 use crate::handle::{Handle, Object};
 use crate::plain::error::{Error, Result, contain, ensure};
 use crate::process::DefaultFloatMode;
+use crate::process::log::log;
 
 /// Where an entry point that returns an object puts its error code.
 pub type Code<'a> = Out<'a, cl_int>;

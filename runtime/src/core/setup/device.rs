@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cruller_backend::cache::Cache;
-use cruller_backend::{Dump, Environment};
+use cruller_backend::{Dump, Environment, Offer};
 use cruller_sync::OnceLock;
 
 use crate::device::{Description, Driver, Limits, features};
@@ -45,12 +45,15 @@ impl Device {
     pub fn environment(&self) -> &Environment {
         let strings = |names: &[&str]| names.iter().map(ToString::to_string).collect();
         self.environment.get_or_init(|| Environment {
-            extensions: strings(features::LANGUAGE_EXTENSIONS),
-            features: strings(features::C_FEATURES),
-            macros: vec![
-                "__IMAGE_SUPPORT__=1".into(),
-                format!("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE={}", features::MAX_GLOBAL_VARIABLE_SIZE),
-            ],
+            offer: Offer {
+                extensions: strings(features::LANGUAGE_EXTENSIONS),
+                features: strings(features::C_FEATURES),
+                macros: vec![
+                    "__IMAGE_SUPPORT__=1".into(),
+                    format!("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE={}", features::MAX_GLOBAL_VARIABLE_SIZE),
+                ],
+            },
+            instruments: Vec::new(),
             cache: Cache::from_env().map(Arc::new),
             dump: Dump::from_env(),
         })

@@ -3,6 +3,5 @@
 pub mod context;
 pub mod destructors;
 pub mod device;
-pub mod log;
 pub mod platform;
 pub mod svm;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use cruller_backend::cpu::{Executable, Plan, Selection, Slice, Target};
-use cruller_backend::printf::{Decoder, Format, Mapping, Sink};
+use cruller_backend::records::printf::{Decoder, Format, Mapping, Sink};
 use cruller_backend::unit::Unit;
 use cruller_backend::{Environment, Program};
 use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
@@ -35,8 +35,7 @@ pub struct CpuModule {
 
 impl CpuModule {
     pub fn new(target: &Arc<Target>, program: &Program, environment: &Environment) -> Result<Self> {
-        let unit = Arc::clone(program.unit().expect("only executables are loaded"));
-        let cache = environment.cache.clone().map(|cache| (cache, program.key()));
+        let (unit, cache) = program.to_load(environment).expect("only executables are loaded");
         let executable = Executable::new(target, Arc::clone(&unit), cache)
             .map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"))?;
         Ok(Self { target: Arc::clone(target), unit, executable })

@@ -17,6 +17,7 @@ pub use self::transfer::copy;
 use super::{Description, DeviceMemory, Driver, Limits, Module, machine};
 use crate::plain::error::{Result, error};
 use crate::plain::region::{Extent, Window};
+use crate::process::log::log;
 use crate::profile::profiler;
 use crate::workers::pool::thread_count;
 
@@ -25,13 +26,14 @@ const LOCAL_MEMORY: u64 = 256 << 10;
 
 #[derive(Default)]
 pub struct Cpu {
-    target: OnceLock<std::result::Result<Arc<Target>, String>>,
+    target: OnceLock<std::result::Result<Arc<Target>, cruller_backend::Error>>,
 }
 
 impl Cpu {
     fn target(&self) -> Result<&Arc<Target>> {
         let observer = profiler().map(|profiler| profiler as &dyn Observer);
-        let target = self.target.get_or_init(|| Ok(Arc::new(Target::from_env()?.observed_by(observer))));
+        let on_error = |cause: &_| drop(log("tuning", &error!(CL_OUT_OF_RESOURCES, "{cause}")));
+        let target = self.target.get_or_init(|| Ok(Arc::new(Target::from_env()?.observed_by(observer, on_error))));
         target.as_ref().map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"))
     }
 }

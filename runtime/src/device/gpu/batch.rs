@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use cruller_backend::printf::Decoder;
 use cruller_backend::ptx::ring::{HEADER_WORDS, PIECE};
+use cruller_backend::records::printf::Decoder;
 
 use crate::printf::{BATCH_BYTES, Writer};
 

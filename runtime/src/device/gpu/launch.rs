@@ -6,8 +6,8 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use cruller_backend::limits::ARGUMENT_BYTES;
-use cruller_backend::printf::Format;
 use cruller_backend::ptx::{self, Code, Executable, Grid, Target, Variant};
+use cruller_backend::records::printf::Format;
 use cruller_backend::unit::Unit;
 use cruller_backend::{Environment, Program};
 use cruller_sync::UninheritedMutex;
@@ -119,7 +119,7 @@ impl GpuModule {
         program: &Program,
         environment: &Environment,
     ) -> Result<Self> {
-        let unit = Arc::clone(program.unit().expect("only executables are loaded"));
+        let (unit, cache) = program.to_load(environment).expect("only executables are loaded");
         let mut bytes = vec![0; unit.data.block_size()];
         let data = (!bytes.is_empty()).then(|| Block::new(context, unit.data.padded_size())).transpose()?;
         if let Some(data) = &data {
@@ -129,7 +129,6 @@ impl GpuModule {
             // SAFETY: the block has room for this size after its padding.
             unsafe { data.upload(start as usize - data.address(), bytes.as_ptr() as usize, bytes.len())? };
         }
-        let cache = environment.cache.clone().map(|cache| (cache, program.key()));
         Ok(Self {
             context,
             staging,

@@ -6,8 +6,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use cruller_backend::printf::{Decoder, Format, Mapping};
 use cruller_backend::ptx::ring::{HEADER_WORDS, PIECE, PIECE_WORDS, TAKEN, WORDS};
+use cruller_backend::records::printf::{Decoder, Format, Mapping};
 use cruller_sync::UninheritedMutex;
 use opencl_sys::CL_OUT_OF_RESOURCES;
 

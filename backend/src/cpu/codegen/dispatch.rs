@@ -1,0 +1,72 @@
+//! The interface between the host and a kernel's native code.
+
+use crate::records::printf::Sink;
+
+/// Runs `count` work-groups, or tiles, that follow one another along the variant's run axis.
+pub type Entry = unsafe extern "C" fn(dispatch: *const Dispatch, args: *const u8);
+
+/// The name of the entry in every object.
+pub const ENTRY_NAME: &std::ffi::CStr = c"kernel";
+
+/// What one call of the entry is to do. It does not change during the call.
+#[repr(C)]
+pub struct Dispatch<'a> {
+    pub range: Range,
+    /// The first group's id, the global id of its first item, and the size of each group.
+    pub group: [u64; 3],
+    pub origin: [u64; 3],
+    pub extent: [u64; 3],
+    pub count: u64,
+
+    pub data: *const u8,
+    pub local: *mut u8,
+    pub local_bytes: u64,
+    /// Each SIMD thread's slots, and all of private memory's size.
+    pub private: *mut u8,
+    pub private_bytes: u64,
+    /// What each SIMD thread saves at barriers.
+    pub contexts: *mut u8,
+    pub tallies: *mut u8,
+
+    pub sink: *mut &'a mut dyn Sink,
+    /// `Sink::progress`.
+    pub progress: *mut u32,
+    pub reserve: unsafe extern "C" fn(*mut &mut dyn Sink, u64) -> *mut u8,
+    pub commit: unsafe extern "C" fn(*mut &mut dyn Sink),
+    pub end_phase: unsafe extern "C" fn(*mut &mut dyn Sink),
+}
+
+/// The NDRange, as the special registers give it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Range {
+    pub global: [u64; 3],
+    pub offset: [u64; 3],
+    pub enqueued: [u64; 3],
+    pub groups: [u64; 3],
+    pub dimensions: u64,
+}
+
+/// # Safety
+/// `sink` must be the running dispatch's.
+pub unsafe extern "C" fn reserve(sink: *mut &mut dyn Sink, bytes: u64) -> *mut u8 {
+    // SAFETY: `Plan::run` borrows the sink for the whole call, and only this thread uses it.
+    unsafe { (**sink).reserve(bytes as usize) }
+}
+
+/// # Safety
+/// As for `reserve`.
+pub unsafe extern "C" fn commit(sink: *mut &mut dyn Sink) {
+    // SAFETY: as in `reserve`.
+    unsafe { (**sink).commit() }
+}
+
+/// # Safety
+/// As for `reserve`.
+pub unsafe extern "C" fn end_phase(sink: *mut &mut dyn Sink) {
+    // SAFETY: as in `reserve`.
+    unsafe { (**sink).end_phase() }
+}
+
+/// Unused bytes around local and private memory. Code may read whole vectors there, and write them back unchanged.
+pub const PADDING: u64 = 16 << 10;

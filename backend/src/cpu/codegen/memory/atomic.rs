@@ -1,0 +1,103 @@
+//! Atomic operations. Lanes take turns, lowest first, unless they share an address and can be combined.
+//!
+//! One thread runs a whole work-group, so an operation on local memory needs no lock.
+
+use std::mem::offset_of;
+
+use super::Place;
+use super::gather::ADDRESSES;
+use crate::cpu::analysis::tallies::TALLY_BYTES;
+use crate::cpu::codegen::Writer;
+use crate::cpu::codegen::dispatch::Dispatch;
+use crate::emit::{Ty, V};
+use crate::gen_ir::analysis::origin::Origin;
+use crate::gen_ir::{AtomicOp, BinaryOp, Inst, Op, Ordering, Predicate, Type};
+
+fn update_of(op: AtomicOp) -> Option<BinaryOp> {
+    Some(match op {
+        AtomicOp::Add => BinaryOp::Add,
+        AtomicOp::Sub => BinaryOp::Sub,
+        AtomicOp::And => BinaryOp::And,
+        AtomicOp::Or => BinaryOp::Or,
+        AtomicOp::Xor => BinaryOp::Xor,
+        AtomicOp::SMin => BinaryOp::SMin,
+        AtomicOp::SMax => BinaryOp::SMax,
+        AtomicOp::UMin => BinaryOp::UMin,
+        AtomicOp::UMax => BinaryOp::UMax,
+        AtomicOp::Load | AtomicOp::Store | AtomicOp::Exchange | AtomicOp::CompareExchange => return None,
+    })
+}
+
+impl Writer<'_> {
+    pub fn atomic(&self, op: AtomicOp, ordering: Ordering, place: Place, origin: Origin, inst: &Inst) -> Option<V> {
+        let b = self.b;
+        let element = b.ty(self.gen_type(*inst.results.first().unwrap_or_else(|| &inst.args[1])));
+        let int = b.int_type(element.bits());
+        let tally = self.whole.tallies.iter().position(|tally| Origin::Buffer(tally.arg) == origin);
+        let once = |pointer, operands: &[V]| {
+            let locked = || b.atomic(op, ordering, int, pointer, operands);
+            let unlocked = |pointer| self.unlocked(op, place, int, pointer, operands);
+            let Some(tally) = tally else { return if place.owned { unlocked(pointer) } else { locked() } };
+            let (is_copied, copy) = self.in_tally(tally, pointer);
+            self.either_effect(Some(is_copied), || _ = unlocked(copy), || _ = locked());
+            None
+        };
+        let old = match update_of(op) {
+            _ if self.width == 1 || op == AtomicOp::Load && place.shape.is_uniform() => once(
+                self.first_address(place),
+                &inst.args[1..].iter().map(|&arg| b.as_int(self.scalar(arg))).collect::<Vec<_>>(),
+            )?,
+            Some(update) if place.shape.is_uniform() => {
+                let (combine, operands) =
+                    (if update == BinaryOp::Sub { BinaryOp::Add } else { update }, self.vector(inst.args[1]));
+                let old = once(self.first_address(place), &[self.reduce(combine, operands, place.active)])?;
+                b.binary(
+                    update,
+                    b.splat(old, self.width),
+                    self.shifted_up(combine, self.scan(combine, operands, place.active), 1),
+                )
+            }
+            _ => {
+                let spill = |(number, &arg)| self.spill_value(ADDRESSES + 2 + number, arg);
+                let operands: Vec<_> = inst.args[1..].iter().enumerate().map(spill).collect();
+                let used = inst
+                    .results
+                    .first()
+                    .is_some_and(|result| self.part.regions.all.iter().any(|region| region.read.contains(result)));
+                let (address, olds) =
+                    (self.lane_addresses(place), self.buffer(ADDRESSES + 1, int.bytes() * self.width));
+                self.each_lane(place.active, |lane| {
+                    let operands: Vec<V> =
+                        operands.iter().map(|&operand| b.as_int(self.read_lane(operand, lane))).collect();
+                    if let Some(old) = once(address(lane), &operands).filter(|_| used) {
+                        b.store(b.offset(olds, lane, int.bytes().into()), old);
+                    }
+                });
+                used.then(|| b.load(int.vector(self.width), olds).aligned(1))?
+            }
+        };
+        Some(b.reinterpret(old, element))
+    }
+
+    /// Whether the thread's copy of a tally reaches as far as `pointer`, and the address in that copy.
+    fn in_tally(&self, index: usize, pointer: V) -> (V, V) {
+        let b = self.b;
+        let buffer = self.register(Op::Arg { offset: self.whole.tallies[index].arg }, Type::I64);
+        let offset = b.sub(b.as_int(pointer), buffer);
+        let copy = b.offset_by(self.dispatch_pointer(offset_of!(Dispatch, tallies)), (index * TALLY_BYTES) as i64);
+        (b.compare_with(Predicate::ULt, offset, TALLY_BYTES as i64), b.offset(copy, offset, 1))
+    }
+
+    fn unlocked(&self, op: AtomicOp, place: Place, ty: Ty, pointer: V, operands: &[V]) -> Option<V> {
+        let b = self.b;
+        let old = self.marked(place, b.load(ty, pointer));
+        let new = match (op, update_of(op)) {
+            (AtomicOp::Load, _) => return Some(old),
+            (AtomicOp::CompareExchange, _) => b.select(b.compare(Predicate::Eq, old, operands[0]), operands[1], old),
+            (_, Some(update)) => b.binary(update, old, operands[0]),
+            (_, None) => operands[0],
+        };
+        self.marked(place, b.store(pointer, new));
+        (op != AtomicOp::Store).then_some(old)
+    }
+}

@@ -1,0 +1,42 @@
+//! All of x86's intrinsics and register constraints. Each is used only where the `Isa` has its capability.
+
+use super::Writer;
+use crate::emit::V;
+use crate::gen_ir::Predicate;
+
+impl Writer<'_> {
+    /// Every width uses the same family of instructions, so that results do not depend on the width.
+    pub(super) fn estimate_rsqrt(&self, value: V) -> V {
+        let lanes = value.lanes().next_power_of_two().clamp(4, 16);
+        let (name, all) = (format!("llvm.x86.avx512.rsqrt14.ps.{}", lanes * 32), self.b.int_type(lanes.max(8)).int(-1));
+        self.in_pieces(value, lanes, |piece| self.b.intrinsic(&name, &[], &[piece, piece.ty().zero(), all]))
+    }
+
+    /// The vector, which fills one register, as something that LLVM knows nothing about.
+    pub(super) fn hidden_in_register(&self, vector: V) -> V {
+        self.b.opaque(vector, "=v,0")
+    }
+
+    /// For each lane, the 32-bit element of `table` that its index names.
+    pub(super) fn permute_words(&self, table: V, indices: V) -> V {
+        let (b, lanes) = (self.b, self.isa.native_width().min(table.lanes().max(self.width).max(8)));
+        self.in_pieces(indices, lanes, |indices| {
+            let from = |start| {
+                let piece = self.slice(table, start, lanes);
+                match lanes {
+                    16 if table.lanes() > 16 => b.intrinsic(
+                        "llvm.x86.avx512.vpermi2var.d.512",
+                        &[],
+                        &[piece, indices, self.slice(table, start + 16, 16)],
+                    ),
+                    16 => b.intrinsic("llvm.x86.avx512.permvar.si.512", &[], &[piece, indices]),
+                    _ => b.intrinsic("llvm.x86.avx2.permd", &[], &[piece, indices]),
+                }
+            };
+            let later = (0..table.lanes()).step_by(if lanes == 16 { 32 } else { 8 }).skip(1);
+            later.fold(from(0), |result, start| {
+                b.select(b.compare_with(Predicate::SGe, indices, start.into()), from(start), result)
+            })
+        })
+    }
+}

@@ -1,0 +1,51 @@
+//! The settings that all of a process's kernels are compiled with, and LLVM's code generators for them.
+
+use cruller_llvm::Codegen;
+use inkwell::OptimizationLevel;
+
+use crate::cpu::isa::Isa;
+use crate::emit::Generators;
+use crate::unit::Kernel;
+use crate::{Dump, Error};
+
+/// A ballot has a bit for this many lanes.
+const WIDEST_SUB_GROUP: u32 = 32;
+
+pub struct Compiler {
+    pub isa: Isa,
+    pub forced_width: Option<u32>,
+    pub dump: Dump,
+    generators: Generators,
+}
+
+impl Compiler {
+    /// Reads `CRULLER_CPU`, `CRULLER_SIMD_WIDTH`, `CRULLER_DUMP` and `CRULLER_SKIP`.
+    pub fn from_env() -> Result<Compiler, Error> {
+        let setting = |name| std::env::var(name).ok().filter(|text| !text.is_empty());
+        let width = |text: String| {
+            let width = text.parse().ok().filter(|width| [1, 4, 8, 16, 32, 64].contains(width));
+            width.ok_or_else(|| {
+                Error::Invalid(format!("CRULLER_SIMD_WIDTH is '{text}', but it must be 1, 4, 8, 16, 32 or 64"))
+            })
+        };
+        Ok(Compiler {
+            isa: Isa::detect(setting("CRULLER_CPU").as_deref())?,
+            forced_width: setting("CRULLER_SIMD_WIDTH").map(width).transpose()?,
+            dump: Dump::from_env(),
+            generators: Generators::default(),
+        })
+    }
+
+    pub fn sub_group_width(&self, kernel: &Kernel) -> u32 {
+        let forced = self.forced_width.map(|width| width.min(WIDEST_SUB_GROUP));
+        kernel.required_sub_group_size.or(forced).unwrap_or(self.isa.native_width().max(8))
+    }
+
+    pub fn with_codegen<T>(&self, work: impl FnOnce(&mut Codegen) -> Result<T, Error>) -> Result<T, Error> {
+        self.generators.lend(|| self.new_codegen(OptimizationLevel::Less), work)
+    }
+
+    pub fn new_codegen(&self, level: OptimizationLevel) -> Result<Codegen, Error> {
+        Ok(Codegen::new(self.isa.llvm_triple(), self.isa.llvm_cpu, &self.isa.llvm_features(), level)?)
+    }
+}

@@ -1,0 +1,40 @@
+//! What the CPU target tells a profiler: the variants that it compiles, and where their code lies.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use inkwell::llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRange;
+use inkwell::memory_buffer::MemoryBuffer;
+
+use crate::cpu::codegen::dispatch::{ENTRY_NAME, Entry};
+
+pub trait Observer: Send + Sync {
+    /// This thread has just spent that long choosing a variant of a kernel, and compiling it or reading it from the
+    /// disk cache.
+    fn compiled(&self, kernel: &str, variant: &dyn Display, nanoseconds: u64);
+
+    /// A variant, compiled now or earlier, has been loaded at these addresses.
+    fn loaded(&self, kernel: &str, variant: &dyn Display, code: Range<u64>);
+}
+
+/// The addresses of all the functions of an object whose entry has been loaded at `entry`. They share one section.
+pub fn code_range(object: &[u8], entry: Entry) -> Option<Range<u64>> {
+    // SAFETY: the buffer borrows `object`, and is dropped first.
+    let buffer = unsafe {
+        MemoryBuffer::new(LLVMCreateMemoryBufferWithMemoryRange(object.as_ptr().cast(), object.len(), c"".as_ptr(), 0))
+    };
+    let file = buffer.create_binary_file(None).ok()?;
+    let (mut symbols, mut sections) = (file.get_symbols()?, file.get_sections()?);
+    let start = loop {
+        let symbol = symbols.next_symbol()?;
+        if symbol.get_name() == Some(ENTRY_NAME) {
+            break entry as usize as u64 - symbol.get_address();
+        }
+    };
+    loop {
+        let section = sections.next_section()?;
+        if section.get_name() == Some(c".text") {
+            return Some(start..start + section.get_size());
+        }
+    }
+}

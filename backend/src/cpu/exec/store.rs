@@ -1,0 +1,115 @@
+//! One kernel's compiled variants: those that are loaded, and those in the disk cache.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use cruller_sync::Mutex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::data::Data;
+use super::jit::Loaded;
+use super::observer::code_range;
+use super::target::Target;
+use crate::cache::{Cache, Key};
+use crate::cpu::compile::{Layout, Subject, finish};
+use crate::cpu::select::choose::Choice;
+use crate::cpu::variant::Variant;
+use crate::{Dump, Error};
+
+/// One variant of a kernel, loaded.
+pub struct Code {
+    pub layout: Layout,
+    pub compile_nanoseconds: f32,
+    pub loaded: Loaded,
+    pub data: Arc<Data>,
+}
+
+/// The lock on its list is held while a variant is compiled, so that each is compiled once.
+pub type LoadedVariants = Mutex<Vec<Arc<Code>>>;
+
+#[derive(Clone, Copy)]
+pub struct Store<'a> {
+    pub subject: Subject<'a>,
+    pub target: &'a Target,
+    pub loaded: &'a LoadedVariants,
+    /// The disk cache, and the Unit's name in it.
+    pub cache: Option<&'a (Arc<Cache>, Key)>,
+    pub data: &'a Arc<Data>,
+}
+
+impl Store<'_> {
+    /// A variant's code. If it must be compiled, `choice` is called.
+    pub fn code(&self, variant: &Variant, choice: impl FnOnce() -> Choice) -> Result<Arc<Code>, Error> {
+        let mut loaded = self.loaded.lock();
+        if let Some(code) = loaded.iter().find(|code| code.layout.variant == *variant) {
+            return Ok(Arc::clone(code));
+        }
+        let (layout, compile_nanoseconds, object) = match self.read("cpu code", variant) {
+            Some(saved) => saved,
+            None => {
+                let compiled = self.compile(choice())?;
+                self.write("cpu code", variant, &compiled);
+                compiled
+            }
+        };
+        let code = Code {
+            layout,
+            compile_nanoseconds,
+            loaded: self.target.jit()?.load(&object)?,
+            data: Arc::clone(self.data),
+        };
+        if let Some(observer) = self.target.observer
+            && let Some(range) = code_range(&object, code.loaded.entry)
+        {
+            observer.loaded(&self.subject.kernel.name, variant, range);
+        }
+        Ok(Arc::clone(loaded.push_mut(Arc::new(code))))
+    }
+
+    /// Tells the observer that getting `code` has taken since `start`.
+    pub fn report(&self, code: &Code, start: Instant) {
+        if let Some(observer) = self.target.observer {
+            observer.compiled(&self.subject.kernel.name, &code.layout.variant, start.elapsed().as_nanos() as u64);
+        }
+    }
+
+    fn compile(&self, choice: Choice) -> Result<(Layout, f32, Vec<u8>), Error> {
+        let (title, start) = (format!("{}, {}", self.subject.kernel.name, choice.variant), Instant::now());
+        let (layout, object) = finish(self.subject, choice.into(), |generator, module| {
+            if self.subject.compiler.dump.llvm {
+                Dump::show(&format!("LLVM IR of {title}"), module.to_string());
+            }
+            if self.subject.compiler.dump.asm {
+                Dump::show(&title, generator.emit_assembly(&module.clone())?);
+            }
+            generator.emit_object(module)
+        })?;
+        if self.subject.compiler.dump.variants {
+            let (cycles, tallies) = (layout.cycles_per_item, layout.tallies.len());
+            Dump::line(format_args!(
+                "compiled {title}: an estimated {cycles:.1} cycles for an item, {tallies} tallies"
+            ));
+        }
+        Ok((layout, start.elapsed().as_nanos() as f32, object))
+    }
+
+    fn entry(&self, purpose: &str, name: &impl Serialize) -> Option<(&Cache, Key)> {
+        let ((cache, unit), Subject { compiler, kernel, .. }) = (self.cache?, self.subject);
+        Some((
+            cache,
+            Key::builder(purpose).value(&(unit, &kernel.name, &compiler.isa, compiler.forced_width, name)).finish(),
+        ))
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, purpose: &str, name: &impl Serialize) -> Option<T> {
+        let (cache, key) = self.entry(purpose, name)?;
+        cache.get_value(&key)
+    }
+
+    pub fn write<T: Serialize>(&self, purpose: &str, name: &impl Serialize, value: &T) {
+        if let Some((cache, key)) = self.entry(purpose, name) {
+            cache.put_value(&key, value);
+        }
+    }
+}

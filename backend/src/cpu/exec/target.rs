@@ -1,0 +1,57 @@
+//! The host CPU as a target: its compiler, the JIT that holds its code, and who is told what happens.
+
+use std::sync::Arc;
+
+use cruller_sync::OnceLock;
+
+use super::jit::Jit;
+use super::observer::Observer;
+use crate::Error;
+use crate::cpu::compile::Compiler;
+use crate::unit::Kernel;
+
+pub struct Target {
+    pub(super) compiler: Compiler,
+    /// Whether to try other variants of kernels that run for long.
+    pub(super) tunes: bool,
+    pub(super) observer: Option<&'static dyn Observer>,
+    /// Takes the errors that fail no call.
+    pub(super) log: fn(&Error),
+    jit: OnceLock<Result<Arc<Jit>, Error>>,
+}
+
+impl Target {
+    /// Reads the variables that steer the compiler, and `CRULLER_TUNE`.
+    pub fn from_env() -> Result<Target, Error> {
+        let tunes = std::env::var_os("CRULLER_TUNE").is_none_or(|value| value != "off");
+        Ok(Target { compiler: Compiler::from_env()?, tunes, observer: None, log: |_| {}, jit: OnceLock::new() })
+    }
+
+    pub fn observed_by(self, observer: Option<&'static dyn Observer>, log: fn(&Error)) -> Target {
+        Target { observer, log, ..self }
+    }
+
+    /// The width of a vector register.
+    pub fn vector_bytes(&self) -> u32 {
+        self.compiler.isa.vector_bytes
+    }
+
+    /// Whether `fma` is one instruction.
+    pub fn has_fma(&self) -> bool {
+        self.compiler.isa.has_fma
+    }
+
+    /// The name of the instruction set in use.
+    pub fn isa_name(&self) -> &'static str {
+        self.compiler.isa.name
+    }
+
+    /// The sub-group size of a kernel, and the preferred multiple of its group size.
+    pub fn sub_group_width(&self, kernel: &Kernel) -> u32 {
+        self.compiler.sub_group_width(kernel)
+    }
+
+    pub(super) fn jit(&self) -> Result<&Arc<Jit>, Error> {
+        self.jit.get_or_init(|| Ok(Arc::new(Jit::new()?))).as_ref().map_err(Clone::clone)
+    }
+}

@@ -1,0 +1,69 @@
+//! What the CPU can do, and what that costs. Passes, the code generator and the cost model ask this, and never which
+//! instruction set it is.
+
+pub mod x86;
+
+use serde::Serialize;
+
+use crate::Error;
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Isa {
+    /// As `CRULLER_CPU` names it.
+    pub name: &'static str,
+    pub llvm_cpu: &'static str,
+    /// A bit for each further feature that only LLVM needs to know of.
+    extras: u32,
+
+    pub vector_bytes: u32,
+    pub vector_registers: u32,
+    pub has_fma: bool,
+    /// Whether one instruction picks 32-bit lanes by a vector of indices.
+    pub has_permute: bool,
+    /// Whether comparisons give one bit for each lane, in registers of their own.
+    pub has_mask_registers: bool,
+    /// Whether it has a gather instruction that beats loading lane by lane.
+    pub has_gather: bool,
+    /// Whether it estimates `1 / sqrt(x)` to 14 bits.
+    pub has_rsqrt_estimate: bool,
+    /// The bytes in the smallest lanes of which one instruction loads or stores a chosen few.
+    smallest_masked_element: Option<u32>,
+    /// Whether such a store costs no more than a plain one.
+    pub has_quick_masked_store: bool,
+}
+
+impl Isa {
+    /// What this CPU has, up to the level that `cap` names.
+    pub fn detect(cap: Option<&str>) -> Result<Isa, Error> {
+        let named = |name| {
+            let found = x86::LEVELS.iter().position(|level| level.name == name);
+            found.ok_or_else(|| {
+                Error::Invalid(format!("CRULLER_CPU is '{name}', but it must be sse2, sse4, avx2 or avx512"))
+            })
+        };
+        Ok(x86::detect(cap.map_or(Ok(usize::MAX), named)?))
+    }
+
+    pub fn llvm_triple(&self) -> &'static str {
+        x86::TRIPLE
+    }
+
+    pub fn llvm_features(&self) -> String {
+        x86::llvm_features(self.extras)
+    }
+
+    /// The number of 32-bit lanes in a register.
+    pub fn native_width(&self) -> u32 {
+        self.vector_bytes / 4
+    }
+
+    pub fn has_masked_access(&self, element_bytes: u32) -> bool {
+        self.smallest_masked_element.is_some_and(|smallest| element_bytes >= smallest)
+    }
+
+    /// The cycles that one vector instruction occupies the CPU for, at a SIMD width. Some CPUs run a 512-bit
+    /// instruction as two halves, and the others have fewer ports for it.
+    pub fn vector_op_cycles(&self, width: u32) -> f32 {
+        if self.vector_bytes.min(4 * width) > 32 { 0.7 } else { 0.4 }
+    }
+}

@@ -1,0 +1,8 @@
+//! Rewrites of Gen IR that the passes of every target build on.
+
+pub mod canonical;
+mod fold;
+mod prune;
+mod simplify;
+
+pub use simplify::simplify;

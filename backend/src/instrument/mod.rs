@@ -1,0 +1,21 @@
+//! The slot for passes that instrument a whole Unit, such as checks and timestamps.
+//!
+//! They run when a program is loaded on a device, ahead of that target's own passes. So every target gets the same
+//! instrumented code, and a program's binary never holds any.
+
+use std::sync::Arc;
+
+use crate::cache::Key;
+use crate::unit::Unit;
+use crate::{Dump, Pass, runner};
+
+/// A Unit after the passes, and its name in the disk cache, given the name that it had.
+pub(crate) fn apply(passes: &[Pass<Unit>], unit: &Arc<Unit>, key: Key, dump: &Dump) -> (Arc<Unit>, Key) {
+    if passes.is_empty() {
+        return (Arc::clone(unit), key);
+    }
+    let mut unit = Unit::clone(unit);
+    runner::run(passes, &mut unit, dump, Some(&"the program"));
+    let names = Vec::from_iter(passes.iter().map(|pass| pass.name));
+    (Arc::new(unit), Key::builder("instrumented").value(&(key, names)).finish())
+}

@@ -1,0 +1,42 @@
+//! The passes that fit one function's Gen IR to a GPU variant, in the order that they run.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{signs, specialise};
+use crate::gen_ir::{self, Function};
+use crate::runner::{Ir, Pass, run_named};
+
+pub fn pipeline<'a>() -> [Pass<Work<'a>>; 2] {
+    [
+        Pass::required("gpu-specialise", |work| {
+            work.pinned.into_iter().for_each(|pinned| specialise::specialise(&mut work.function, pinned))
+        }),
+        Pass::required("gpu-signs", |work| signs::change_signs_as_bits(&mut work.function)),
+    ]
+}
+
+/// A function on its way through the pipeline.
+pub struct Work<'a> {
+    pub function: Function,
+    /// For the kernel's own function, the offsets and values of the pushed constants that are compiled in.
+    pub pinned: Option<&'a [(u32, u32)]>,
+}
+
+/// A kernel's text after the named passes, for the file tests, with 7 as the pushed constant at offset 100. `None` if
+/// there are no such passes.
+pub fn after_passes(names: &[&str], function: Function) -> Option<String> {
+    let mut work = Work { function, pinned: Some(&[(100, 7)]) };
+    names.iter().all(|name| run_named(&pipeline(), name, &mut work)).then(|| work.to_string())
+}
+
+impl Display for Work<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.function.fmt(f)
+    }
+}
+
+impl Ir for Work<'_> {
+    fn verify(&self) -> Result<(), String> {
+        gen_ir::verify(&self.function)
+    }
+}

@@ -1,0 +1,129 @@
+//! What a kernel does that limits how it may be run.
+
+use std::mem::offset_of;
+
+use super::{ArgKind, ImageDescriptor, Kernel, Unit};
+use crate::gen_ir::analysis::cfg::{Cfg, Loops};
+use crate::gen_ir::{AtomicOp, BinaryOp, Definitions, Function, Inst, Op, Region, Space, Special, Terminator, Type};
+
+#[derive(Default)]
+pub struct Properties {
+    /// Whether a work-group's items must run together: for barriers, local memory, sub-groups or printf's order.
+    pub needs_groups: bool,
+    /// Whether it reads local ids, group ids or the group size.
+    pub sees_groups: bool,
+    pub sees_sub_groups: bool,
+    /// The dimensions in which it reads an id.
+    pub sees_dimension: [bool; 3],
+    pub prints: bool,
+    /// Whether an item may wait in a loop for another, which in the same SIMD thread would never get to run.
+    pub spins: bool,
+    pub instructions: usize,
+    /// The offsets of image formats and samplers.
+    pub always_pinned: Vec<u32>,
+    /// The offsets and types of integer arguments that multiply something: a stride, where one is 1.
+    pub factors: Vec<(u32, Type)>,
+}
+
+impl Properties {
+    pub fn of(unit: &Unit, kernel: &Kernel) -> Properties {
+        use Special::*;
+        let mut properties =
+            Properties { sees_sub_groups: kernel.required_sub_group_size.is_some(), ..Properties::default() };
+        let functions: Vec<&Function> =
+            unit.reachable(kernel.function).into_iter().map(|id| unit.function(id)).collect();
+        let mut callees_poll = false;
+        for function in functions {
+            for inst in function.insts() {
+                properties.instructions += 1;
+                if let Op::Special(GlobalId(dimension) | LocalId(dimension) | GroupId(dimension)) = inst.op {
+                    properties.sees_dimension[usize::from(dimension)] = true;
+                }
+                match inst.op {
+                    Op::Barrier | Op::Base(Region::Local) => properties.needs_groups = true,
+                    op if op.effects().joins_lanes => properties.sees_sub_groups = true,
+                    Op::Special(SubGroupWidth | SubGroupId | Lane) => properties.sees_sub_groups = true,
+                    Op::Special(LocalId(_) | GroupId(_) | LocalSize(_) | EnqueuedLocalSize(_)) => {
+                        properties.sees_groups = true
+                    }
+                    Op::Printf { .. } => properties.prints = true,
+                    _ => {}
+                }
+            }
+            let polls_here = |inst: &Inst| polls(function, inst) || callees_poll && matches!(inst.op, Op::Call(_));
+            if function.insts().any(polls_here) {
+                properties.spins |= has_waiting_loop(function, polls_here);
+                callees_poll = true;
+            }
+        }
+        properties.needs_groups |= properties.sees_sub_groups || properties.prints;
+        for arg in &kernel.args {
+            let format = [offset_of!(ImageDescriptor, channel_order), offset_of!(ImageDescriptor, channel_type)];
+            match arg.kind {
+                ArgKind::Image(..) => properties.always_pinned.extend(format.map(|field| arg.offset + field as u32)),
+                ArgKind::Sampler => properties.always_pinned.push(arg.offset),
+                _ => {}
+            }
+        }
+        properties.factors = factors(unit.function(kernel.function));
+        properties
+    }
+}
+
+/// Whether the instruction can see another item's change to memory without making progress itself.
+pub fn polls(function: &Function, inst: &Inst) -> bool {
+    match inst.op {
+        Op::Load(flags) => flags.volatile && function.ty(inst.args[0]).space() != Some(Space::Private),
+        Op::Atomic(AtomicOp::Add | AtomicOp::Sub, _) => function.bits(inst.args[1]) == Some(0),
+        Op::Atomic(op, _) => op != AtomicOp::Store,
+        _ => false,
+    }
+}
+
+/// A loop waits if a branch in it depends on what it polls. One that retries a compare-and-exchange with the value
+/// that it has just seen does not: some lane succeeds each time.
+fn has_waiting_loop(function: &Function, polls: impl Fn(&Inst) -> bool) -> bool {
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(function, &cfg);
+    let mut retries = vec![false; loops.all.len()];
+    let mut polled = vec![false; function.value_count()];
+    let in_loops = || cfg.order.iter().filter_map(|&block| Some((&function[block], loops.of(block)?)));
+    // The second round carries values over back edges.
+    for (block, id) in in_loops().chain(in_loops()) {
+        for inst in &block.insts {
+            retries[id.index()] |= matches!(inst.op, Op::Atomic(AtomicOp::CompareExchange, _))
+                && inst.args[1..].iter().all(|&arg| function.bits(arg).is_none());
+            let depends = polls(inst) || inst.args.iter().any(|arg| polled[arg.index()]);
+            inst.results.iter().for_each(|result| polled[result.index()] = depends);
+        }
+        for edge in block.terminator.edges() {
+            function[edge.to]
+                .params
+                .iter()
+                .zip(&edge.args)
+                .for_each(|(param, arg)| polled[param.index()] |= polled[arg.index()]);
+        }
+    }
+    in_loops().any(|(block, id)| {
+        !retries[id.index()] && matches!(block.terminator, Terminator::Branch(on, _) if polled[on.index()])
+    })
+}
+
+fn factors(function: &Function) -> Vec<(u32, Type)> {
+    let definitions = Definitions::new(function);
+    let argument = |value| {
+        let mut inst = definitions.inst(function, value)?;
+        if let Op::Convert(_) = inst.op {
+            inst = definitions.inst(function, inst.args[0])?;
+        }
+        let (Op::Arg { offset }, ty @ (Type::I32 | Type::I64)) = (inst.op, function.ty(inst.results[0])) else {
+            return None;
+        };
+        Some((offset, ty))
+    };
+    let products = function.insts().filter(|inst| inst.op == Op::Binary(BinaryOp::Mul));
+    let mut factors: Vec<_> = products.flat_map(|inst| inst.args.iter().copied().filter_map(argument)).collect();
+    factors.sort_unstable();
+    factors.dedup();
+    factors
+}
