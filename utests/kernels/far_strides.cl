@@ -1,3 +1,4 @@
+// options: -DSTRIDE=20000
 // Neighbouring items are STRIDE words apart.
 kernel void store(global int *words, int first) {
     int i = get_global_id(0);
