@@ -31,9 +31,12 @@ const FIXED: &[&str] = &[
     "-no-enable-noundef-analysis",
     "-cl-fp32-correctly-rounded-divide-sqrt",
     "-disable-pragma-debug-crash",
-    // clang crashes on these two builtins when their arguments are not as it expects.
+    // clang crashes on these builtins when their arguments are not as it expects.
     "-D__builtin_allow_sanitize_check(...)=0",
-    "-D__builtin_fpclassify(a,b,c,d,e,x)=__builtin_fpclassify((int)(a),(int)(b),(int)(c),(int)(d),(int)(e),x)",
+    "-D__builtin_fpclassify(a,b,c,d,e,...)=\
+        __builtin_fpclassify((int)(a),(int)(b),(int)(c),(int)(d),(int)(e),__VA_ARGS__)",
+    "-D__builtin_elementwise_abs(...)=__builtin_choose_expr(sizeof(-(__VA_ARGS__)),\
+        __builtin_elementwise_abs(__VA_ARGS__),0)",
     "-ferror-limit",
     "20",
     // The backend checks printf formats, by its own more lenient rules.

@@ -16,7 +16,8 @@ const CLAIMED: &str = "__c_math.";
 
 /// Functions that C and OpenCL C call by one name.
 const SHARED: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 fdim fmod \
-    frexp hypot ilogb ldexp lgamma log log10 log1p log2 logb modf nextafter pow remainder remquo sin sinh tan tanh tgamma";
+    frexp hypot ilogb ldexp lgamma log log10 log1p log2 logb modf nextafter pow remainder remquo sin sinh tan tanh \
+    tgamma";
 /// More of those, whose intrinsics lowering takes as they are.
 const SHARED_AND_LOWERED: &str = "ceil copysign fabs floor fma fmax fmin rint round sqrt trunc";
 const RENAMED: [(&str, &str); 7] = [
@@ -38,6 +39,7 @@ pub fn claim(module: &Module) {
         let ty = remainder.ty();
         if matches!(ty.lanes().0.kind(), TypeKind::Float(_)) {
             let fmod = ir::declare(module, &format!("{CLAIMED}fmod.{ty}"), &[ty, ty], ty);
+            // Later calls take the convention from the declaration.
             if fmod.users().next().is_none() {
                 fmod.set_calling_convention(SPIR_FUNC);
             }

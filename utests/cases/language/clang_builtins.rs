@@ -84,7 +84,8 @@ fn elementwise_builtins_match_opencls() {
 fn math_builtins_agree_with_the_host() {
     let source = "kernel void run(global float4 *out) {
         float x = get_global_id(0) * 0.125f + 1;
-        out[get_global_id(0)] = (float4)(__builtin_expf(x), __builtin_powf(x, x), __builtin_cbrt(x), __builtin_fmodf(x, 0.7f));
+        out[get_global_id(0)] =
+            (float4)(__builtin_expf(x), __builtin_powf(x, x), __builtin_cbrt(x), __builtin_fmodf(x, 0.7f));
     }";
     for (id, got) in (0..).zip(build(source).kernel("run").map::<[f32; 4]>(40, &[])) {
         let x = f64::from(id) * 0.125 + 1.0;
@@ -112,6 +113,7 @@ fn misused_builtins_spare_the_host() {
     for (value, expected) in [
         ("__builtin_allow_sanitize_check()", 0),
         ("__builtin_fpclassify(out,out,5,0,0,*out+1.0f)", 5),
+        ("__builtin_elementwise_abs((char2){1,-7}).y", 7),
         ("__builtin_flt_rounds()", 1),
         ("__builtin_object_size(out,0)", -1),
     ] {
@@ -120,6 +122,7 @@ fn misused_builtins_spare_the_host() {
     for (value, cause) in [
         ("__builtin_readcyclecounter()", "llvm.readcyclecounter is not supported"),
         ("(long)__builtin_return_address(0)", "llvm.returnaddress is not supported"),
+        ("__builtin_elementwise_abs((void)0)", "invalid argument type"),
         ("__builtin_sinl(*out)", "fp128 are not supported"),
     ] {
         assert_contains(&build_error(STORE_VALUE, &format!("-DVALUE={value}")), cause);

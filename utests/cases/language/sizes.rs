@@ -44,7 +44,10 @@ fn arrays_with_many_uses() {
     for uses in [512, 513] {
         let stores = String::from_iter((0..uses - 1).map(|k| format!("a[n + {k}] = {k};")));
         let source = format!(
-            "kernel void run(global int *p, int n) {{ int a[600]; {stores} p[get_global_id(0)] = a[get_global_id(0) + 300]; }}"
+            "kernel void run(global int *p, int n) {{
+                int a[600]; {stores}
+                p[get_global_id(0)] = a[get_global_id(0) + 300];
+            }}"
         );
         assert_same(build(source).kernel("run").map::<i32>(20, &[&2]), 298..318);
     }
