@@ -1,7 +1,8 @@
 # make            the library and the command, in target/release
 # make run        a sample kernel that prints
 # make test       all tests
-# make lint       formatting, clippy, ruff and mypy
+# make lint       formatting, clippy, ruff, mypy and the math functions' coefficients
+# make bench      speed beside other runtimes; see docs/performance.md
 # make install    with PREFIX, DESTDIR and ICD_DIR; also uninstall
 # make deb        a Debian package, in target/debian
 #
@@ -22,7 +23,7 @@ TEST_PACKAGES = $(BUILD_PACKAGES) ocl-icd-opencl-dev python3-venv
 # These are linked in, so their notices go wherever the library does.
 LINKED_PACKAGES = llvm-22-dev libzstd-dev zlib1g-dev libstdc++6
 
-.PHONY: all run test lint install uninstall deb check-prefix build-packages test-packages
+.PHONY: all run test lint bench install uninstall deb check-prefix build-packages test-packages
 
 all: build-packages
 	cargo build --release --locked -p cruller -p cruller-runtime
@@ -40,6 +41,24 @@ lint: $(PYTHON)/installed
 	$(PYTHON)/bin/ruff format --check
 	$(PYTHON)/bin/ruff check
 	$(PYTHON)/bin/mypy
+	$(PYTHON)/bin/python scripts/check_polynomials.py
+
+SETS ?= regular hard further jobs growth
+PEERS ?= intel pocl
+LIBRARY ?= $(RELEASE)/libcruller.so
+BENCH = $(PYTHON)/bin/python -B benchmarks
+
+# The sets run one after another, even under -j, and a wrong result in one does not stop the rest.
+bench: $(PYTHON)/installed $(if $(filter file,$(origin LIBRARY)),all)
+	$(BENCH)/install_peers.py
+	@status=0; for set in $(SETS); do \
+	    echo; echo "$$set"; \
+	    case $$set in \
+	    jobs) $(BENCH)/jobs.py $(PEERS) "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
+	    growth) $(BENCH)/growth.py "$(LIBRARY)" --only '$(ONLY)';; \
+	    *) $(BENCH)/yardstick.py $(PEERS) "$(LIBRARY)" --workloads benchmarks/$$set.py --only '$(ONLY)' $(OPTIONS);; \
+	    esac || status=1; \
+	done; exit $$status
 
 build-packages:
 	@scripts/install-packages $(BUILD_PACKAGES)

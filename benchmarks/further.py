@@ -1,13 +1,10 @@
-"""Ten kernels of kinds that the compiler was not tuned on, in the yardstick's form.
-
-Each function takes a scale. The yardstick finds them by the text `(s)`, so their types are in comments.
-"""
+"""Ten kernels of kinds that the compiler was not tuned on. Each function takes a scale."""
 
 import numpy as np
-from workload import Workload, f32, f64, i32, output, u8, u32, uniform
+from workload import Argument, Workload, f32, f64, i32, output, u8, u32, uniform
 
 
-def sha1_blocks(s):  # type: (int) -> Workload
+def sha1_blocks(s: int) -> Workload:
     n = s << 17
     source = """
 kernel void run(global uint *out, global const uint *in) {
@@ -26,7 +23,7 @@ kernel void run(global uint *out, global const uint *in) {
     return Workload(source, [output(n, u32), uniform(16 * n, 0, 4e9, u32)], (n,), (64,), 0)
 
 
-def nv12_to_rgba(s):  # type: (int) -> Workload
+def nv12_to_rgba(s: int) -> Workload:
     w, h = 1920, 1080 * s
     source = """
 kernel void run(global uchar4 *out, global const uchar *luma, global const uchar2 *chroma, int w) {
@@ -40,7 +37,7 @@ kernel void run(global uchar4 *out, global const uchar *luma, global const uchar
     return Workload(source, [output(4 * w * h, u8), *planes, i32(w)], (w, h), None, 0)
 
 
-def lattice_boltzmann(s):  # type: (int) -> Workload
+def lattice_boltzmann(s: int) -> Workload:
     w, h = 512, 512 * s
     source = """
 constant int DX[9] = {0, 1, 0, -1, 0, 1, -1, -1, 1}, DY[9] = {0, 0, 1, 0, -1, 1, 1, -1, -1};
@@ -58,11 +55,11 @@ kernel void run(global float *next, global const float *now, int w, int h, float
         next[(q * h + y) * w + x] = mix(f[q], rest, omega);
     }
 }"""
-    args = [output(9 * w * h), uniform(9 * w * h, 0.5, 1), i32(w), i32(h), f32(0.8)]
+    args: list[Argument] = [output(9 * w * h), uniform(9 * w * h, 0.5, 1), i32(w), i32(h), f32(0.8)]
     return Workload(source, args, (w, h), (32, 4))
 
 
-def lennard_jones(s):  # type: (int) -> Workload
+def lennard_jones(s: int) -> Workload:
     n, neighbours = s << 14, 64
     source = """
 kernel void run(global float4 *force, global const float4 *position, global const int *near, int count) {
@@ -78,11 +75,16 @@ kernel void run(global float4 *force, global const float4 *position, global cons
     }
     force[i] = (float4)(sum, 0);
 }"""
-    args = [output((n, 4)), uniform((n, 4), 0, 4), uniform(n * neighbours, 0, n - 1, i32), i32(neighbours)]
+    args: list[Argument] = [
+        output((n, 4)),
+        uniform((n, 4), 0, 4),
+        uniform(n * neighbours, 0, n - 1, i32),
+        i32(neighbours),
+    ]
     return Workload(source, args, (n,), (128,), 1e-4)
 
 
-def binomial_option(s):  # type: (int) -> Workload
+def binomial_option(s: int) -> Workload:
     options = 512 * s
     source = """
 kernel void run(global float *price, global const float *spot) {
@@ -100,7 +102,7 @@ kernel void run(global float *price, global const float *spot) {
     return Workload(source, [output(options), uniform(options, 10, 30)], (256 * options,), (256,), 1e-4)
 
 
-def floyd_warshall_step(s):  # type: (int) -> Workload
+def floyd_warshall_step(s: int) -> Workload:
     n = 1024
     source = """
 kernel void run(global uint *next, global const uint *now, int n, int k) {
@@ -108,11 +110,11 @@ kernel void run(global uint *next, global const uint *now, int n, int k) {
     uint through = now[y * n + k] + now[k * n + x];
     if (through < now[y * n + x]) next[y * n + x] = through;
 }"""
-    args = [output(s * n * n, u32), uniform(s * n * n, 0, 1000, u32), i32(n), i32(7)]
+    args: list[Argument] = [output(s * n * n, u32), uniform(s * n * n, 0, 1000, u32), i32(n), i32(7)]
     return Workload(source, args, (n, s * n), (16, 16), 0)
 
 
-def radix_split(s):  # type: (int) -> Workload
+def radix_split(s: int) -> Workload:
     n = s << 19
     source = """
 kernel void run(global uint *out, global const uint *in) {
@@ -137,7 +139,7 @@ kernel void run(global uint *out, global const uint *in) {
     return Workload(source, [output(n, u32), uniform(n, 0, 4e9, u32)], (n,), (128,), 0)
 
 
-def kepler_newton(s):  # type: (int) -> Workload
+def kepler_newton(s: int) -> Workload:
     n = s << 17
     source = """
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -153,7 +155,7 @@ kernel void run(global double *anomaly, global const double *mean, global const 
     return Workload(source, [output(n, f64), uniform(n, 0, 6, f64), uniform(n, 0, 0.7, f64)], (n,), None, 1e-11)
 
 
-def block_matching(s):  # type: (int) -> Workload
+def block_matching(s: int) -> Workload:
     w, h = 512, 128 * s
     source = """
 kernel void run(global uchar *best, global const uchar *left, global const uchar *right, int pitch) {
@@ -171,7 +173,7 @@ kernel void run(global uchar *best, global const uchar *left, global const uchar
     return Workload(source, [output(w * h, u8), left, np.roll(left, 5), i32(w + 32)], (w, h), (16, 8), 0)
 
 
-def decision_forest(s):  # type: (int) -> Workload
+def decision_forest(s: int) -> Workload:
     n, trees, nodes = s << 15, 16, 255
     source = """
 kernel void run(global float *score, global const float *rows, global const int *feature,
@@ -185,5 +187,11 @@ kernel void run(global float *score, global const float *rows, global const int 
     }
     score[get_global_id(0)] = sum;
 }"""
-    args = [output(n), uniform(8 * n), uniform(trees * nodes, 0, 8, i32), uniform(trees * nodes), i32(trees)]
+    args: list[Argument] = [
+        output(n),
+        uniform(8 * n),
+        uniform(trees * nodes, 0, 8, i32),
+        uniform(trees * nodes),
+        i32(trees),
+    ]
     return Workload(source, args, (n,), (64,))
