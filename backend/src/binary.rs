@@ -4,6 +4,8 @@
 use byteorder::{LittleEndian, ReadBytesExt};
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::Error;
+
 /// The format version that this release writes. It reads every version from 1 up to this.
 pub const VERSION: u32 = 1;
 
@@ -44,11 +46,14 @@ pub struct Container<'a> {
 }
 
 impl<'a> Container<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Result<Self, String> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let mut body = checked_body(bytes)?;
         let mut sections = Vec::new();
         while !body.is_empty() {
-            sections.push(take_section(&mut body).ok_or("a section runs past the end of the binary")?);
+            sections.push(
+                take_section(&mut body)
+                    .ok_or_else(|| Error::Invalid("a section runs past the end of the binary".into()))?,
+            );
         }
         Ok(Container { sections })
     }
@@ -65,28 +70,29 @@ impl<'a> Container<'a> {
 }
 
 /// What lies between the header and the checksum.
-fn checked_body(bytes: &[u8]) -> Result<&[u8], String> {
+fn checked_body(bytes: &[u8]) -> Result<&[u8], Error> {
     let size = bytes.len();
-    let truncated = || format!("the binary is truncated: it has only {size} bytes");
+    let truncated = || Error::Invalid(format!("the binary is truncated: it has only {size} bytes"));
     let mut rest = match bytes.strip_prefix(MAGIC) {
         Some(rest) => rest,
         None if MAGIC.starts_with(bytes) => return Err(truncated()),
-        None => return Err("this is not a Cruller program binary".into()),
+        None => return Err(Error::Invalid("this is not a Cruller program binary".into())),
     };
     let version = rest.read_u32::<LittleEndian>().map_err(|_| truncated())?;
     if !(1..=VERSION).contains(&version) {
-        return Err(format!("the binary has format version {version}, and this release reads up to {VERSION}"));
+        let cause = format!("the binary has format version {version}, and this release reads up to {VERSION}");
+        return Err(if version == 0 { Error::Invalid(cause) } else { Error::Unsupported(cause) });
     }
     let length = rest.read_u64::<LittleEndian>().map_err(|_| truncated())?;
     if length > size as u64 {
-        return Err(format!("{} of {length}", truncated()));
+        return Err(truncated().reworded(|cause| format!("{cause} of {length}")));
     }
     if length < size as u64 {
-        return Err(format!("the binary has {size} bytes, but its header says {length}"));
+        return Err(Error::Invalid(format!("the binary has {size} bytes, but its header says {length}")));
     }
     let (body, checksum) = rest.split_last_chunk().ok_or_else(truncated)?;
     if u128::from_le_bytes(*checksum) != xxh3_128(&bytes[..size - CHECKSUM_BYTES]) {
-        return Err("the binary is damaged: its checksum does not match".into());
+        return Err(Error::Invalid("the binary is damaged: its checksum does not match".into()));
     }
     Ok(body)
 }

@@ -1,10 +1,10 @@
 //! The build log, and the errors and warnings that the backend adds to clang's.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use cruller_llvm::ir::Value;
 
-use crate::Options;
+use crate::{Error, Options};
 
 /// clang puts a kernel's body in a function whose name is the kernel's, after this.
 pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
@@ -14,28 +14,27 @@ pub type Place = Option<(String, u32)>;
 
 /// Why a build stops.
 #[derive(Debug)]
-pub enum Error {
-    At(Place, String),
-    /// The log says why already.
-    Logged,
+pub enum BuildError {
+    At(Place, Error),
+    /// clang has written it in the log already.
+    Logged(Error),
 }
 
-impl Error {
+impl BuildError {
     /// An error at an instruction's or a function's line.
-    pub fn at(value: Value, message: impl Into<String>) -> Error {
-        Error::At(place_of(value), message.into())
+    pub fn at(value: Value, error: Error) -> BuildError {
+        BuildError::At(place_of(value), error)
+    }
+
+    pub fn into_cause(self) -> Error {
+        let (BuildError::At(_, error) | BuildError::Logged(error)) = self;
+        error
     }
 }
 
-impl From<String> for Error {
-    fn from(message: String) -> Error {
-        Error::At(None, message)
-    }
-}
-
-impl From<&str> for Error {
-    fn from(message: &str) -> Error {
-        Error::At(None, message.into())
+impl From<Error> for BuildError {
+    fn from(error: Error) -> BuildError {
+        BuildError::At(None, error)
     }
 }
 
@@ -46,12 +45,12 @@ pub struct Log {
     silent: bool,
     /// `-Werror`
     strict: bool,
-    failed: bool,
+    first_error: Option<Error>,
 }
 
 impl Log {
     pub fn new(options: &Options) -> Log {
-        Log { text: String::new(), silent: options.has("-w"), strict: options.has("-Werror"), failed: false }
+        Log { text: String::new(), silent: options.has("-w"), strict: options.has("-Werror"), first_error: None }
     }
 
     /// Adds text that is in clang's form already.
@@ -59,31 +58,32 @@ impl Log {
         self.text += text;
     }
 
-    pub fn error(&mut self, error: Error) {
-        self.failed = true;
-        if let Error::At(place, message) = error {
-            self.write(place, "error", &message);
+    /// Gives the first error of the build, which may be an earlier one.
+    pub fn error(&mut self, error: BuildError) -> &Error {
+        if let BuildError::At(place, cause) = &error {
+            self.write(place, "error", cause);
         }
+        self.first_error.get_or_insert(error.into_cause())
     }
 
     pub fn warn(&mut self, place: Place, message: String) {
         match (self.silent, self.strict) {
             (true, _) => {}
-            (_, true) => self.error(Error::At(place, message)),
-            _ => self.write(place, "warning", &message),
+            (_, true) => _ = self.error(BuildError::At(place, Error::Invalid(message))),
+            _ => self.write(&place, "warning", &message),
         }
     }
 
-    pub fn has_errors(&self) -> bool {
-        self.failed
+    pub fn first_error(&self) -> Option<&Error> {
+        self.first_error.as_ref()
     }
 
     pub fn into_text(self) -> String {
         self.text
     }
 
-    fn write(&mut self, place: Place, severity: &str, message: &str) {
-        let place = place.map(|(file, line)| format!("{file}:{line}: ")).unwrap_or_default();
+    fn write(&mut self, place: &Place, severity: &str, message: &dyn Display) {
+        let place = place.as_ref().map(|(file, line)| format!("{file}:{line}: ")).unwrap_or_default();
         _ = writeln!(self.text, "{place}{severity}: {message}");
     }
 }

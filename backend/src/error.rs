@@ -19,13 +19,26 @@ pub enum Error {
 
 impl Error {
     /// The same kind of error, with `context` and a colon before its cause.
-    pub fn during(mut self, context: impl Display) -> Error {
+    pub fn during(self, context: impl Display) -> Error {
+        self.reworded(|cause| format!("{context}: {cause}"))
+    }
+
+    /// For LLVM's work on the application's own input, where a refusal is no bug.
+    pub(crate) fn in_input(error: cruller_llvm::Error) -> Error {
+        match error {
+            cruller_llvm::Error::Refused(cause) => Error::Invalid(cause),
+            other => other.into(),
+        }
+    }
+
+    /// The same kind of error, with a cause that is made from the old one.
+    pub(crate) fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Error {
         let (Error::Invalid(cause)
         | Error::Unsupported(cause)
         | Error::Limit(cause)
         | Error::NoMemory(cause)
         | Error::Bug(cause)) = &mut self;
-        *cause = format!("{context}: {cause}");
+        *cause = reword(cause);
         self
     }
 }
@@ -43,9 +56,12 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
-/// What `cruller_llvm` fails with.
-impl From<String> for Error {
-    fn from(cause: String) -> Error {
-        Error::Bug(cause.trim_start_matches("internal compiler error: ").to_owned())
+/// For work on code that the compiler has made or checked itself, which LLVM should take.
+impl From<cruller_llvm::Error> for Error {
+    fn from(error: cruller_llvm::Error) -> Error {
+        match error {
+            cruller_llvm::Error::Refused(cause) | cruller_llvm::Error::Panic(cause) => Error::Bug(cause),
+            cruller_llvm::Error::NoMemory(cause) => Error::NoMemory(cause),
+        }
     }
 }

@@ -109,7 +109,7 @@ fn naming_file(message: &str, file: &Path) -> String {
 }
 
 fn stage(binary: Vec<u8>, emit: Emit, file: &Path) -> Result<Vec<u8>> {
-    let program = cruller_backend::Program::from_binary(&binary).map_err(anyhow::Error::msg)?;
+    let program = cruller_backend::Program::from_binary(&binary)?;
     let unit = program.unit().context("the program is not an executable")?;
     let each_kernel = |describe: fn(&Executable, usize) -> Result<String, Error>| {
         let executable = Executable::new(&Arc::new(Target::from_env()?), unit.clone(), None)?;
@@ -121,7 +121,7 @@ fn stage(binary: Vec<u8>, emit: Emit, file: &Path) -> Result<Vec<u8>> {
             let executable = ptx::Executable::new(&Arc::new(ptx::Target::new(Dump::from_env())), unit.clone(), None);
             (0..unit.kernels.len()).map(|kernel| executable.assembly(kernel)).collect::<Result<_, _>>()?
         }
-        Emit::Llvm => program.optimised_llvm().map_err(anyhow::Error::msg)?,
+        Emit::Llvm => program.optimised_llvm()?,
         Emit::Gen => unit.to_string(),
         Emit::Masked => each_kernel(Executable::masked_code)?,
         Emit::Asm => each_kernel(Executable::assembly)?,

@@ -3,6 +3,7 @@
 #include "shim.h"
 
 #include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/PrettyStackTrace.h"
 
 #include <cfenv>
 #include <csetjmp>
@@ -11,18 +12,25 @@
 
 using Task = void (*)(void *);
 
+enum class Ending : uint32_t { Returned, FatalError, NoMemory };
+
 namespace {
 
 struct Guard {
     std::jmp_buf resume;
     Sink error;
+    // Written between `setjmp` and `longjmp`.
+    volatile Ending ending;
 };
 
 thread_local Guard *innermostGuard;
 
-void leaveGuardedCall(void *, const char *reason, bool) {
+// Abandons the frames below the guard, Rust's among them. src/guard.rs gives the invariant that they keep. LLVM has
+// let go of its handlers' lock before it calls this.
+template <Ending ending> void leaveGuardedCall(void *, const char *reason, bool) {
     if (Guard *guard = innermostGuard) {
         guard->error.write(reason);
+        guard->ending = ending;
         std::longjmp(guard->resume, 1);
     }
 }
@@ -38,22 +46,21 @@ void runInDefaultFloatMode(Task task, void *data) {
 extern "C" {
 
 void cruller_install_error_handlers() {
-    llvm::install_fatal_error_handler(leaveGuardedCall);
-    llvm::install_bad_alloc_error_handler(leaveGuardedCall);
+    llvm::install_fatal_error_handler(leaveGuardedCall<Ending::FatalError>);
+    llvm::install_bad_alloc_error_handler(leaveGuardedCall<Ending::NoMemory>);
 }
 
-// Returns false, with the task's frames abandoned, if LLVM reports a fatal error.
-bool cruller_guard(Task task, void *data, Sink error) {
-    Guard guard{{}, error};
+Ending cruller_guard(Task task, void *data, Sink error) {
+    Guard guard{{}, error, Ending::Returned};
     Guard *outer = innermostGuard;
+    // LLVM links the frames of its running passes into a list for each thread, which must not keep abandoned ones.
+    const void *trace = llvm::SavePrettyStackState();
     innermostGuard = &guard;
-    if (setjmp(guard.resume)) {
-        innermostGuard = outer;
-        return false;
-    }
-    task(data);
+    if (!setjmp(guard.resume))
+        task(data);
+    llvm::RestorePrettyStackState(trace);
     innermostGuard = outer;
-    return true;
+    return guard.ending;
 }
 
 void cruller_switch_stack(Task task, void *data, void *stack, size_t size) {

@@ -48,7 +48,8 @@ class TokenWatch : public PPCallbacks {
         return message.size;
     }
 
-    // Nothing stops the preprocessor half-way, so its frames and the parser's are left behind.
+    // Nothing stops the preprocessor half-way, so its frames and the parser's are left behind. None is
+    // Rust's: the request's `watch` has returned, and no callback of the request calls clang.
     void step(TokenClass token, SourceLocation at) {
         if (objects(token, at))
             std::longjmp(abandon, 1);

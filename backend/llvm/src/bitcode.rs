@@ -9,15 +9,16 @@ use inkwell::llvm_sys::linker::LLVMLinkModules2;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 
-use crate::checked;
+use crate::{Error, checked};
 
 /// Reads bitcode or LLVM's text form.
-pub fn read<'ctx>(context: &'ctx Context, bytes: &[u8]) -> Result<Module<'ctx>, String> {
+pub fn read<'ctx>(context: &'ctx Context, bytes: &[u8]) -> Result<Module<'ctx>, Error> {
     // SAFETY: LLVM copies the bytes into a new buffer, which `MemoryBuffer` then owns.
     let buffer = unsafe {
         MemoryBuffer::new(LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.as_ptr().cast(), bytes.len(), c"".as_ptr()))
     };
-    checked(context, || context.create_module_from_ir(buffer))?.map_err(|error| error.to_string().trim_end().into())
+    checked(context, || context.create_module_from_ir(buffer))?
+        .map_err(|error| Error::refused(error.to_string().trim_end()))
 }
 
 pub fn write(module: &Module) -> Vec<u8> {
@@ -31,7 +32,7 @@ pub fn write(module: &Module) -> Vec<u8> {
 }
 
 /// Links `from` into `into`. Inkwell's own method leaves the context with a diagnostic handler that dangles.
-pub fn merge<'ctx>(into: &Module<'ctx>, from: Module<'ctx>) -> Result<(), String> {
+pub fn merge<'ctx>(into: &Module<'ctx>, from: Module<'ctx>) -> Result<(), Error> {
     let from = ManuallyDrop::new(from);
     // SAFETY: the call consumes `from`, which is not dropped. It reports failure through the context.
     checked(into.get_context(), || unsafe { LLVMLinkModules2(into.as_mut_ptr(), from.as_mut_ptr()) }).map(drop)

@@ -6,8 +6,8 @@ use inkwell::context::Context;
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 use inkwell::module::Module;
 
-use crate::checked;
 use crate::ffi::{Sink, Span};
+use crate::{Error, checked};
 
 /// The types and macros of OpenCL C, from the clang that is linked in.
 pub const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
@@ -85,9 +85,9 @@ pub fn compile<'ctx, H: Host>(
     arguments: &[Vec<u8>],
     source: Source,
     host: &mut H,
-) -> Result<(Option<Module<'ctx>>, String), String> {
+) -> Result<(Option<Module<'ctx>>, String), Error> {
     let arguments: Result<Vec<_>, _> = arguments.iter().map(|argument| CString::new(argument.as_slice())).collect();
-    let arguments = arguments.map_err(|_| "an option holds a null byte")?;
+    let arguments = arguments.map_err(|_| Error::refused("an option holds a null byte"))?;
     let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
     let request = Request {
         arguments: pointers.as_ptr(),

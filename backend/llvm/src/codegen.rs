@@ -11,8 +11,8 @@ use inkwell::llvm_sys::transforms::pass_builder::*;
 use inkwell::module::Module;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple};
 
-use crate::checked;
 use crate::ffi::{self, Sink};
+use crate::{Error, checked};
 
 /// Registers LLVM's targets, the first time.
 pub fn initialise_targets() {
@@ -36,12 +36,12 @@ unsafe impl Send for Codegen {}
 
 impl Codegen {
     /// A code generator for an `x86_64` or `nvptx64` triple.
-    pub fn new(triple: &str, cpu: &str, features: &str, level: OptimizationLevel) -> Result<Codegen, String> {
+    pub fn new(triple: &str, cpu: &str, features: &str, level: OptimizationLevel) -> Result<Codegen, Error> {
         initialise_targets();
         let triple = TargetTriple::create(triple);
-        let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
+        let target = Target::from_triple(&triple).map_err(Error::refused)?;
         let machine = target.create_target_machine(&triple, cpu, features, level, RelocMode::PIC, CodeModel::Small);
-        let machine = machine.ok_or_else(|| format!("LLVM has no code generator for {triple}"))?;
+        let machine = machine.ok_or_else(|| Error::Refused(format!("LLVM has no code generator for {triple}")))?;
         Ok(Codegen { object: None, assembly: None, machine })
     }
 
@@ -52,28 +52,28 @@ impl Codegen {
     }
 
     /// Runs a pipeline, written as for `opt -passes`, with this target's cost model.
-    pub fn run_passes(&self, module: &Module, pipeline: &str) -> Result<(), String> {
+    pub fn run_passes(&self, module: &Module, pipeline: &str) -> Result<(), Error> {
         run_passes_for(self.machine.as_mut_ptr(), module, pipeline)
     }
 
     /// An ELF object. Code generation changes the module, so clone it to emit it twice.
-    pub fn emit_object(&mut self, module: &Module) -> Result<Vec<u8>, String> {
+    pub fn emit_object(&mut self, module: &Module) -> Result<Vec<u8>, Error> {
         emit(&mut self.object, &self.machine, false, module)
     }
 
     /// Assembly text, which for `nvptx64` is PTX.
-    pub fn emit_assembly(&mut self, module: &Module) -> Result<String, String> {
+    pub fn emit_assembly(&mut self, module: &Module) -> Result<String, Error> {
         emit(&mut self.assembly, &self.machine, true, module).map(|text| String::from_utf8_lossy(&text).into_owned())
     }
 }
 
 /// Runs a pipeline, written as for `opt -passes`, for no target in particular.
-pub fn run_passes(module: &Module, pipeline: &str) -> Result<(), String> {
+pub fn run_passes(module: &Module, pipeline: &str) -> Result<(), Error> {
     run_passes_for(null_mut(), module, pipeline)
 }
 
-fn run_passes_for(machine: LLVMTargetMachineRef, module: &Module, pipeline: &str) -> Result<(), String> {
-    let pipeline = CString::new(pipeline).map_err(|error| error.to_string())?;
+fn run_passes_for(machine: LLVMTargetMachineRef, module: &Module, pipeline: &str) -> Result<(), Error> {
+    let pipeline = CString::new(pipeline).map_err(Error::refused)?;
     // SAFETY: the module is live and the machine live or null. The options and the message are freed once.
     checked(module.get_context(), || unsafe {
         let options = LLVMCreatePassBuilderOptions();
@@ -85,7 +85,7 @@ fn run_passes_for(machine: LLVMTargetMachineRef, module: &Module, pipeline: &str
         let message = LLVMGetErrorMessage(error);
         let text = CStr::from_ptr(message).to_string_lossy().into_owned();
         LLVMDisposeErrorMessage(message);
-        Err(text)
+        Err(Error::Refused(text))
     })?
 }
 
@@ -94,7 +94,7 @@ fn emit(
     machine: &TargetMachine,
     assembly: bool,
     module: &Module,
-) -> Result<Vec<u8>, String> {
+) -> Result<Vec<u8>, Error> {
     // The closure owns the emitter, so that one which failed half-way is never used again.
     let emitter = kept.take();
     let (emitter, output) = checked(module.get_context(), move || {
@@ -104,7 +104,7 @@ fn emit(
         unsafe { ffi::cruller_emitter_run(emitter.0.as_ptr(), module.as_mut_ptr(), Sink::new(&mut output)) };
         Some((emitter, output))
     })?
-    .ok_or("the target cannot emit this kind of file")?;
+    .ok_or_else(|| Error::refused("the target cannot emit this kind of file"))?;
     *kept = Some(emitter);
     Ok(output)
 }

@@ -1,4 +1,4 @@
-//! The shim's functions, and mirrors of the types in `shim/shim.h`.
+//! The shim's functions, and mirrors of the types in `shim/shim.h` and `shim/process.cpp`.
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -47,9 +47,19 @@ impl Sink<'_> {
 
 pub type Task = unsafe extern "C" fn(*mut c_void);
 
+/// How a guarded task ended.
+#[repr(u32)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code, reason = "only the shim makes them")]
+pub enum Ending {
+    Returned,
+    FatalError,
+    NoMemory,
+}
+
 unsafe extern "C" {
     pub fn cruller_install_error_handlers();
-    pub fn cruller_guard(task: Task, data: *mut c_void, error: Sink) -> bool;
+    pub fn cruller_guard(task: Task, data: *mut c_void, error: Sink) -> Ending;
     pub fn cruller_switch_stack(task: Task, data: *mut c_void, stack: *mut c_void, size: usize);
 
     pub fn cruller_move_to_end(function: LLVMValueRef);

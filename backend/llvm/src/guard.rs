@@ -1,4 +1,21 @@
 //! Turns LLVM's ways of ending the process into errors, and gives it a stack of its own.
+//!
+//! # The jump
+//!
+//! LLVM is built without exceptions, and exits if a fatal error's handler returns. So the handler in
+//! `shim/process.cpp` calls `longjmp`, back to the innermost [`on_big_stack`] of its thread. The frames between, C++'s
+//! and Rust's, are abandoned with no destructor run. Rust does not define that for frames that have destructors. As
+//! compiled, it is a `mem::forget` of all that they own, and Cruller relies on no more than that.
+//!
+//! **Invariant:** nothing outside those frames waits for their destructors or points into them. So, between an
+//! `on_big_stack` and a direct call of LLVM inside it, no frame may
+//!
+//! - hold a lock, be initialising a `OnceLock`, or be in a `fork` section;
+//! - have lent a local to anything that outlives it, such as a scoped thread or a handler.
+//!
+//! Code that must do one of these calls `on_big_stack` again inside it, which costs one `setjmp`. The stack pool, the
+//! fork section and the handler of [`checked`] lie outside the guard in this way. Every function of this crate that
+//! returns an [`Error`] has its own guard. What failed may be left half changed: drop it, and use it no further.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
@@ -10,9 +27,9 @@ use inkwell::llvm_sys::LLVMDiagnosticSeverity;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMDiagnosticInfoRef;
 
-use crate::Stack;
-use crate::ffi::{self, Sink, Task};
+use crate::ffi::{self, Ending, Sink, Task};
 use crate::stack_pool::{self, STACK_BYTES};
+use crate::{Error, Stack};
 
 thread_local!(static ON_BIG_STACK: Cell<bool> = const { Cell::new(false) });
 
@@ -21,9 +38,9 @@ thread_local!(static ON_BIG_STACK: Cell<bool> = const { Cell::new(false) });
 /// The call may wait for a stack that another thread is using. A fork waits for the call, because LLVM has locks of its
 /// own.
 ///
-/// A panic or a fatal LLVM error gives `Err`. After the second, what `work` owned is leaked and not dropped, so it
-/// should hold no lock while it calls LLVM other than through this crate.
-pub fn on_big_stack<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+/// A panic or a fatal LLVM error gives `Err`. After the second, what `work` owned is leaked and not dropped, so `work`
+/// must keep the invariant at the top of this file.
+pub fn on_big_stack<T>(work: impl FnOnce() -> T) -> Result<T, Error> {
     if ON_BIG_STACK.get() {
         return guarded(work);
     }
@@ -37,12 +54,12 @@ pub fn on_big_stack<T>(work: impl FnOnce() -> T) -> Result<T, String> {
         ON_BIG_STACK.set(false);
     };
     fork::long_section(|| stack_pool::lend(switch))
-        .map_err(|error| format!("no memory for the compiler's stack: {error}"))?;
+        .map_err(|error| Error::NoMemory(format!("no memory for the compiler's stack: {error}")))?;
     result.expect("the task has run")
 }
 
 /// Runs `work` as [`on_big_stack`] does, and also fails if LLVM reports an error through the context.
-pub fn checked<'ctx, T>(context: impl AsContextRef<'ctx>, work: impl FnOnce() -> T) -> Result<T, String> {
+pub fn checked<'ctx, T>(context: impl AsContextRef<'ctx>, work: impl FnOnce() -> T) -> Result<T, Error> {
     extern "C" fn collect(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
         // SAFETY: LLVM passes a live diagnostic, and the list that `checked` keeps alive while this is the handler.
         unsafe {
@@ -63,10 +80,10 @@ pub fn checked<'ctx, T>(context: impl AsContextRef<'ctx>, work: impl FnOnce() ->
         LLVMContextSetDiagnosticHandler(context, outer.0, outer.1);
         result
     };
-    if errors.is_empty() { result } else { Err(errors.join("\n")) }
+    if errors.is_empty() { result } else { Err(Error::Refused(errors.join("\n"))) }
 }
 
-fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Error> {
     static HANDLERS: OnceLock<()> = OnceLock::new();
     // SAFETY: this has no precondition but to run once.
     HANDLERS.get_or_init(|| unsafe { ffi::cruller_install_error_handlers() });
@@ -74,15 +91,19 @@ fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     let (mut work, mut result, mut reason) = (Some(work), None, Vec::new());
     let mut call = || result = work.take().map(|work| catch_unwind(AssertUnwindSafe(work)));
     let (task, data) = as_task(&mut call);
-    // SAFETY: the closure outlives the call and does not unwind. A fatal error only leaks the frames that it skips.
-    unsafe { ffi::cruller_guard(task, data, Sink::new(&mut reason)) };
+    // SAFETY: the closure outlives the call and does not unwind. The frames that a fatal error skips keep this file's
+    // invariant, and `result` is written only after `work` has returned.
+    let ending = unsafe { ffi::cruller_guard(task, data, Sink::new(&mut reason)) };
     match result {
         Some(Ok(value)) => Ok(value),
         Some(Err(panic)) => {
             let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(format!("internal compiler error: {}", text.unwrap_or("a panic with no message")))
+            Err(Error::Panic(text.unwrap_or("a panic with no message").to_owned()))
         }
-        None => Err(format!("LLVM failed: {}", String::from_utf8_lossy(&reason).trim_end())),
+        None => {
+            let cause = format!("LLVM failed: {}", String::from_utf8_lossy(&reason).trim_end());
+            Err(if ending == Ending::NoMemory { Error::NoMemory(cause) } else { Error::Refused(cause) })
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 pub mod bitcode;
 pub mod clang;
 mod codegen;
+mod error;
 mod ffi;
 mod guard;
 pub mod ir;
@@ -14,5 +15,6 @@ mod stack;
 mod stack_pool;
 
 pub use codegen::{Codegen, initialise_targets, run_passes};
+pub use error::Error;
 pub use guard::{checked, on_big_stack};
 pub use stack::Stack;

@@ -1,6 +1,6 @@
 //! The kept code generator, and the guard around LLVM.
 
-use cruller_llvm::{Codegen, on_big_stack};
+use cruller_llvm::{Codegen, Error, on_big_stack};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
@@ -21,7 +21,7 @@ fn scaling(factor: u32) -> String {
     format!("define float @f{factor}(float %x) {{ %y = fmul float %x, {factor}.0\n ret float %y }}")
 }
 
-fn object(codegen: &mut Codegen, text: &str) -> Result<Vec<u8>, String> {
+fn object(codegen: &mut Codegen, text: &str) -> Result<Vec<u8>, Error> {
     let context = Context::create();
     let module = parse(&context, codegen, text);
     codegen.emit_object(&module)
@@ -53,9 +53,9 @@ fn a_reused_generator_gives_the_ptx_of_a_fresh_one() {
 fn an_llvm_error_is_returned_and_the_generator_works_afterwards() {
     let mut codegen = x86();
     let bad_assembly = r#"define void @f() { call void asm "no_such_instruction", ""() ret void }"#;
-    assert!(object(&mut codegen, bad_assembly).unwrap_err().contains("no_such_instruction"));
+    assert!(object(&mut codegen, bad_assembly).unwrap_err().to_string().contains("no_such_instruction"));
     let foreign = "define i32 @f() { %x = call i32 @llvm.nvvm.read.ptx.sreg.tid.x() ret i32 %x }";
-    assert!(object(&mut codegen, foreign).unwrap_err().contains("Cannot select"));
+    assert!(object(&mut codegen, foreign).unwrap_err().to_string().contains("Cannot select"));
     assert_eq!(object(&mut codegen, &scaling(3)), object(&mut x86(), &scaling(3)));
 }
 
@@ -71,5 +71,21 @@ fn deep_recursion_runs_from_a_small_stack() {
 
 #[test]
 fn a_panic_becomes_an_error() {
-    assert_eq!(on_big_stack(|| panic!("oops")), Err::<(), _>("internal compiler error: oops".into()));
+    assert_eq!(on_big_stack(|| panic!("oops")), Err::<(), _>(Error::Panic("oops".into())));
+}
+
+#[test]
+fn a_failed_allocation_in_llvm_is_no_memory_and_stops_at_the_inner_guard() {
+    unsafe extern "C" {
+        #[link_name = "_ZN4llvm22report_bad_alloc_errorEPKcb"]
+        fn report_bad_alloc_error(reason: *const std::ffi::c_char, crash_report: bool);
+    }
+    let held = std::rc::Rc::new(());
+    let result = on_big_stack(|| {
+        let _held = held.clone();
+        // SAFETY: the reason is a C string, and the frames that are abandoned own nothing.
+        on_big_stack(|| unsafe { report_bad_alloc_error(c"Allocation failed".as_ptr(), false) })
+    });
+    assert_eq!(result, Ok(Err(Error::NoMemory("LLVM failed: Allocation failed".into()))));
+    assert_eq!(std::rc::Rc::strong_count(&held), 1);
 }

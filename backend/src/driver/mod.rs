@@ -12,11 +12,11 @@ use inkwell::module::Module;
 
 pub use self::program::Program;
 use crate::cache::{Cache, Key};
-use crate::diagnostics::{Error, Log};
+use crate::diagnostics::{BuildError, Log};
 use crate::dump::llvm_text;
 use crate::frontend::{self, Files, Header, Inputs, Offer};
 use crate::unit::{OptLevel, Unit};
-use crate::{Dump, Options, Pass, ProgramKind};
+use crate::{Dump, Error, Options, Pass, ProgramKind};
 
 /// All that the programs of one device are built with.
 #[derive(Clone, Debug, Default)]
@@ -28,11 +28,11 @@ pub struct Environment {
     pub dump: Dump,
 }
 
-/// A build's log, and its program unless it failed.
+/// A build's log, and its program or its first error.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub log: String,
-    pub program: Option<Program>,
+    pub program: Result<Program, Error>,
 }
 
 /// Source to an executable.
@@ -67,7 +67,7 @@ pub fn rebuild(environment: &Environment, program: &Program, options: &Options) 
     let obeys_options = |unit: &Unit| !options.uniform_groups() || unit.kernels.iter().all(|k| k.uniform_groups);
     match program.unit() {
         Some(unit) if obeys_options(unit) && !environment.dump.any() => {
-            Outcome { log: String::new(), program: Some(program.clone()) }
+            Outcome { log: String::new(), program: Ok(program.clone()) }
         }
         _ => link(environment, &[program], options),
     }
@@ -95,8 +95,8 @@ fn finish(
     kind: ProgramKind,
     level: OptLevel,
     log: &mut Log,
-) -> Result<Program, Error> {
-    passes::check_skipped(&environment.dump).map_err(|error| error.to_string())?;
+) -> Result<Program, BuildError> {
+    passes::check_skipped(&environment.dump)?;
     let program = Program::new(kind, level, module);
     if kind != ProgramKind::Executable {
         return Ok(program);
@@ -118,7 +118,7 @@ fn run(
     key: Key,
     headers: &[Header],
     options: &Options,
-    work: impl FnOnce(&Context, &mut Files, &mut Log) -> Result<Program, Error>,
+    work: impl FnOnce(&Context, &mut Files, &mut Log) -> Result<Program, BuildError>,
 ) -> Outcome {
     let cache = environment.cache.as_deref().filter(|_| !environment.dump.any());
     if let Some(outcome) = cache.and_then(|cache| look_up(cache, &key)) {
@@ -126,9 +126,13 @@ fn run(
     }
     let (mut files, mut log) = (Files::new(headers), Log::new(options));
     let result = on_big_stack(|| work(&Context::create(), &mut files, &mut log));
-    let program = result.unwrap_or_else(|fatal| Err(fatal.into())).map_err(|error| log.error(error)).ok();
-    let outcome = Outcome { program: program.filter(|_| !log.has_errors()), log: log.into_text() };
-    if let (Some(cache), Some(program)) = (cache, &outcome.program) {
+    let program = result.unwrap_or_else(|fatal| Err(Error::from(fatal).into()));
+    let program = match program {
+        Ok(program) => log.first_error().cloned().map_or(Ok(program), Err),
+        Err(error) => Err(log.error(error).clone()),
+    };
+    let outcome = Outcome { program, log: log.into_text() };
+    if let (Some(cache), Ok(program)) = (cache, &outcome.program) {
         let mut entry = postcard::to_allocvec(&(files.into_inputs(), &outcome.log)).expect("plain data serialises");
         entry.extend(program.to_binary());
         cache.put(&key, &entry);
@@ -141,5 +145,5 @@ fn look_up(cache: &Cache, key: &Key) -> Option<Outcome> {
     let ((inputs, log), binary) = postcard::take_from_bytes::<(Inputs, String)>(&entry).ok()?;
     let mut program = inputs.are_unchanged().then(|| Program::from_binary(binary))?.ok()?;
     program.is_binary = false;
-    Some(Outcome { log, program: Some(program) })
+    Some(Outcome { log, program: Ok(program) })
 }

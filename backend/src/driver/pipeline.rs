@@ -4,13 +4,13 @@
 
 use inkwell::module::Module;
 
-use crate::diagnostics::{Error, Log};
+use crate::diagnostics::{BuildError, Log};
 use crate::gen_ir::rewrite::simplify;
 use crate::llvm_passes::{
     aliases, aliasing, assembly, barriers, check, inline, internalize, kernels, opaque, optimise, structure,
 };
 use crate::unit::{OptLevel, Unit};
-use crate::{Dump, Pass, runner, unit};
+use crate::{Dump, Error, Pass, runner, unit};
 use crate::{library, lower};
 
 /// `inspect` sees the module in its last form as LLVM IR.
@@ -20,7 +20,7 @@ pub fn make_unit(
     log: &mut Log,
     dump: &Dump,
     inspect: impl FnOnce(&Module),
-) -> Result<Unit, Error> {
+) -> Result<Unit, BuildError> {
     aliases::resolve(module);
     assembly::replace_empty(module)?;
     let kernels = kernels::find(module)?;
@@ -44,12 +44,14 @@ pub fn make_unit(
     structure::control_flow(module)?;
     inspect(module);
     if cfg!(debug_assertions) {
-        module.verify().map_err(|report| format!("the LLVM passes made invalid code: {}", report.to_string_lossy()))?;
+        module
+            .verify()
+            .map_err(|report| Error::Bug(format!("the LLVM passes made invalid code: {}", report.to_string_lossy())))?;
     }
 
     let mut unit = lower::module(module, kernels, level, log)?;
     if cfg!(debug_assertions) {
-        unit::verify(&unit).map_err(|why| format!("lowering has left invalid code: {why}"))?;
+        unit::verify(&unit).map_err(|why| Error::Bug(format!("lowering has left invalid code: {why}")))?;
     }
     runner::run(&UNIT_PASSES, &mut unit, dump, Some(&"the program"));
     unit.kernels.iter().try_for_each(|kernel| lower::check_private_memory(&unit, kernel))?;

@@ -15,7 +15,7 @@ use crate::cache::{Cache, Key, build_id};
 use crate::diagnostics::Log;
 use crate::dump::llvm_text;
 use crate::unit::{self, OptLevel, Unit};
-use crate::{Dump, ProgramKind, frontend, instrument};
+use crate::{Dump, Error, ProgramKind, frontend, instrument};
 
 /// Two bytes: the indices in `KINDS` and `LEVELS`.
 const KIND: Tag = *b"KIND";
@@ -74,7 +74,7 @@ impl Program {
     }
 
     /// The LLVM IR from which an executable's Unit is lowered, as text.
-    pub fn optimised_llvm(&self) -> Result<String, String> {
+    pub fn optimised_llvm(&self) -> Result<String, Error> {
         on_big_stack(|| {
             let context = Context::create();
             let module = frontend::link(&context, &[self.piece()])?;
@@ -82,7 +82,7 @@ impl Program {
             pipeline::make_unit(&module, self.level, &mut Log::default(), &Dump::default(), |module| {
                 text = llvm_text(module)
             })
-            .map_err(|_| "the program does not build")?;
+            .map_err(|error| error.into_cause().during("the program does not build"))?;
             Ok(text)
         })?
     }
@@ -96,22 +96,27 @@ impl Program {
         binary::write(&sections)
     }
 
-    pub fn from_binary(bytes: &[u8]) -> Result<Program, String> {
+    pub fn from_binary(bytes: &[u8]) -> Result<Program, Error> {
         let container = Container::parse(bytes)?;
         let (kind, level) = match container.section(KIND) {
             Some(&[kind, level]) => KINDS.get(usize::from(kind)).zip(LEVELS.get(usize::from(level))),
             _ => None,
         }
-        .ok_or("the binary does not say what kind of program it holds")?;
-        let bitcode = container.section(BITCODE).ok_or("the binary holds no code")?;
+        .ok_or_else(|| Error::Invalid("the binary does not say what kind of program it holds".into()))?;
+        let bitcode = container.section(BITCODE).ok_or_else(|| Error::Invalid("the binary holds no code".into()))?;
         let unit = container.section(UNIT).and_then(|section| section.strip_prefix(&build_id().0));
-        let unit = unit.map(postcard::from_bytes).transpose().map_err(|_| "the binary's compiled code is damaged")?;
-        unit.iter().try_for_each(unit::verify).map_err(|why| format!("the binary's code is invalid: {why}"))?;
+        let unit = unit
+            .map(postcard::from_bytes)
+            .transpose()
+            .map_err(|_| Error::Invalid("the binary's compiled code is damaged".into()))?;
+        unit.iter()
+            .try_for_each(unit::verify)
+            .map_err(|why| Error::Invalid(format!("the binary's code is invalid: {why}")))?;
         Ok(Program { kind: *kind, level: *level, bitcode: bitcode.into(), unit: unit.map(Arc::new), is_binary: true })
     }
 
     /// An object from LLVM bitcode or text for the `spir64` target.
-    pub fn from_llvm(bytes: &[u8]) -> Result<Program, String> {
+    pub fn from_llvm(bytes: &[u8]) -> Result<Program, Error> {
         on_big_stack(|| {
             let context = Context::create();
             let module = frontend::read_foreign(&context, bytes)?;

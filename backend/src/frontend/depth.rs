@@ -5,6 +5,7 @@
 
 use cruller_llvm::clang::Token;
 
+use crate::Error;
 use crate::limits::{CASE_LABELS, ELSE_IF_ARMS, INITIALISER_TOKENS, SYNTAX_DEPTH, TOKENS};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,14 +43,14 @@ pub struct Depth {
 
 impl Depth {
     /// Takes each token that the parser does.
-    pub fn step(&mut self, token: Token) -> Result<(), String> {
+    pub fn step(&mut self, token: Token) -> Result<(), Error> {
         self.follow(token);
         self.previous = [Some(token), self.previous[0]];
         match self.open.last() {
             Some((Bracket::List, ..)) => self.list_tokens += 1,
             _ => self.tokens += 1,
         }
-        Err(if self.level.arms > ELSE_IF_ARMS {
+        let cause = if self.level.arms > ELSE_IF_ARMS {
             format!("a chain of 'else if' has more than the limit of {ELSE_IF_ARMS} arms; use 'switch' or a table")
         } else if self.level.labels > CASE_LABELS {
             format!("a statement has more than the limit of {CASE_LABELS} 'case' labels; use 'case LOW ... HIGH'")
@@ -64,7 +65,8 @@ impl Depth {
             format!("initialisers expand to more than the limit of {INITIALISER_TOKENS} tokens")
         } else {
             return Ok(());
-        })
+        };
+        Err(Error::Limit(cause))
     }
 
     fn follow(&mut self, token: Token) {
@@ -132,7 +134,7 @@ mod tests {
     /// Feeds `count` tokens that must pass, and gives the error for one more.
     fn limit_after(depth: &mut Depth, token: Token, count: u64) -> String {
         (0..count).for_each(|_| depth.step(token).unwrap());
-        depth.step(token).unwrap_err()
+        depth.step(token).unwrap_err().to_string()
     }
 
     #[test]

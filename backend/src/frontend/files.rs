@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::source;
+use crate::Error;
 use crate::cache::Key;
 use crate::limits::SOURCE_BYTES;
 
@@ -40,7 +41,7 @@ enum Found<'a> {
     Directory,
     File(Cow<'a, [u8]>),
     /// Why clang is told that the file is missing.
-    Refused(String),
+    Refused(Error),
 }
 
 /// What a path on disk held.
@@ -88,8 +89,8 @@ impl<'a> Files<'a> {
         self.inputs.reads_clock |= text.contains("__TIME") || text.contains("__DATE__");
     }
 
-    pub(super) fn refusals(&self) -> impl Iterator<Item = &str> {
-        self.seen.values().filter_map(|(_, found)| if let Found::Refused(why) = found { Some(&**why) } else { None })
+    pub(super) fn refusals(&self) -> impl Iterator<Item = &Error> {
+        self.seen.values().filter_map(|(_, found)| if let Found::Refused(why) = found { Some(why) } else { None })
     }
 
     pub(super) fn find(&mut self, path: &[u8]) -> Entry<'_> {
@@ -132,7 +133,7 @@ impl<'a> Files<'a> {
     fn embedded(&self, name: &Path) -> (u64, Found<'a>) {
         let mut names = self.headers.iter().map(|header| (normal(as_path(header.name)), header.source));
         let found = match names.clone().find(|(own, _)| own == name && own.file_name().is_some()) {
-            Some((_, text)) => source::clean(text).map_or_else(|cause| refuse(name, &cause), Found::File),
+            Some((_, text)) => source::clean(text).map_or_else(|cause| refuse(name, cause), Found::File),
             None if names.any(|(own, _)| own.starts_with(name)) => Found::Directory,
             None => Found::Missing,
         };
@@ -155,24 +156,21 @@ fn read(path: &Path) -> (u64, Found<'static>) {
     let text = || {
         // A pipe or a device could keep the build waiting for ever.
         if !metadata.is_file() {
-            return Err("is not a regular file".to_owned());
+            return Err(Error::Invalid("is not a regular file".into()));
         }
         if metadata.len() > SOURCE_BYTES as u64 {
             return Err(source::too_large());
         }
-        let bytes = fs::read(path).map_err(|error| format!("cannot be read: {error}"))?;
+        let bytes = fs::read(path).map_err(|error| Error::Invalid(format!("cannot be read: {error}")))?;
         Ok(source::clean(&bytes)?.into_owned().into())
     };
-    let found = if metadata.is_dir() {
-        Found::Directory
-    } else {
-        text().map_or_else(|cause| refuse(path, &cause), Found::File)
-    };
+    let found =
+        if metadata.is_dir() { Found::Directory } else { text().map_or_else(|cause| refuse(path, cause), Found::File) };
     (identity([metadata.dev(), metadata.ino()].map(u64::to_le_bytes).as_flattened()), found)
 }
 
-fn refuse(path: &Path, cause: &str) -> Found<'static> {
-    Found::Refused(format!("'{}' {cause}", path.display()))
+fn refuse(path: &Path, cause: Error) -> Found<'static> {
+    Found::Refused(cause.reworded(|cause| format!("'{}' {cause}", path.display())))
 }
 
 fn identity(bytes: impl AsRef<[u8]>) -> u64 {

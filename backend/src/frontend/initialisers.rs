@@ -2,6 +2,7 @@
 
 use cruller_llvm::clang::Initialiser;
 
+use crate::Error;
 use crate::limits::{DATA_BYTES, INITIALISER_ELEMENTS, PRIVATE_BYTES};
 
 /// The totals of the program so far.
@@ -12,10 +13,10 @@ pub struct Initialisers {
 }
 
 impl Initialisers {
-    pub fn add(&mut self, Initialiser { bytes, elements, is_private }: Initialiser) -> Result<(), String> {
+    pub fn add(&mut self, Initialiser { bytes, elements, is_private }: Initialiser) -> Result<(), Error> {
         self.data_bytes = self.data_bytes.saturating_add(if is_private { 0 } else { bytes });
         self.elements = self.elements.saturating_add(elements);
-        Err(if is_private && bytes > PRIVATE_BYTES {
+        let cause = if is_private && bytes > PRIVATE_BYTES {
             format!("this needs {bytes} bytes of private memory; the limit is {PRIVATE_BYTES}")
         } else if self.data_bytes > DATA_BYTES {
             format!("constant and program-scope variables take more than the limit of {DATA_BYTES} bytes")
@@ -26,7 +27,8 @@ impl Initialisers {
             )
         } else {
             return Ok(());
-        })
+        };
+        Err(Error::Limit(cause))
     }
 }
 

@@ -14,8 +14,8 @@ use cruller_llvm::clang::{self, Entry, Initialiser, Source, Token};
 use inkwell::context::Context;
 use inkwell::module::Module;
 
-use crate::diagnostics::{Error, Log};
-use crate::{Options, ProgramKind};
+use crate::diagnostics::{BuildError, Log};
+use crate::{Error, Options, ProgramKind};
 use depth::Depth;
 use expansion::Expansion;
 pub use files::{Files, Header, Inputs};
@@ -45,30 +45,45 @@ pub fn compile<'ctx>(
     options: &Options,
     kind: ProgramKind,
     log: &mut Log,
-) -> Result<Module<'ctx>, Error> {
-    let source = source::clean(source).map_err(|cause| format!("the source {cause}"))?;
+) -> Result<Module<'ctx>, BuildError> {
+    let source = source::clean(source).map_err(|error| error.reworded(|cause| format!("the source {cause}")))?;
     let mut arguments = arguments::for_clang(offer, options);
     files.note_text(&source);
     options.clang.iter().for_each(|option| files.note_text(option));
     let source = Source { name: SOURCE_NAME, text: &source, whole_program: kind == ProgramKind::Executable };
 
-    let mut run_clang =
-        |arguments: &[Vec<u8>]| clang::compile(context, arguments, source, &mut Host::new(source.text, files));
-    let (mut module, mut diagnostics) = run_clang(&arguments)?;
+    let mut run_clang = |arguments: &[Vec<u8>]| {
+        let mut host = Host::new(source.text, files);
+        let (module, diagnostics) = clang::compile(context, arguments, source, &mut host)?;
+        Ok::<_, Error>((module, diagnostics, host.objection))
+    };
+    let (mut module, mut diagnostics, mut objection) = run_clang(&arguments)?;
     // Reading these declarations would slow every build, and a name may be pasted together or sit in any header.
     if module.is_none() && diagnostics.contains("'intel_sub_group_") {
         arguments.extend(["-include", files::INTEL_PRELUDE].map(Vec::from));
-        (module, diagnostics) = run_clang(&arguments)?;
+        (module, diagnostics, objection) = run_clang(&arguments)?;
     }
-    files.refusals().for_each(|refusal| log.error(Error::from(refusal.to_owned())));
+    files.refusals().for_each(|refusal| _ = log.error(refusal.clone().into()));
     log.append(&diagnostics);
-    let module = module.ok_or(Error::Logged)?;
+    let module = module.ok_or_else(|| BuildError::Logged(clangs_error(&diagnostics, objection)))?;
     modules::verify_clangs(&module)?;
     modules::keep_inline_definitions(&module);
     if options.uniform_groups() {
         marks::require_uniform_groups(&module);
     }
     Ok(module)
+}
+
+/// Why clang made no module: a limit that the host or clang itself has met, or else its first error.
+fn clangs_error(diagnostics: &str, objection: String) -> Error {
+    let first = diagnostics.lines().find_map(|line| line.split_once("error: ")).map_or(diagnostics, |line| line.1);
+    if !objection.is_empty() {
+        Error::Limit(objection)
+    } else if first.starts_with("bracket nesting level exceeded") {
+        Error::Limit(first.into())
+    } else {
+        Error::Invalid(first.into())
+    }
 }
 
 struct Host<'a, 'h> {
@@ -78,7 +93,7 @@ struct Host<'a, 'h> {
     depth: Depth,
     expansion: Expansion,
     initialisers: Initialisers,
-    /// Why the compilation must stop.
+    /// The limit that stops the compilation, if one does.
     objection: String,
 }
 
@@ -89,9 +104,9 @@ impl<'a, 'h> Host<'a, 'h> {
     }
 
     /// Keeps an error's text for as long as clang needs it.
-    fn answer(&mut self, verdict: Result<(), String>) -> Result<(), &str> {
+    fn answer(&mut self, verdict: Result<(), Error>) -> Result<(), &str> {
         verdict.map_err(|objection| {
-            self.objection = objection;
+            self.objection = objection.to_string();
             self.objection.as_str()
         })
     }

@@ -5,18 +5,22 @@ use inkwell::context::Context;
 use inkwell::module::{Linkage, Module};
 
 use super::marks;
-use crate::diagnostics::{Error, place_of, source_name};
+use crate::Error;
+use crate::diagnostics::{BuildError, place_of, source_name};
 
 /// Reads bitcode or text from another tool, and checks that it is sound and made for a 64-bit OpenCL target.
-pub fn read_foreign<'ctx>(context: &'ctx Context, bytes: &[u8]) -> Result<Module<'ctx>, String> {
+pub fn read_foreign<'ctx>(context: &'ctx Context, bytes: &[u8]) -> Result<Module<'ctx>, Error> {
     if bytes.is_empty() {
-        return Err("the LLVM input is empty".into());
+        return Err(Error::Invalid("the LLVM input is empty".into()));
     }
-    let module = bitcode::read(context, bytes).map_err(|error| format!("cannot read the LLVM input: {error}"))?;
-    verify(&module).map_err(|cause| format!("the LLVM input is not valid: {cause}"))?;
+    let module =
+        bitcode::read(context, bytes).map_err(|error| Error::in_input(error).during("cannot read the LLVM input"))?;
+    verify(&module).map_err(|cause| Error::Invalid(format!("the LLVM input is not valid: {cause}")))?;
     let triple = module.get_triple().as_str().to_string_lossy().into_owned();
     if !matches!(triple.split('-').next(), Some("spir64" | "spirv64")) {
-        return Err(format!("the LLVM input is for the target '{triple}', and must be for 'spir64'"));
+        return Err(Error::Unsupported(format!(
+            "the LLVM input is for the target '{triple}', and must be for 'spir64'"
+        )));
     }
     keep_inline_definitions(&module);
     Ok(module)
@@ -30,7 +34,7 @@ pub(super) fn keep_inline_definitions(module: &Module) {
 }
 
 /// Some of clang's builtins give invalid IR for OpenCL's types, such as its `long long` of 128 bits.
-pub(super) fn verify_clangs(module: &Module) -> Result<(), Error> {
+pub(super) fn verify_clangs(module: &Module) -> Result<(), BuildError> {
     verify(module).map_err(|cause| {
         let broken =
             module.get_functions().find(|function| function.count_basic_blocks() > 0 && !function.verify(false));
@@ -38,7 +42,7 @@ pub(super) fn verify_clangs(module: &Module) -> Result<(), Error> {
         let subject = broken.map_or("the program".into(), |function| format!("'{}'", source_name(&function.name())));
         let message =
             format!("clang made invalid code for {subject}, which may use a builtin that OpenCL lacks: {cause}");
-        Error::At(broken.and_then(place_of), message)
+        BuildError::At(broken.and_then(place_of), Error::Unsupported(message))
     })
 }
 
@@ -57,20 +61,20 @@ pub struct Piece<'a> {
 }
 
 /// Joins pieces of bitcode into one module.
-pub fn link<'ctx>(context: &'ctx Context, pieces: &[Piece]) -> Result<Module<'ctx>, String> {
-    let read = |piece: &Piece| -> Result<Module<'ctx>, String> {
-        let module = bitcode::read(context, piece.bitcode)?;
+pub fn link<'ctx>(context: &'ctx Context, pieces: &[Piece]) -> Result<Module<'ctx>, Error> {
+    let read = |piece: &Piece| -> Result<Module<'ctx>, Error> {
+        let module = bitcode::read(context, piece.bitcode).map_err(Error::in_input)?;
         if piece.is_binary {
-            verify(&module).map_err(|cause| format!("the binary's code is not valid: {cause}"))?;
+            verify(&module).map_err(|cause| Error::Invalid(format!("the binary's code is not valid: {cause}")))?;
             marks::note_binary(&module);
         }
         Ok(module)
     };
-    let (first, rest) = pieces.split_first().ok_or("there is nothing to link")?;
+    let (first, rest) = pieces.split_first().ok_or_else(|| Error::Invalid("there is nothing to link".into()))?;
     let linked = read(first)?;
     for piece in rest {
-        bitcode::merge(&linked, read(piece)?)?;
+        bitcode::merge(&linked, read(piece)?).map_err(Error::in_input)?;
     }
-    verify(&linked).map_err(|cause| format!("the linked code is not valid: {cause}"))?;
+    verify(&linked).map_err(|cause| Error::Invalid(format!("the linked code is not valid: {cause}")))?;
     Ok(linked)
 }

@@ -2,15 +2,18 @@
 
 use std::borrow::Cow;
 
+use crate::Error;
 use crate::limits::SOURCE_BYTES;
 
 /// The text that clang should see. The error completes a sentence about the file.
-pub fn clean(text: &[u8]) -> Result<Cow<'_, [u8]>, String> {
+pub fn clean(text: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
     if text.len() > SOURCE_BYTES {
         return Err(too_large());
     }
     let mut text = match text {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Err("is in UTF-32; save it as UTF-8".into()),
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
+            Err(Error::Unsupported("is in UTF-32; save it as UTF-8".into()))
+        }
         [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes),
         [1..=127, 0, 1..=127, 0, ..] => from_utf16(text, u16::from_le_bytes),
@@ -24,16 +27,18 @@ pub fn clean(text: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     Ok(text)
 }
 
-pub fn too_large() -> String {
-    format!("is larger than the limit of {} MiB", SOURCE_BYTES >> 20)
+pub fn too_large() -> Error {
+    Error::Limit(format!("is larger than the limit of {} MiB", SOURCE_BYTES >> 20))
 }
 
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, [u8]>, String> {
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, [u8]>, Error> {
     let (pairs, odd) = bytes.as_chunks();
     let text: Result<String, _> = char::decode_utf16(pairs.iter().map(|&pair| unit(pair))).collect();
     match text {
         Ok(text) if odd.is_empty() => Ok(without_stray_bytes(text.as_bytes()).into_owned().into()),
-        _ => Err("is in UTF-16 and is cut short or damaged; give its length, or save it as UTF-8".into()),
+        _ => {
+            Err(Error::Invalid("is in UTF-16 and is cut short or damaged; give its length, or save it as UTF-8".into()))
+        }
     }
 }
 

@@ -19,8 +19,10 @@ use inkwell::types::FunctionType;
 use inkwell::values::FunctionValue;
 use rustc_hash::FxHashSet;
 
+use crate::Error;
+
 /// Defines every builtin that `module` declares. Intrinsics and unknown functions stay declarations.
-pub fn link(module: &Module) -> Result<(), String> {
+pub fn link(module: &Module) -> Result<(), Error> {
     relax::rename(module);
     c_math::claim(module);
     let library = module.get_context().create_module("library");
@@ -41,7 +43,8 @@ pub fn link(module: &Module) -> Result<(), String> {
         let exported = module.get_function(&function.get_name().to_string_lossy()).is_some_and(is_wanted);
         function.set_linkage(if exported { Linkage::External } else { Linkage::Internal });
     }
-    merge(module, library)
+    // The program may define one of the library's variables itself.
+    merge(module, library).map_err(Error::in_input)
 }
 
 fn new_declarations<'c>(module: &Module<'c>, tried: &mut FxHashSet<String>) -> Vec<(String, FunctionType<'c>)> {
@@ -52,23 +55,25 @@ fn new_declarations<'c>(module: &Module<'c>, tried: &mut FxHashSet<String>) -> V
         .collect()
 }
 
-fn define<'c>(library: &Module<'c>, symbol: &str, ty: FunctionType<'c>) -> Result<(), String> {
+fn define<'c>(library: &Module<'c>, symbol: &str, ty: FunctionType<'c>) -> Result<(), Error> {
     let Some(source) = resolve::resolve(symbol) else {
         generate::define(library, symbol, ty);
-        return c_math::define(library, symbol, ty).map_err(|error| format!("cannot define {symbol}: {error}"));
+        return c_math::define(library, symbol, ty)
+            .map_err(|error| Error::Bug(format!("cannot define {symbol}: {error}")));
     };
     let (stored, lanes) = (load(library, source.piece)?, source.lanes.as_ref());
     if symbol != source.piece.symbol && adapter::fits(ty, stored.get_type(), lanes) {
         let overload = library.get_function(symbol).unwrap_or_else(|| library.add_function(symbol, ty, None));
-        adapter::build(overload, stored, lanes).map_err(|error| format!("cannot define {symbol}: {error}"))?;
+        adapter::build(overload, stored, lanes)
+            .map_err(|error| Error::Bug(format!("cannot define {symbol}: {error}")))?;
     }
     Ok(())
 }
 
 /// Gives a piece's function, and first adds it to `library` if it is not there.
-fn load<'c>(library: &Module<'c>, piece: Piece) -> Result<FunctionValue<'c>, String> {
+fn load<'c>(library: &Module<'c>, piece: Piece) -> Result<FunctionValue<'c>, Error> {
     let defined = || library.get_function(piece.symbol).filter(|&function| is_defined(function));
-    let damaged = || format!("the library's copy of {} is damaged", piece.symbol);
+    let damaged = || Error::Bug(format!("the library's copy of {} is damaged", piece.symbol));
     if let Some(function) = defined() {
         return Ok(function);
     }

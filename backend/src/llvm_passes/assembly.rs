@@ -8,13 +8,16 @@ use inkwell::module::Module;
 
 use super::barriers::GROUP_FENCE;
 use super::opaque;
-use crate::diagnostics::Error;
+use crate::Error;
+use crate::diagnostics::BuildError;
 
-pub const REFUSAL: &str = "inline assembly is not supported, unless it holds no instruction";
+pub fn refusal() -> Error {
+    Error::Unsupported("inline assembly is not supported, unless it holds no instruction".into())
+}
 
-pub fn replace_empty(module: &Module) -> Result<(), Error> {
+pub fn replace_empty(module: &Module) -> Result<(), BuildError> {
     if !is_empty(&ir::module_assembly(module)) {
-        return Err(REFUSAL.into());
+        return Err(refusal().into());
     }
     let statements = ir::defined_functions(module).flat_map(Value::instructions).filter(|&value| is_statement(value));
     for statement in Vec::from_iter(statements.filter(|statement| is_empty(&statement.callee().assembly()))) {
@@ -42,7 +45,7 @@ enum Output<'m> {
     Memory(Value<'m>),
 }
 
-fn replace(module: &Module, statement: Value) -> Result<(), Error> {
+fn replace(module: &Module, statement: Value) -> Result<(), BuildError> {
     let (builder, mut arguments) = (Builder::before(statement), statement.arguments());
     let (mut outputs, mut results, mut touches_memory) = (Vec::new(), 0, false);
     let (ty, mut result) = (statement.ty(), None);
@@ -66,7 +69,8 @@ fn replace(module: &Module, statement: Value) -> Result<(), Error> {
                     Some(&Output::Result(index)) => {
                         let wanted = if results > 1 { ty.member(index.into()) } else { ty };
                         let value = builder.reinterpret(opaque::hide(module, input, statement), wanted);
-                        let value = value.ok_or_else(|| Error::at(statement, "tied operands of asm differ in type"))?;
+                        let mismatch = || Error::Invalid("tied operands of asm differ in type".into());
+                        let value = value.ok_or_else(|| BuildError::at(statement, mismatch()))?;
                         let whole = || builder.insert(result.unwrap_or(ty.zero()), value, index);
                         result = Some(if results > 1 { whole() } else { value });
                     }

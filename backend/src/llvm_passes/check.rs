@@ -7,7 +7,8 @@ use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
 use super::assembly;
-use crate::diagnostics::{Error, source_name};
+use crate::Error;
+use crate::diagnostics::{BuildError, source_name};
 
 pub struct Node<'m> {
     pub function: Value<'m>,
@@ -24,7 +25,7 @@ pub struct CallGraph<'m> {
     indices: FxHashMap<Value<'m>, Option<usize>>,
 }
 
-pub fn call_graph<'m>(module: &'m Module) -> Result<CallGraph<'m>, Error> {
+pub fn call_graph<'m>(module: &'m Module) -> Result<CallGraph<'m>, BuildError> {
     let mut graph = CallGraph::default();
     for kernel in ir::defined_functions(module).filter(|function| function.is_kernel()) {
         graph.visit(kernel)?;
@@ -52,13 +53,13 @@ impl<'m> CallGraph<'m> {
         reaches
     }
 
-    fn visit(&mut self, function: Value<'m>) -> Result<usize, Error> {
+    fn visit(&mut self, function: Value<'m>) -> Result<usize, BuildError> {
         self.indices.insert(function, None);
         let mut node = Node { function, instructions: 0, callees: Vec::new() };
         for instruction in function.instructions() {
             node.instructions += 1;
             if assembly::is_statement(instruction) {
-                return Err(Error::at(instruction, assembly::REFUSAL));
+                return Err(BuildError::at(instruction, assembly::refusal()));
             }
             if instruction.is(Opcode::LLVMCall) && check_call(instruction)?.is_defined() {
                 let callee = instruction.callee();
@@ -76,10 +77,12 @@ impl<'m> CallGraph<'m> {
 }
 
 /// Gives the function that is called.
-fn check_call(call: Value) -> Result<Value, Error> {
+fn check_call(call: Value) -> Result<Value, BuildError> {
     let callee = call.callee();
     match callee {
-        _ if !callee.is_function() => Err(Error::at(call, "calls through pointers or blocks are not supported")),
+        _ if !callee.is_function() => {
+            Err(BuildError::at(call, Error::Unsupported("calls through pointers or blocks are not supported".into())))
+        }
         _ if callee.content_type() != call.called_type() => Err(refuse(call, "does not match its definition's type")),
         _ if callee.is_defined() && callee.content_type().is_variadic() => {
             Err(refuse(call, "has variable arguments, which only printf may take"))
@@ -88,6 +91,6 @@ fn check_call(call: Value) -> Result<Value, Error> {
     }
 }
 
-fn refuse(call: Value, cause: &str) -> Error {
-    Error::at(call, format!("this call of '{}' {cause}", source_name(&call.callee().name())))
+fn refuse(call: Value, cause: &str) -> BuildError {
+    BuildError::at(call, Error::Invalid(format!("this call of '{}' {cause}", source_name(&call.callee().name()))))
 }

@@ -8,7 +8,8 @@ use inkwell::module::Module;
 use super::barriers::GROUP_BARRIER;
 use super::check::CallGraph;
 use super::spaces;
-use crate::diagnostics::Error;
+use crate::Error;
+use crate::diagnostics::BuildError;
 use crate::gen_ir::Space;
 use crate::limits::INSTRUCTIONS;
 
@@ -30,7 +31,7 @@ enum Choice {
 }
 
 /// Marks each function `alwaysinline` or `noinline`.
-pub fn within_budget(module: &Module, calls: &CallGraph) -> Result<(), Error> {
+pub fn within_budget(module: &Module, calls: &CallGraph) -> Result<(), BuildError> {
     let choices = choices(module, calls);
     let kernels = calls.nodes.iter().filter(|node| node.function.is_kernel()).count();
     let size: u64 = calls.nodes.iter().map(|node| node.instructions).sum();
@@ -39,10 +40,10 @@ pub fn within_budget(module: &Module, calls: &CallGraph) -> Result<(), Error> {
     let mut plans = THRESHOLDS.iter().map(|&threshold| plan(calls, &choices, threshold));
     let (total, inlined) = plans.find(|(total, _)| *total <= budget).unwrap_or_else(|| plan(calls, &choices, 0));
     if total > INSTRUCTIONS {
-        return Err(format!(
+        return Err(Error::Limit(format!(
             "the program has more than the limit of {INSTRUCTIONS} instructions, \
              once every function that reaches a barrier or a local variable is inlined"
-        )
+        ))
         .into());
     }
     // LLVM inlines in the module's order. With callers first, each body is copied only to where it stays.
@@ -108,7 +109,7 @@ mod tests {
     type Callee = (&'static str, u64, usize);
 
     /// Whether the first function is inlined, in a program whose kernels count as no instruction.
-    fn inlines(kernels: usize, callees: &[Callee]) -> Result<bool, Error> {
+    fn inlines(kernels: usize, callees: &[Callee]) -> Result<bool, BuildError> {
         let (mut text, mut calls) = (String::new(), String::new());
         for (index, (ty, _, count)) in callees.iter().enumerate() {
             text += &format!("define void @f{index}({ty} %x) {{ ret void }}\n");
@@ -116,7 +117,7 @@ mod tests {
         }
         text.extend((0..kernels).map(|index| format!("define spir_kernel void @k{index}() {{ {calls} ret void }}\n")));
         let context = Context::create();
-        let module = bitcode::read(&context, text.as_bytes())?;
+        let module = bitcode::read(&context, text.as_bytes()).unwrap();
         let mut graph = call_graph(&module)?;
         for node in &mut graph.nodes {
             let name = node.function.name();

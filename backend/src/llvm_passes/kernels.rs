@@ -10,7 +10,8 @@ use cruller_llvm::ir::{self, Builder, Layout, Type, TypeKind, Value};
 use inkwell::module::Module;
 
 use super::spaces;
-use crate::diagnostics::Error;
+use crate::Error;
+use crate::diagnostics::BuildError;
 use crate::frontend::marks;
 use crate::gen_ir::{FuncId, Space};
 use crate::limits::{ARGUMENT_BYTES, SUB_GROUP_SIZES};
@@ -22,18 +23,22 @@ pub const ARGS: &CStr = c"__gen_args";
 const ARGS_ALIGN: u32 = 128;
 
 /// Lowering fills in each kernel's function and local memory.
-pub fn find(module: &Module) -> Result<Vec<Kernel>, Error> {
+pub fn find(module: &Module) -> Result<Vec<Kernel>, BuildError> {
     let layout = Layout::of(module);
     let pushed = ir::declare_bytes(module, ARGS, ARGUMENT_BYTES, ARGS_ALIGN, spaces::CONSTANT);
     let (mut kernels, uniform_groups) = (Vec::new(), marks::requires_uniform_groups(module));
     for function in ir::defined_functions(module).filter(|function| function.is_kernel()) {
-        let kernel = signature(function, layout, uniform_groups)
-            .map_err(|cause| Error::at(function, format!("kernel '{}' {cause}", function.name())))?;
+        let kernel = signature(function, layout, uniform_groups).map_err(|error| {
+            BuildError::at(function, error.reworded(|cause| format!("kernel '{}' {cause}", function.name())))
+        })?;
         let builder = Builder::before(function.instructions().next().expect("a defined function has an instruction"));
         for (index, (parameter, arg)) in function.parameters().zip(&kernel.args).enumerate() {
             if let Some(ty) = function.by_value_type(index) {
                 if spaces::declared(parameter.ty()) != Some(Space::Private) {
-                    return Err(Error::at(function, "a by-value argument must be in the private address space"));
+                    return Err(BuildError::at(
+                        function,
+                        Error::Invalid("a by-value argument must be in the private address space".into()),
+                    ));
                 }
                 let (source, align) = (pushed.offset_by(arg.offset.into()), alignment(function, index, ty, layout));
                 parameter.replace_uses(builder.private_copy(source, ty, arg.size.into(), align));
@@ -45,9 +50,9 @@ pub fn find(module: &Module) -> Result<Vec<Kernel>, Error> {
 }
 
 /// The error completes a sentence about the kernel.
-fn signature(function: Value, layout: Layout, uniform_groups: bool) -> Result<Kernel, String> {
+fn signature(function: Value, layout: Layout, uniform_groups: bool) -> Result<Kernel, Error> {
     if !matches!(function.content_type().result().kind(), TypeKind::Void) {
-        return Err("must return void".into());
+        return Err(Error::Invalid("must return void".into()));
     }
     let [names, type_names, qualifiers] =
         ["kernel_arg_name", "kernel_arg_type", "kernel_arg_type_qual"].map(|name| function.metadata(name));
@@ -55,13 +60,14 @@ fn signature(function: Value, layout: Layout, uniform_groups: bool) -> Result<Ke
     for (index, parameter) in function.parameters().enumerate() {
         let (kind, size, align) = match function.by_value_type(index) {
             Some(ty) => (ArgKind::Value, layout.size(ty), alignment(function, index, ty, layout)),
-            None => classify(parameter.ty(), layout)
-                .ok_or_else(|| format!("cannot take argument {index}, whose type is {}", parameter.ty()))?,
+            None => classify(parameter.ty(), layout).ok_or_else(|| {
+                Error::Invalid(format!("cannot take argument {index}, whose type is {}", parameter.ty()))
+            })?,
         };
         let offset = end.next_multiple_of(align.into());
         end = offset.saturating_add(size);
         if end > ARGUMENT_BYTES {
-            return Err(format!("has more than the limit of {ARGUMENT_BYTES} bytes of arguments"));
+            return Err(Error::Limit(format!("has more than the limit of {ARGUMENT_BYTES} bytes of arguments")));
         }
         let text = |list: &[Value]| list.get(index).map(|item| item.metadata_text().into_owned()).unwrap_or_default();
         let qualifiers = text(&qualifiers);
@@ -79,7 +85,7 @@ fn signature(function: Value, layout: Layout, uniform_groups: bool) -> Result<Ke
     }
     let required_sub_group_size = numbers(function, "intel_reqd_sub_group_size").first().copied();
     if let Some(size) = required_sub_group_size.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
-        return Err(format!("requires sub-groups of {size}, but the sizes are 8, 16 and 32"));
+        return Err(Error::Unsupported(format!("requires sub-groups of {size}, but the sizes are 8, 16 and 32")));
     }
     Ok(Kernel {
         name: function.name().into_owned(),

@@ -9,12 +9,14 @@ use inkwell::module::Module;
 use inkwell::targets::TargetData;
 use rustc_hash::FxHashSet;
 
+use crate::Error;
+
 /// Some passes take time in the square of a function's loops, and are left out past these counts.
 const MOST_LOOPS: usize = 1024;
 const MOST_OPEN_ENDED_LOOPS: usize = 96;
 
 /// Makes each function's size mean something before the inliner weighs it.
-pub fn each_function(module: &Module) -> Result<(), String> {
+pub fn each_function(module: &Module) -> Result<(), Error> {
     // With no native widths, LLVM makes odd ones freely. With 64 among them, it widens `int` index arithmetic.
     let layout = module.get_data_layout().as_str().to_string_lossy().into_owned();
     module.set_data_layout(&TargetData::create(&(layout + "-n8:16:32")).get_data_layout());
@@ -23,15 +25,18 @@ pub fn each_function(module: &Module) -> Result<(), String> {
         printf.rename("__gen_printf");
     }
     large::promote_variables(module);
-    run_passes(module, "globaldce,function(sroa,lower-expect,early-cse,simplifycfg)")
+    Ok(run_passes(module, "globaldce,function(sroa,lower-expect,early-cse,simplifycfg)")?)
 }
 
 /// Inlines what is marked, and cleans up. The light level stops here.
-pub fn after_inlining(module: &Module) -> Result<(), String> {
-    run_passes(module, "always-inline,globaldce,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)")
+pub fn after_inlining(module: &Module) -> Result<(), Error> {
+    Ok(run_passes(
+        module,
+        "always-inline,globaldce,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)",
+    )?)
 }
 
-pub fn fully(module: &Module) -> Result<(), String> {
+pub fn fully(module: &Module) -> Result<(), Error> {
     let loops: Vec<_> = ir::defined_functions(module).map(Loops::count).collect();
     let rotates = loops.iter().all(|loops| loops.all <= large::MANY_LOOPS);
     let moves_code = loops.iter().all(|loops| loops.all <= MOST_LOOPS);
@@ -51,7 +56,7 @@ pub fn fully(module: &Module) -> Result<(), String> {
         ("simplifycfg", true),
     ];
     let passes: Vec<_> = passes.into_iter().filter_map(|(pass, runs)| runs.then_some(pass)).collect();
-    run_passes(module, &format!("function({})", passes.join(",")))
+    Ok(run_passes(module, &format!("function({})", passes.join(",")))?)
 }
 
 #[derive(Default)]

@@ -5,16 +5,17 @@ use cruller_llvm::run_passes;
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
+use crate::Error;
 use crate::gen_ir::analysis::cfg::Cfg;
 use crate::gen_ir::{BlockId, Edge, Function, Terminator, Type, Values};
 
-pub fn control_flow(module: &Module) -> Result<(), String> {
+pub fn control_flow(module: &Module) -> Result<(), Error> {
     run_passes(module, "function(lower-switch),globaldce")?;
     if ir::defined_functions(module).all(is_reducible) {
         return Ok(());
     }
     // Where a branch leads to two entries of one cycle, LLVM 22 redirects one edge but moves the phi values of both.
-    run_passes(module, "function(break-crit-edges,fix-irreducible)")
+    Ok(run_passes(module, "function(break-crit-edges,fix-irreducible)")?)
 }
 
 /// Asks Gen IR's analysis about a function that has the same blocks and edges, and nothing else.

@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::body::Body;
 use super::locals::{HUGE_BYTES, round_up};
 use super::{Result, parts};
+use crate::Error;
 use crate::gen_ir::{Conversion, Cursor, Op, Region, Slot, SlotId, Space, Type, Value, Values};
 use crate::llvm_passes::{kernels, spaces};
 use crate::unit::{MEMORY_ALIGN, spare_bytes};
@@ -88,7 +89,7 @@ impl<'m> Body<'_, 'm, '_> {
 
     pub fn element_pointer(&mut self, inst: ir::Value<'m>) -> Result<Values> {
         if inst.ty().member_count().is_some() {
-            return Err("indexing a vector of pointers is not supported".into());
+            return Err(Error::Unsupported("indexing a vector of pointers is not supported".into()));
         }
         let mut pointer = self.scalar(inst.operand(0))?;
         let (varying, fixed) = steps(inst, self.shared.layout);
@@ -103,7 +104,10 @@ impl<'m> Body<'_, 'm, '_> {
     }
 
     pub fn alloca(&mut self, inst: ir::Value<'m>) -> Result<Values> {
-        let count = inst.operand(0).integer().ok_or("private variables must have a constant size")?;
+        let count = inst
+            .operand(0)
+            .integer()
+            .ok_or_else(|| Error::Unsupported("private variables must have a constant size".into()))?;
         let slot = self.slot(inst, inst.allocated_type(), count as u64, inst.alignment());
         Ok(smallvec![move_to_space(&mut self.at, slot, spaces::declared(inst.ty()).unwrap_or(Space::Private))])
     }
@@ -122,11 +126,14 @@ impl<'m> Body<'_, 'm, '_> {
     }
 
     pub fn variable(&mut self, variable: ir::Value<'m>) -> Result<Value> {
-        let space = spaces::declared(variable.ty()).ok_or("a variable is in an unknown address space")?;
+        let space = spaces::declared(variable.ty())
+            .ok_or_else(|| Error::Unsupported("a variable is in an unknown address space".into()))?;
         let (region, offset) = match self.shared.variables.get(&variable) {
             Some(&offset) => (Region::Data, offset),
             None if variable.name().as_bytes() == kernels::ARGS.to_bytes() => (Region::Args, 0),
-            None if !variable.is_defined() => return Err(format!("undefined variable '{}'", variable.name())),
+            None if !variable.is_defined() => {
+                return Err(Error::Invalid(format!("undefined variable '{}'", variable.name())));
+            }
             None => {
                 let (ty, layout) = (variable.content_type(), self.shared.layout);
                 return self.local(variable, layout.size(ty), variable.alignment().max(layout.align(ty)));
@@ -140,7 +147,8 @@ impl<'m> Body<'_, 'm, '_> {
 
     /// The address of the local memory that belongs to `owner`.
     pub fn local(&mut self, owner: ir::Value<'m>, size: u64, align: u32) -> Result<Value> {
-        let locals = self.locals.as_mut().ok_or("local memory is used outside a kernel")?;
+        let locals =
+            self.locals.as_mut().ok_or_else(|| Error::Invalid("local memory is used outside a kernel".into()))?;
         Ok(locals.address(&mut self.at, owner, size, align))
     }
 }

@@ -6,13 +6,14 @@ use smallvec::{SmallVec, smallvec};
 use super::Result;
 use super::body::Body;
 use super::int::Int;
+use crate::Error;
 use crate::gen_ir::{BinaryOp, Cursor, Op, Predicate, TernaryOp, Type, UnaryOp, Value, Values};
 
 impl<'m> Body<'_, 'm, '_> {
     /// The lanes of an integer or of a vector of integers.
     pub fn ints(&mut self, value: ir::Value<'m>) -> Result<SmallVec<[Int; 1]>> {
         let TypeKind::Int(bits) = value.ty().lanes().0.kind() else {
-            return Err(format!("an integer operation cannot take a {}", value.ty()));
+            return Err(Error::Unsupported(format!("an integer operation cannot take a {}", value.ty())));
         };
         Ok(self.get(value)?.chunks(bits.div_ceil(64) as usize).map(|limbs| Int { bits, limbs: limbs.into() }).collect())
     }

@@ -6,6 +6,7 @@ use smallvec::smallvec;
 use super::body::Body;
 use super::convert::as_int;
 use super::{Result, parts};
+use crate::Error;
 use crate::gen_ir::{AtomicOp, BinaryOp, Op, Ordering, Predicate, Scope, Type, Value, Values};
 
 impl<'m> Body<'_, 'm, '_> {
@@ -34,7 +35,7 @@ impl<'m> Body<'_, 'm, '_> {
             LLVMAtomicRMWBinOpFSub => return self.update_loop(inst, BinaryOp::FSub),
             LLVMAtomicRMWBinOpFMax => return self.update_loop(inst, BinaryOp::FMax),
             LLVMAtomicRMWBinOpFMin => return self.update_loop(inst, BinaryOp::FMin),
-            _ => return Err("this kind of atomic update is not supported".into()),
+            _ => return Err(Error::Unsupported("this kind of atomic update is not supported".into())),
         };
         self.atomic_message(inst, op, pointer, &operands)
     }
@@ -70,7 +71,9 @@ fn accessed_type(inst: ir::Value) -> Result<Type> {
         Some(Opcode::LLVMStore) => inst.operand(0).ty(),
         _ => inst.operand(1).ty(),
     };
-    parts::scalar(ty).filter(|ty| ty.bits() >= 32).ok_or_else(|| format!("atomics on {ty} are not supported"))
+    parts::scalar(ty)
+        .filter(|ty| ty.bits() >= 32)
+        .ok_or_else(|| Error::Unsupported(format!("atomics on {ty} are not supported")))
 }
 
 fn ordering(inst: ir::Value) -> Ordering {

@@ -6,7 +6,8 @@ use smallvec::smallvec;
 
 use super::locals::{Locals, round_up};
 use super::{Result, Shared, parts, rare};
-use crate::diagnostics::{Error, place_of, source_name};
+use crate::Error;
+use crate::diagnostics::{BuildError, place_of, source_name};
 use crate::gen_ir::{BlockId, Cursor, Edge, Function, Op, Region, Space, Terminator, Type, Value, Values};
 use crate::llvm_passes::spaces;
 use crate::llvm_passes::spaces::Spaces;
@@ -30,7 +31,7 @@ pub fn lower<'m>(
     shared: &mut Shared<'m, '_>,
     source: ir::Value<'m>,
     kernel: Option<&mut Kernel>,
-) -> Result<Function, Error> {
+) -> Result<Function, BuildError> {
     let mut function = Function::new(source_name(&source.name()));
     let (block, loc) = (function.add_block(), shared.loc(source).unwrap_or_default());
     let mut body = Body {
@@ -44,12 +45,13 @@ pub fn lower<'m>(
         unlikely: rare::Edges::default(),
     };
     let order = reverse_post_order(source);
-    body.declare(source, kernel.as_deref(), &order).map_err(|message| Error::at(source, message))?;
+    body.declare(source, kernel.as_deref(), &order).map_err(|error| BuildError::at(source, error))?;
     for block in order {
         body.at.block = body.blocks[&block];
         for inst in block.instructions().filter(|inst| !inst.is(LLVMPHI)) {
             body.at.loc = body.shared.loc(inst).unwrap_or(body.at.loc);
-            let parts = body.instruction(inst).map_err(|why| Error::At(place_of(inst).or(place_of(source)), why))?;
+            let parts =
+                body.instruction(inst).map_err(|why| BuildError::At(place_of(inst).or(place_of(source)), why))?;
             body.values.insert(inst, parts);
         }
     }
@@ -93,7 +95,7 @@ impl<'m> Body<'_, 'm, '_> {
     pub fn scalar(&mut self, value: ir::Value<'m>) -> Result<Value> {
         match self.held(value)?[..] {
             [only] => Ok(only),
-            _ => Err(format!("an operand of type {} is not supported here", value.ty())),
+            _ => Err(Error::Unsupported(format!("an operand of type {} is not supported here", value.ty()))),
         }
     }
 
@@ -190,7 +192,10 @@ impl<'m> Body<'_, 'm, '_> {
             LLVMShuffleVector => self.shuffle(inst),
             LLVMExtractValue | LLVMInsertValue => self.aggregate_member(inst),
             LLVMCall => self.call(inst),
-            other => Err(format!("the LLVM instruction {} is not supported", &format!("{other:?}")["LLVM".len()..])),
+            other => Err(Error::Unsupported(format!(
+                "the LLVM instruction {} is not supported",
+                &format!("{other:?}")["LLVM".len()..]
+            ))),
         }
     }
 

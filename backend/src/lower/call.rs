@@ -5,6 +5,7 @@ use smallvec::smallvec;
 
 use super::body::Body;
 use super::{Result, parts};
+use crate::Error;
 use crate::diagnostics::source_name;
 use crate::gen_ir::{BinaryOp, Op, Scope, Space, Special, SubGroupOp, TernaryOp, Type, UnaryOp, Values, signature};
 use crate::llvm_passes::opaque::OPAQUE;
@@ -16,7 +17,7 @@ impl<'m> Body<'_, 'm, '_> {
     pub fn call(&mut self, inst: ir::Value<'m>) -> Result<Values> {
         let callee = inst.callee();
         if !callee.is_function() {
-            return Err("calls through pointers are not supported".into());
+            return Err(Error::Unsupported("calls through pointers are not supported".into()));
         }
         if let Some(&id) = self.shared.functions.get(&callee) {
             return self.apply(inst, Op::Call(id));
@@ -27,8 +28,8 @@ impl<'m> Body<'_, 'm, '_> {
         }
         let name = source_name(&symbol);
         let undefined = || match symbol == name {
-            true => format!("undefined function '{name}'"),
-            false => format!("undefined function '{name}', as the overload {symbol}"),
+            true => Error::Invalid(format!("undefined function '{name}'")),
+            false => Error::Invalid(format!("undefined function '{name}', as the overload {symbol}")),
         };
         match name {
             "__gen_printf" => self.printf(inst),
@@ -55,7 +56,7 @@ impl<'m> Body<'_, 'm, '_> {
         let (types, results) = (args.iter().map(|&arg| self.at.ty(arg)).collect::<Vec<_>>(), parts::types(inst.ty())?);
         // A program may declare one of the reserved names itself.
         if !signature::accepts(op, &types, &results) || op == Op::Barrier && self.locals.is_none() {
-            return Err(format!("'{}' cannot be called in this way", inst.callee().name()));
+            return Err(Error::Invalid(format!("'{}' cannot be called in this way", inst.callee().name())));
         }
         Ok(self.at.op_many(op, &args, &results))
     }

@@ -5,6 +5,7 @@ use smallvec::smallvec;
 
 use super::body::Body;
 use super::{Result, parts};
+use crate::Error;
 use crate::gen_ir::Values;
 
 impl<'m> Body<'_, 'm, '_> {
@@ -13,12 +14,15 @@ impl<'m> Body<'_, 'm, '_> {
     }
 
     pub fn constant(&mut self, value: ir::Value<'m>) -> Result<Values> {
-        let unsupported = || format!("a constant of type {} has a form that is not supported", value.ty());
+        let unsupported =
+            || Error::Unsupported(format!("a constant of type {} has a form that is not supported", value.ty()));
         match (value.kind(), value.ty().member_count()) {
             _ if value.is_blank() => self.zeros(value.ty()),
             (LLVMConstantExprValueKind, _) => self.instruction(value),
             (LLVMGlobalVariableValueKind, _) => Ok(smallvec![self.variable(value)?]),
-            (LLVMFunctionValueKind, _) => Err(format!("the address of function '{}' cannot be taken", value.name())),
+            (LLVMFunctionValueKind, _) => {
+                Err(Error::Unsupported(format!("the address of function '{}' cannot be taken", value.name())))
+            }
             (_, Some(count)) => {
                 parts::fields(value.ty())?;
                 let mut parts = Values::new();

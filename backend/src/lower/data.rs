@@ -5,6 +5,7 @@ use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
 use super::Result;
+use crate::Error;
 use crate::gen_ir::Space;
 use crate::limits::DATA_BYTES;
 use crate::llvm_passes::spaces;
@@ -27,7 +28,9 @@ pub fn lay_out<'m>(module: &'m Module) -> Result<(DataSegment, Offsets<'m>)> {
         offsets.insert(variable, offset);
         (segment.size, segment.align) = (offset.saturating_add(size), segment.align.max(align));
         if segment.size > DATA_BYTES {
-            return Err(format!("constant and program-scope variables take more than the limit of {DATA_BYTES} bytes"));
+            return Err(Error::Limit(format!(
+                "constant and program-scope variables take more than the limit of {DATA_BYTES} bytes"
+            )));
         }
         if spaces::declared(variable.ty()) == Some(Space::Global) {
             segment.variable_size += size;
@@ -39,7 +42,12 @@ pub fn lay_out<'m>(module: &'m Module) -> Result<(DataSegment, Offsets<'m>)> {
     segment.bytes = vec![0; written as usize];
     let mut writer = Writer { segment, layout, offsets };
     for (variable, value) in variables {
-        let unknown = || format!("the initial value of '{}' is not known when the program is built", variable.name());
+        let unknown = || {
+            Error::Unsupported(format!(
+                "the initial value of '{}' is not known when the program is built",
+                variable.name()
+            ))
+        };
         writer.write(value, writer.offsets[&variable]).ok_or_else(unknown)?;
     }
     Ok((writer.segment, writer.offsets))

@@ -7,6 +7,7 @@ use super::body::Body;
 use super::convert::as_int;
 use super::int::Int;
 use super::{Result, parts};
+use crate::Error;
 use crate::gen_ir::BinaryOp::*;
 use crate::gen_ir::UnaryOp::*;
 use crate::gen_ir::{BinaryOp, Conversion, Cursor, Op, Predicate, TernaryOp, Type, UnaryOp, Value, Values};
@@ -66,7 +67,9 @@ impl<'m> Body<'_, 'm, '_> {
                 Ok(smallvec![self.at.offset(pointer, excess, -1)])
             }
             [name, _] if let Some(op) = float_function(name) => self.map_op::<1>(inst, Op::Unary(op)),
-            _ => self.integer_intrinsic(inst, &words).unwrap_or_else(|| Err(format!("llvm.{name} is not supported"))),
+            _ => self
+                .integer_intrinsic(inst, &words)
+                .unwrap_or_else(|| Err(Error::Unsupported(format!("llvm.{name} is not supported")))),
         }
     }
 

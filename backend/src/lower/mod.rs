@@ -27,13 +27,14 @@ use cruller_llvm::ir::{self, Layout};
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
-use crate::diagnostics::{Error, Log};
+use crate::Error;
+use crate::diagnostics::{BuildError, Log};
 use crate::gen_ir::{FuncId, Loc};
 use crate::limits::PRIVATE_BYTES;
 use crate::unit::{Kernel, OptLevel, Unit};
 
 /// Why one instruction cannot be lowered.
-type Result<T, E = String> = std::result::Result<T, E>;
+type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What the functions of a module share while they are lowered.
 struct Shared<'m, 'log> {
@@ -57,7 +58,7 @@ impl Shared<'_, '_> {
     }
 }
 
-pub fn module(module: &Module, mut kernels: Vec<Kernel>, level: OptLevel, log: &mut Log) -> Result<Unit, Error> {
+pub fn module(module: &Module, mut kernels: Vec<Kernel>, level: OptLevel, log: &mut Log) -> Result<Unit, BuildError> {
     let (data, variables) = data::lay_out(module)?;
     let mut shared = Shared {
         layout: Layout::of(module),
@@ -80,7 +81,9 @@ pub fn check_private_memory(unit: &Unit, kernel: &Kernel) -> Result<()> {
     let bytes = unit.private_size(kernel);
     if bytes > PRIVATE_BYTES {
         let name = &kernel.name;
-        return Err(format!("kernel '{name}' needs {bytes} bytes of private memory; the limit is {PRIVATE_BYTES}"));
+        return Err(Error::Limit(format!(
+            "kernel '{name}' needs {bytes} bytes of private memory; the limit is {PRIVATE_BYTES}"
+        )));
     }
     Ok(())
 }

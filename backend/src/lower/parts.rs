@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::Result;
 use super::int::limb_type;
+use crate::Error;
 use crate::gen_ir::{Space, Type};
 use crate::limits::VALUE_PARTS;
 use crate::llvm_passes::spaces;
@@ -45,7 +46,7 @@ pub fn lane_bits(ty: ir::Type) -> Result<u32> {
 }
 
 fn append(ty: ir::Type, fields: &mut Fields) -> Result<()> {
-    let too_many = || format!("a value has more than the limit of {VALUE_PARTS} elements");
+    let too_many = || Error::Limit(format!("a value has more than the limit of {VALUE_PARTS} elements"));
     match (scalar(ty), ty.kind(), ty.member_count()) {
         (Some(scalar), ..) => fields.push((scalar, scalar.bits())),
         (_, TypeKind::Void, _) => {}
@@ -54,7 +55,7 @@ fn append(ty: ir::Type, fields: &mut Fields) -> Result<()> {
         }
         (.., Some(count)) if count <= VALUE_PARTS => (0..count).try_for_each(|i| append(ty.member(i), fields))?,
         (.., Some(_)) => return Err(too_many()),
-        _ => return Err(format!("values of type {ty} are not supported")),
+        _ => return Err(Error::Unsupported(format!("values of type {ty} are not supported"))),
     }
     if fields.len() as u64 > VALUE_PARTS {
         return Err(too_many());

@@ -9,6 +9,7 @@ use smallvec::smallvec;
 use super::address::base_of;
 use super::body::Body;
 use super::{Result, data, parts};
+use crate::Error;
 use crate::diagnostics::{Place, place_of};
 use crate::gen_ir::{Op, Predicate, Space, Type, Values};
 use crate::records::printf::{ArgType, Format};
@@ -26,7 +27,8 @@ impl Formats {
         self.table
     }
 
-    fn number(&mut self, text: &[u8], args: &[ArgType]) -> Result<u32> {
+    /// The error is the cause of a warning.
+    fn number(&mut self, text: &[u8], args: &[ArgType]) -> Result<u32, String> {
         let key = (text.to_vec(), args.to_vec());
         if let Some(&number) = self.numbers.get(&key) {
             return Ok(number);
@@ -79,7 +81,7 @@ impl<'m> Body<'_, 'm, '_> {
                     self.ints(argument)?.iter().map(|lane| lane.to(&mut self.at, Type::I64, true)).collect()
                 }
                 (_, Some(_)) if lanes <= 16 => self.held(argument)?,
-                _ => return Err(format!("printf cannot take an argument of type {}", argument.ty())),
+                _ => return Err(Error::Invalid(format!("printf cannot take an argument of type {}", argument.ty()))),
             };
             types.push(ArgType { element: self.at.ty(values[0]), lanes: lanes as u8 });
             words.extend(values);

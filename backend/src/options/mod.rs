@@ -2,6 +2,7 @@
 
 mod words;
 
+use crate::Error;
 use crate::unit::OptLevel;
 
 /// The API call that options were given to.
@@ -60,9 +61,9 @@ const VERSIONS: &[(&str, u32)] = &[("1.0", 100), ("1.1", 110), ("1.2", 120), ("2
 
 impl Options {
     /// The error names the option at fault.
-    pub fn parse(text: impl AsRef<[u8]>, stage: Stage) -> Result<Options, String> {
+    pub fn parse(text: impl AsRef<[u8]>, stage: Stage) -> Result<Options, Error> {
         if text.as_ref().contains(&0) {
-            return Err("the options hold a null byte".into());
+            return Err(Error::Invalid("the options hold a null byte".into()));
         }
         let words = words::split(text.as_ref())?;
         match stage {
@@ -85,14 +86,16 @@ impl Options {
         self.has("-cl-uniform-work-group-size")
     }
 
-    fn for_source(words: Vec<Vec<u8>>) -> Result<Options, String> {
+    fn for_source(words: Vec<Vec<u8>>) -> Result<Options, Error> {
         let mut options = Options::default();
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
             match &*String::from_utf8_lossy(&word) {
                 flag @ ("-D" | "-U" | "-I") => {
                     let value = words.next().filter(|value| !value.is_empty());
-                    options.clang.push([word.clone(), value.ok_or_else(|| format!("{flag} needs a value"))?].concat());
+                    options.clang.push(
+                        [word.clone(), value.ok_or_else(|| Error::Invalid(format!("{flag} needs a value")))?].concat(),
+                    );
                 }
                 "-cl-denorms-are-zero" => options.clang.push("-fdenormal-fp-math-f32=preserve-sign,ieee".into()),
                 "-cl-kernel-arg-info" => options.describes_arguments = true,
@@ -103,18 +106,18 @@ impl Options {
                 flag if IDLE_FLAGS.contains(&flag) || begins(flag, VENDOR_PREFIXES) => {}
                 flag => match flag.strip_prefix("-cl-std=") {
                     Some(name) => options.language = Some(version(name)?),
-                    None => return Err(format!("unknown option '{flag}'")),
+                    None => return Err(Error::Invalid(format!("unknown option '{flag}'"))),
                 },
             }
         }
         Ok(options)
     }
 
-    fn for_link(mut words: Vec<Vec<u8>>) -> Result<Options, String> {
+    fn for_link(mut words: Vec<Vec<u8>>) -> Result<Options, Error> {
         let has = |flag: &str| words.iter().any(|word| word == flag.as_bytes());
         let options = Options { create_library: has("-create-library"), ..Options::default() };
         if has("-enable-link-options") && !options.create_library {
-            return Err("-enable-link-options needs -create-library".into());
+            return Err(Error::Invalid("-enable-link-options needs -create-library".into()));
         }
         // Applications often give one string to both steps, so a link overlooks what only a compilation uses.
         let own = |word: &str| LINK_FLAGS.contains(&word) || matches!(word, "-create-library" | "-enable-link-options");
@@ -133,10 +136,10 @@ fn is_warning(flag: &str) -> bool {
     flag.strip_prefix("-W").is_some_and(|name| !name.is_empty() && !name.contains(','))
 }
 
-fn version(name: &str) -> Result<u32, String> {
+fn version(name: &str) -> Result<u32, Error> {
     let number = name.strip_prefix("CL").or(name.strip_prefix("cl"));
     let known = VERSIONS.iter().find(|(text, _)| Some(*text) == number).map(|&(_, version)| version);
-    known.ok_or_else(|| format!("-cl-std={name} is none of CL1.0, CL1.1, CL1.2, CL2.0 and CL3.0"))
+    known.ok_or_else(|| Error::Invalid(format!("-cl-std={name} is none of CL1.0, CL1.1, CL1.2, CL2.0 and CL3.0")))
 }
 
 #[cfg(test)]
@@ -167,7 +170,7 @@ mod tests {
             ("-enable-link-options", Stage::Link, "needs -create-library"),
             ("-bogus", Stage::Link, "-bogus"),
         ] {
-            assert!(Options::parse(text, stage).unwrap_err().contains(cause), "{text}");
+            assert!(Options::parse(text, stage).unwrap_err().to_string().contains(cause), "{text}");
         }
     }
 }

@@ -3,10 +3,12 @@
 //! The text is not a shell's command line: it holds C character constants and escapes, and paths with any bytes. So a
 //! quote or a backslash is syntax only where it can be nothing else. `docs/compiler.md` gives the rules.
 
+use crate::Error;
+
 /// The most characters that a character constant has room for.
 const CONSTANT_CHARACTERS: usize = 4;
 
-pub fn split(mut text: &[u8]) -> Result<Vec<Vec<u8>>, String> {
+pub fn split(mut text: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
     let mut words: Vec<Vec<u8>> = Vec::new();
     while let Some(first) = text.first() {
         if let Some(rest) = text.strip_prefix(b"\\\n").or(first.is_ascii_whitespace().then(|| &text[1..])) {
@@ -42,7 +44,7 @@ struct Word {
 
 impl Word {
     /// Adds what `text` starts with, and gives the rest.
-    fn take<'a>(&mut self, text: &'a [u8]) -> Result<&'a [u8], String> {
+    fn take<'a>(&mut self, text: &'a [u8]) -> Result<&'a [u8], Error> {
         let (taken, rest) = match text {
             [b'"', rest @ ..] => return self.take_double_quoted(rest),
             [b'\\', b'\n', rest @ ..] => return Ok(rest),
@@ -63,10 +65,10 @@ impl Word {
     }
 
     /// `text` starts just after the opening quote.
-    fn take_double_quoted<'a>(&mut self, mut text: &'a [u8]) -> Result<&'a [u8], String> {
+    fn take_double_quoted<'a>(&mut self, mut text: &'a [u8]) -> Result<&'a [u8], Error> {
         loop {
             text = match text {
-                [] => return Err("the options end inside double quotes".into()),
+                [] => return Err(Error::Invalid("the options end inside double quotes".into())),
                 [b'"', rest @ ..] => return Ok(rest),
                 [b'\\', b'\n', rest @ ..] => rest,
                 [b'\\', byte @ (b'"' | b'\\'), rest @ ..] | [byte, rest @ ..] => {

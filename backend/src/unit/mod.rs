@@ -7,6 +7,7 @@ mod verify;
 use serde::{Deserialize, Serialize};
 
 pub use self::verify::verify;
+use crate::Error;
 use crate::gen_ir::{FuncId, Function, Slot, Space};
 use crate::records::printf::Format;
 
@@ -112,11 +113,13 @@ impl DataSegment {
     }
 
     /// Writes the contents for `address` into a block of `block_size()` zeros.
-    pub fn load(&self, block: &mut [u8], address: u64) -> Result<(), String> {
+    pub fn load(&self, block: &mut [u8], address: u64) -> Result<(), Error> {
         block[..self.bytes.len()].copy_from_slice(&self.bytes);
         for &at in &self.relocations {
-            let word =
-                block.get_mut(at as usize..).and_then(<[u8]>::first_chunk_mut).ok_or("a relocation is out of range")?;
+            let word = block
+                .get_mut(at as usize..)
+                .and_then(<[u8]>::first_chunk_mut)
+                .ok_or_else(|| Error::Invalid("a relocation is out of range".into()))?;
             *word = u64::from_le_bytes(*word).wrapping_add(address).to_le_bytes();
         }
         Ok(())

@@ -37,7 +37,7 @@ fn an_undefined_function_may_be_named_in_dead_code() {
 fn a_bad_format_warns_once_and_obeys_the_warning_options() {
     let source = kernel("for (int i = 0; i < 3; i++)\nprintf(\"%d %d\", i);");
     let outcome = build(&source, "");
-    assert!(outcome.program.is_some());
+    assert!(outcome.program.is_ok());
     assert!(outcome.log.starts_with("program.cl:2: warning: this printf") && outcome.log.lines().count() == 1);
     assert!(clean(build(&source, "-w")).formats.is_empty());
     assert_fails(build(&source, "-Werror"), "program.cl:2: error: this printf");

@@ -141,7 +141,7 @@ fn ptx(source: &str) -> Result<String, String> {
 fn private_bytes_on_a_gpu() {
     let source = |bytes: u32| kernel(&format!("char a[{bytes}]; a[n] = 2; *p = a[*p];"));
     assert!(ptx(&source(512 << 10)).unwrap().contains("[524288]"));
-    assert!(ptx(&source((512 << 10) + 1)).unwrap_err().contains("private memory, over 524288"));
+    assert!(ptx(&source((512 << 10) + 1)).unwrap_err().to_string().contains("private memory, over 524288"));
 }
 
 #[test]

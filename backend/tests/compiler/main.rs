@@ -3,6 +3,7 @@
 mod errors;
 mod input;
 mod instruments;
+mod kinds;
 mod limits;
 mod optimisation;
 mod programs;
@@ -50,7 +51,7 @@ fn clean(outcome: Outcome) -> Arc<Unit> {
 
 #[track_caller]
 fn assert_fails(outcome: Outcome, message: &str) {
-    assert!(outcome.program.is_none(), "built, where '{message}' was expected");
+    assert!(outcome.program.is_err(), "built, where '{message}' was expected");
     assert!(outcome.log.contains(message), "'{message}' is not in: {:.400}", outcome.log);
 }
 

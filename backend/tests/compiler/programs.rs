@@ -60,7 +60,7 @@ fn bad_llvm_input_is_refused() {
         ("target triple = \"x86_64-unknown-linux-gnu\"", "must be for 'spir64'"),
         ("define i32 @f() { %x = add i32 %x, 1\n ret i32 %x }", "not valid"),
     ] {
-        assert!(Program::from_llvm(text.as_bytes()).unwrap_err().contains(message), "{text}");
+        assert!(Program::from_llvm(text.as_bytes()).unwrap_err().to_string().contains(message), "{text}");
     }
     assert_fails(from_llvm("define spir_kernel void @k(ptr %p) { ret void }"), "cannot take argument 0");
     let quad =

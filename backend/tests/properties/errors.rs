@@ -8,7 +8,7 @@ fn every_cut_or_changed_binary_is_refused() {
     let good = binary::write(&[(*b"ONE ", b"first"), (*b"TWO ", b"")]);
     assert_eq!(Container::parse(&good).unwrap().section(*b"ONE "), Some(&b"first"[..]));
     for at in 0..good.len() {
-        assert!(Container::parse(&good[..at]).unwrap_err().contains("truncated"));
+        assert!(Container::parse(&good[..at]).unwrap_err().to_string().contains("truncated"));
         let mut changed = good.clone();
         changed[at] ^= 2;
         let cause = match at {
@@ -17,7 +17,7 @@ fn every_cut_or_changed_binary_is_refused() {
             12..20 => "bytes",
             _ => "checksum",
         };
-        assert!(Container::parse(&changed).unwrap_err().contains(cause), "byte {at}");
+        assert!(Container::parse(&changed).unwrap_err().to_string().contains(cause), "byte {at}");
     }
 }
 

@@ -197,7 +197,7 @@ fn options(input: &[u8]) {
     for stage in [Stage::Build, Stage::Compile, Stage::Link] {
         match Options::parse(input, stage) {
             Ok(options) => assert_eq!(Options::parse([b" \t", input, b"\t"].concat(), stage), Ok(options)),
-            Err(message) => assert!(!message.is_empty()),
+            Err(message) => assert!(!message.to_string().is_empty()),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use opencl_sys::{CL_OUT_OF_RESOURCES, cl_int};
+use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, cl_int};
 
 #[derive(Debug)]
 pub struct Error {
@@ -38,6 +38,16 @@ macro_rules! ensure {
 }
 
 pub(crate) use {bail, ensure, error};
+
+impl Error {
+    /// Takes the code for a lack of host memory, if that is the compiler's error behind this one.
+    pub fn caused_by(self, cause: &cruller_backend::Error) -> Error {
+        match cause {
+            cruller_backend::Error::NoMemory(_) => error!(CL_OUT_OF_HOST_MEMORY, "{}", self.cause),
+            _ => self,
+        }
+    }
+}
 
 /// Runs `work`, and turns a panic into an error.
 pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {

@@ -33,6 +33,18 @@ fn the_log_goes_to_standard_error_only_when_asked_for() {
     assert_eq!(Child::new(fail).env("CRULLER_LOG", "").run().stderr, "");
 }
 
+fn a_build_with_no_room_for_the_compiler_is_out_of_host_memory() {
+    cpu_only("a GPU's driver maps memory as it likes");
+    Child::new(|| {
+        let program = ok(session().program_from_source(b"kernel void run() {}"));
+        set_limit(libc::RLIMIT_AS, (memory_kib("VmSize") << 10) + (100 << 20));
+        assert_eq!(program.build("").map_err(|error| error.status), Err(CL_OUT_OF_HOST_MEMORY));
+        assert_contains(&ok(program.log()), "error: no memory for the compiler's stack");
+    })
+    .env("CRULLER_CACHE", "off")
+    .run();
+}
+
 fn sizes_that_overflow_are_refused() {
     const HUGE: usize = usize::MAX - 3;
     let (buffer, mut host) = (Buffer::<u8>::zeros(256), [0u8; 256]);
@@ -126,6 +138,7 @@ fn absent_features_say_so() {
 cases![once:
     the_context_callback_hears_the_cause,
     the_log_goes_to_standard_error_only_when_asked_for,
+    a_build_with_no_room_for_the_compiler_is_out_of_host_memory,
     sizes_that_overflow_are_refused,
     buffers_past_the_size_of_memory_are_refused,
     a_limit_on_address_space_gives_an_error,

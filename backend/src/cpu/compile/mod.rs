@@ -61,7 +61,7 @@ pub struct Layout {
 pub fn finish<T>(
     subject: Subject,
     job: Job,
-    emit: impl FnOnce(&mut Codegen, &Module) -> Result<T, String>,
+    emit: impl FnOnce(&mut Codegen, &Module) -> Result<T, cruller_llvm::Error>,
 ) -> Result<(Layout, T), Error> {
     let Subject { compiler, kernel, properties, unit } = subject;
     let Job { variant, functions, cycles_per_item, likes_tiles } = job;

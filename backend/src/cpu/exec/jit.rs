@@ -7,12 +7,14 @@ use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+use cruller_llvm::on_big_stack;
 use cruller_sync::Mutex;
 use inkwell::llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use inkwell::llvm_sys::error::{LLVMConsumeError, LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use inkwell::llvm_sys::orc2::lljit::*;
 use inkwell::llvm_sys::orc2::*;
 
+use crate::Error;
 use crate::cpu::codegen::dispatch::{ENTRY_NAME, Entry};
 
 /// Declares the functions that LLVM calls where the CPU lacks an instruction, and lists their addresses.
@@ -59,7 +61,7 @@ unsafe impl Send for Library {}
 // SAFETY: as above.
 unsafe impl Sync for Library {}
 
-fn check(error: LLVMErrorRef) -> Result<(), String> {
+fn check(error: LLVMErrorRef) -> Result<(), Error> {
     if error.is_null() {
         return Ok(());
     }
@@ -68,12 +70,12 @@ fn check(error: LLVMErrorRef) -> Result<(), String> {
         let message = LLVMGetErrorMessage(error);
         let text = format!("the code could not be loaded: {}", CStr::from_ptr(message).to_string_lossy());
         LLVMDisposeErrorMessage(message);
-        Err(text)
+        Err(Error::Bug(text))
     }
 }
 
 impl Jit {
-    pub fn new() -> Result<Jit, String> {
+    pub fn new() -> Result<Jit, Error> {
         cruller_llvm::initialise_targets();
         let mut jit = null_mut();
         // SAFETY: a null builder asks for the host's defaults.
@@ -81,12 +83,18 @@ impl Jit {
         Ok(Jit(Mutex::new(Session { jit, empty: Vec::new(), created: 0 })))
     }
 
-    pub fn load(self: &Arc<Jit>, object: &[u8]) -> Result<Loaded, String> {
-        let library = self.0.lock().empty_library()?;
+    /// The guard lies inside the lock, so that a fatal error in ORC does not leave it taken.
+    fn with_session<T>(&self, work: impl FnOnce(&mut Session) -> Result<T, Error>) -> Result<T, Error> {
+        let mut session = self.0.lock();
+        on_big_stack(|| work(&mut session))?
+    }
+
+    pub fn load(self: &Arc<Jit>, object: &[u8]) -> Result<Loaded, Error> {
+        let library = self.with_session(Session::empty_library)?;
         // SAFETY: the library is live, and this thread alone has it.
         let tracker = unsafe { LLVMOrcJITDylibCreateResourceTracker(library) };
         let library = Library { jit: Arc::clone(self), library, tracker };
-        let address = self.0.lock().link(&library, object)?;
+        let address = self.with_session(|session| session.link(&library, object))?;
         // SAFETY: the code generator gave the entry this signature.
         let entry = unsafe { std::mem::transmute::<usize, Entry>(address as usize) };
         Ok(Loaded { entry, stack_bytes: STACK_PER_OBJECT_BYTE * object.len(), _library: library })
@@ -94,7 +102,7 @@ impl Jit {
 }
 
 impl Session {
-    fn empty_library(&mut self) -> Result<LLVMOrcJITDylibRef, String> {
+    fn empty_library(&mut self) -> Result<LLVMOrcJITDylibRef, Error> {
         if let Some(library) = self.empty.pop() {
             return Ok(library);
         }
@@ -121,7 +129,7 @@ impl Session {
     }
 
     /// Gives the entry's address.
-    fn link(&self, library: &Library, object: &[u8]) -> Result<u64, String> {
+    fn link(&self, library: &Library, object: &[u8]) -> Result<u64, Error> {
         extern "C" fn found(
             error: LLVMErrorRef,
             symbols: LLVMOrcCSymbolMapPairs,
@@ -129,9 +137,9 @@ impl Session {
             result: *mut std::ffi::c_void,
         ) {
             // SAFETY: without an error there is the one symbol that was asked for; `result` is `link`'s own.
-            unsafe { *result.cast::<Result<u64, String>>() = check(error).map(|()| (*symbols).Sym.Address) }
+            unsafe { *result.cast::<Result<u64, Error>>() = check(error).map(|()| (*symbols).Sym.Address) }
         }
-        let mut result = Err("the code could not be loaded".to_owned());
+        let mut result = Err(Error::Bug("the code could not be loaded".into()));
         // SAFETY: ORC takes over the buffer and the name. It has no threads of its own, so `found` runs before the
         // lookup returns.
         unsafe {

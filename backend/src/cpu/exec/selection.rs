@@ -17,6 +17,10 @@ use crate::cpu::select::tuner::{Loser, Tuner};
 use crate::cpu::variant::Variant;
 use crate::{Dump, Error, Launch};
 
+#[cfg(test)]
+#[path = "failed_trials.rs"]
+mod failed_trials;
+
 const PURPOSE: &str = "cpu selection";
 const CYCLES_PER_NANOSECOND: f32 = 3.0;
 /// The share of a class's first launch that runs ahead of the rest, to find out whether it is a long one.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use cruller_llvm::on_big_stack;
 use cruller_sync::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -48,7 +49,8 @@ impl Store<'_> {
         let (layout, compile_nanoseconds, object) = match self.read("cpu code", variant) {
             Some(saved) => saved,
             None => {
-                let compiled = self.compile(choice())?;
+                // A fatal error in LLVM must stop short of this frame, which holds the lock.
+                let compiled = on_big_stack(|| self.compile(choice()))??;
                 self.write("cpu code", variant, &compiled);
                 compiled
             }

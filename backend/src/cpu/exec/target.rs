@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cruller_llvm::on_big_stack;
 use cruller_sync::OnceLock;
 
 use super::jit::Jit;
@@ -52,6 +53,6 @@ impl Target {
     }
 
     pub(super) fn jit(&self) -> Result<&Arc<Jit>, Error> {
-        self.jit.get_or_init(|| Ok(Arc::new(Jit::new()?))).as_ref().map_err(Clone::clone)
+        self.jit.get_or_init(|| Ok(Arc::new(on_big_stack(Jit::new)??))).as_ref().map_err(Clone::clone)
     }
 }

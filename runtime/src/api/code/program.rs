@@ -123,7 +123,7 @@ fn read_llvm(path: &Path) -> Result<backend::Program> {
     let is_special = path.metadata().is_ok_and(|metadata| !metadata.is_file());
     ensure!(!is_special, CL_INVALID_VALUE, "{name} is no regular file");
     let bytes = fs::read(path).map_err(|cause| error!(CL_INVALID_VALUE, "cannot read {name}: {cause}"))?;
-    backend::Program::from_llvm(&bytes).map_err(|cause| error!(CL_INVALID_BINARY, "{name}: {cause}"))
+    backend::Program::from_llvm(&bytes).map_err(|cause| error!(CL_INVALID_BINARY, "{name}: {cause}").caused_by(&cause))
 }
 
 pub unsafe extern "C" fn clGetProgramInfo(

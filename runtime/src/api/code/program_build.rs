@@ -36,7 +36,8 @@ fn chosen(devices: &List<Handle<Device>>, all: &[Arc<Device>]) -> Result<Vec<Arc
 
 /// Whether the compiler ran, as opposed to the call being refused.
 fn was_attempted(result: &Result) -> bool {
-    let failures = [CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_LINK_PROGRAM_FAILURE];
+    let failures =
+        [CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_LINK_PROGRAM_FAILURE, CL_OUT_OF_HOST_MEMORY];
     result.as_ref().err().is_none_or(|error| failures.contains(&error.code))
 }
 

@@ -226,11 +226,11 @@ impl Build {
     /// Takes the compiler's outcome, and loads it if it is an executable.
     fn accept(&mut self, outcome: Outcome, device: &Arc<Device>, stage: Stage) -> Result {
         self.log = outcome.log;
-        let program = outcome.program.ok_or_else(|| failure(stage, &self.log))?;
+        let program = outcome.program.map_err(|cause| failure(stage, &self.log).caused_by(&cause))?;
         if let Some(unit) = program.unit() {
             let module = device.driver.load(&program, device.environment()).map_err(|error| {
                 self.log += &format!("error: {}\n", error.cause);
-                failure(stage, &self.log)
+                if error.code == CL_OUT_OF_HOST_MEMORY { error } else { failure(stage, &self.log) }
             })?;
             self.executable = Some(Executable { device: Arc::clone(device), unit: Arc::clone(unit), module });
         }
@@ -239,7 +239,7 @@ impl Build {
     }
 }
 
-fn bad_options(stage: Stage, cause: &str) -> Error {
+fn bad_options(stage: Stage, cause: &backend::Error) -> Error {
     match stage {
         Stage::Build => error!(CL_INVALID_BUILD_OPTIONS, "{cause}"),
         Stage::Compile => error!(CL_INVALID_COMPILER_OPTIONS, "{cause}"),

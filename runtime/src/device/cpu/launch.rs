@@ -37,7 +37,7 @@ impl CpuModule {
     pub fn new(target: &Arc<Target>, program: &Program, environment: &Environment) -> Result<Self> {
         let (unit, cache) = program.to_load(environment).expect("only executables are loaded");
         let executable = Executable::new(target, Arc::clone(&unit), cache)
-            .map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"))?;
+            .map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}").caused_by(&cause))?;
         Ok(Self { target: Arc::clone(target), unit, executable })
     }
 
@@ -158,7 +158,8 @@ impl CpuModule {
         // SAFETY: `arguments` holds as many bytes as the originals.
         let args = unsafe { std::slice::from_raw_parts(arguments.address() as *const u8, invocation.args.len()) };
         let plan = self.executable.reference_plan(invocation.kernel, &invocation.launch(), copies.address(data.start));
-        let plan = plan.map_err(|cause| error!(CL_OUT_OF_RESOURCES, "the cross-check's code failed: {cause}"))?;
+        let plan = plan
+            .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "the cross-check's code failed: {cause}").caused_by(&cause))?;
         let (copied, chunks) = (Invocation { args, ..*invocation }, Chunks::new(plan.tasks(), thread_count(), 1));
         // SAFETY: the arguments name the copies, and the plan does not print.
         let work = || unsafe { self.work(&copied, &plan, None, || chunks.take()) }.map(drop);
@@ -205,7 +206,7 @@ impl Module for CpuModule {
 
     fn prepare(&self, invocation: &Invocation) -> Result<Prepared> {
         let selection = self.executable.select(invocation.kernel, &invocation.launch());
-        Ok(Some(selection.map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?))
+        Ok(Some(selection.map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}").caused_by(&cause))?))
     }
 
     fn urgency(&self, invocation: &Invocation) -> Urgency {

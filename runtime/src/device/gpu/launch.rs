@@ -159,7 +159,10 @@ impl GpuModule {
             return Ok(loaded);
         }
         let start = now();
-        let code = self.executable.code(kernel, &variant).map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
+        let code = self
+            .executable
+            .code(kernel, &variant)
+            .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}").caused_by(&cause))?;
         let loaded = Arc::new(Loaded::new(self.context, variant, code)?);
         self.record(Activity::Compile, kernel, &loaded.variant, start);
         variants.push(Arc::clone(&loaded));
