@@ -1,6 +1,5 @@
 // Edits to a module that the C API lacks.
 
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -32,17 +31,6 @@ void cruller_erase_assembly(CallBase *statement) {
         BranchInst::Create(jump->getDefaultDest(), jump->getIterator());
     }
     statement->eraseFromParent();
-}
-
-// Gives null if the two types cannot share a register.
-Value *cruller_reinterpret(IRBuilder<> *builder, Value *value, Type *type) {
-    if (value->getType()->isIntegerTy() && type->isIntegerTy())
-        return builder->CreateZExtOrTrunc(value, type);
-    if (value->getType()->isPointerTy() && type->isPointerTy())
-        return builder->CreatePointerBitCastOrAddrSpaceCast(value, type);
-    if (!CastInst::isBitOrNoopPointerCastable(value->getType(), type, builder->GetInsertBlock()->getDataLayout()))
-        return nullptr;
-    return builder->CreateBitOrPointerCast(value, type);
 }
 
 void cruller_promote_variable(AllocaInst *variable) {

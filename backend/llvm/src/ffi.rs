@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
-use inkwell::llvm_sys::prelude::{LLVMBuilderRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef};
+use inkwell::llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use inkwell::llvm_sys::target_machine::LLVMTargetMachineRef;
 
 /// Borrowed bytes.
@@ -66,7 +66,6 @@ unsafe extern "C" {
     pub fn cruller_clone_function(function: LLVMValueRef) -> LLVMValueRef;
     pub fn cruller_erase_alias(alias: LLVMValueRef);
     pub fn cruller_erase_assembly(statement: LLVMValueRef);
-    pub fn cruller_reinterpret(builder: LLVMBuilderRef, value: LLVMValueRef, ty: LLVMTypeRef) -> LLVMValueRef;
     pub fn cruller_promote_variable(variable: LLVMValueRef);
     pub fn cruller_split_before(instruction: LLVMValueRef);
 

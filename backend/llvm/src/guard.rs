@@ -14,8 +14,9 @@
 //! - have lent a local to anything that outlives it, such as a scoped thread or a handler.
 //!
 //! Code that must do one of these calls `on_big_stack` again inside it, which costs one `setjmp`. The stack pool, the
-//! fork section and the handler of [`checked`] lie outside the guard in this way. Every function of this crate that
-//! returns an [`Error`] has its own guard. What failed may be left half changed: drop it, and use it no further.
+//! fork section and the handler of [`checked`] lie outside the guard in this way. In this crate, clang, reading,
+//! linking, passes and code generation each have a guard of their own. A module or a code generator that was in use
+//! may be left half changed, so its owner only drops it.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};

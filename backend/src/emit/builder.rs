@@ -1,176 +1,22 @@
-//! An LLVM builder with untyped handles: types, constants, functions and blocks.
+//! The one LLVM builder: its types, functions, blocks and metadata. `instructions.rs` has its instructions.
 //!
-//! The same code writes an operation for a scalar and for a vector, which inkwell's typed values do not allow.
-//! Handles are valid for as long as the builder's context, and the targets keep none beyond the builder.
+//! The same code writes an operation for a scalar and for a vector, and takes any value that a module may hold.
+//! Inkwell's typed values allow neither.
 
 use std::ffi::{CStr, CString};
+use std::marker::PhantomData;
 
+use cruller_llvm::ir;
 use inkwell::attributes::Attribute;
+use inkwell::llvm_sys::LLVMAttributeFunctionIndex;
 use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use inkwell::llvm_sys::prelude::*;
-use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMLinkage, LLVMTypeKind};
 use inkwell::module::Module;
 
+use super::handles::{Argument, Context, Label, Ty, V, function_type, raw};
 use crate::Error;
 use crate::gen_ir::Type;
-
-/// Calls LLVM's C API with handles from this builder.
-macro_rules! llvm {
-    ($call:expr) => {
-        // SAFETY: every handle comes from the builder's context, which is alive, and each slice outlives the call.
-        unsafe { $call }
-    };
-}
-pub(super) use llvm;
-
-/// A value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct V(pub(super) LLVMValueRef);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Ty(pub(super) LLVMTypeRef);
-
-/// A basic block.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(transparent)]
-pub struct Label(pub(super) LLVMBasicBlockRef);
-
-/// The C API takes arrays through mutable pointers, but only reads them.
-pub(super) fn raw<Handle, Raw>(handles: &[Handle]) -> *mut Raw {
-    handles.as_ptr().cast_mut().cast()
-}
-
-pub(super) fn function_type(params: &[Ty], result: Ty) -> LLVMTypeRef {
-    llvm!(LLVMFunctionType(result.0, raw(params), params.len() as u32, 0))
-}
-
-/// Takes a name without the suffixes of its overloads.
-pub(super) fn intrinsic_id(name: &str) -> u32 {
-    let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
-    assert_ne!(id, 0, "LLVM has no intrinsic {name}");
-    id
-}
-
-impl Ty {
-    /// 0 for a scalar.
-    pub fn lanes(self) -> u32 {
-        llvm!(if LLVMGetTypeKind(self.0) == LLVMTypeKind::LLVMVectorTypeKind { LLVMGetVectorSize(self.0) } else { 0 })
-    }
-
-    /// 0 for anything but a struct.
-    pub fn fields(self) -> usize {
-        let is_struct = llvm!(LLVMGetTypeKind(self.0)) == LLVMTypeKind::LLVMStructTypeKind;
-        if is_struct { llvm!(LLVMCountStructElementTypes(self.0)) as usize } else { 0 }
-    }
-
-    pub fn element(self) -> Ty {
-        if self.lanes() == 0 { self } else { Ty(llvm!(LLVMGetElementType(self.0))) }
-    }
-
-    /// A vector of this scalar type, or the scalar itself for 0 lanes.
-    pub fn vector(self, lanes: u32) -> Ty {
-        if lanes == 0 { self } else { Ty(llvm!(LLVMVectorType(self.0, lanes))) }
-    }
-
-    pub fn array(self, count: u64) -> Ty {
-        Ty(llvm!(LLVMArrayType2(self.0, count)))
-    }
-
-    /// The width of an element.
-    pub fn bits(self) -> u32 {
-        match llvm!(LLVMGetTypeKind(self.element().0)) {
-            LLVMTypeKind::LLVMIntegerTypeKind => llvm!(LLVMGetIntTypeWidth(self.element().0)),
-            LLVMTypeKind::LLVMHalfTypeKind => 16,
-            LLVMTypeKind::LLVMFloatTypeKind => 32,
-            _ => 64,
-        }
-    }
-
-    /// The size of the whole scalar or vector.
-    pub fn bytes(self) -> u32 {
-        (self.bits() * self.lanes().max(1)).div_ceil(8)
-    }
-
-    pub fn is_pointer(self) -> bool {
-        llvm!(LLVMGetTypeKind(self.element().0)) == LLVMTypeKind::LLVMPointerTypeKind
-    }
-
-    pub fn zero(self) -> V {
-        V(llvm!(LLVMConstNull(self.0)))
-    }
-
-    pub fn undefined(self) -> V {
-        V(llvm!(LLVMGetUndef(self.0)))
-    }
-
-    /// An integer constant, in every lane.
-    pub fn int(self, value: i64) -> V {
-        let bits = value as u64 & u64::MAX >> 64_u32.saturating_sub(self.bits());
-        self.filled(V(llvm!(LLVMConstInt(self.element().0, bits, 0))))
-    }
-
-    /// A floating-point constant, in every lane.
-    pub fn float(self, value: f64) -> V {
-        self.filled(V(llvm!(LLVMConstReal(self.element().0, value))))
-    }
-
-    /// A vector of integer constants, given each lane's.
-    pub fn ints(self, lane_value: impl Fn(u32) -> i64) -> V {
-        V::constant_vector(&(0..self.lanes()).map(|lane| self.element().int(lane_value(lane))).collect::<Vec<_>>())
-    }
-
-    fn filled(self, element: V) -> V {
-        if self.lanes() == 0 { element } else { V::constant_vector(&vec![element; self.lanes() as usize]) }
-    }
-}
-
-impl V {
-    pub fn ty(self) -> Ty {
-        Ty(llvm!(LLVMTypeOf(self.0)))
-    }
-
-    pub fn lanes(self) -> u32 {
-        self.ty().lanes()
-    }
-
-    pub fn is_constant(self) -> bool {
-        llvm!(LLVMIsConstant(self.0)) != 0
-    }
-
-    pub fn constant_vector(elements: &[V]) -> V {
-        V(llvm!(LLVMConstVector(raw(elements), elements.len() as u32)))
-    }
-
-    /// A function's parameter.
-    pub fn param(self, index: usize) -> V {
-        V(llvm!(LLVMGetParam(self.0, index as u32)))
-    }
-
-    /// For a load, a store, an `alloca` or a variable.
-    pub fn aligned(self, bytes: u32) -> V {
-        llvm!(LLVMSetAlignment(self.0, bytes));
-        self
-    }
-
-    pub fn volatile(self, volatile: bool) -> V {
-        llvm!(LLVMSetVolatile(self.0, volatile.into()));
-        self
-    }
-
-    /// Makes a function an entry point of a PTX module.
-    pub fn ptx_kernel(self) -> V {
-        llvm!(LLVMSetFunctionCallConv(self.0, LLVMCallConv::LLVMPTXKernelCallConv as u32));
-        self
-    }
-
-    /// Hides a function from other objects.
-    pub fn internal(self) -> V {
-        llvm!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage));
-        self
-    }
-}
 
 /// Fails if a target has written an invalid module, which LLVM would turn into wrong code or a crash. A debug build
 /// adds the module's text.
@@ -181,51 +27,74 @@ pub fn verify_module(module: &Module) -> Result<(), Error> {
     })
 }
 
+/// **Invariant:** `raw` is this value's own, and belongs to the context of `module`, which is borrowed for `'a`.
 pub struct Builder<'a> {
-    pub(super) context: LLVMContextRef,
+    pub(super) context: Context,
     pub(super) module: LLVMModuleRef,
     pub(super) raw: LLVMBuilderRef,
     /// Among which threads atomic operations are atomic, if not among all.
     pub(super) atomic_scope: Option<u32>,
-    lifetime: std::marker::PhantomData<&'a ()>,
+    lifetime: PhantomData<&'a ()>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(module: &'a Module) -> Builder<'a> {
-        let module = module.as_mut_ptr();
-        let context = llvm!(LLVMGetModuleContext(module));
-        let raw = llvm!(LLVMCreateBuilderInContext(context));
-        Builder { context, module, raw, atomic_scope: None, lifetime: std::marker::PhantomData }
+        let context = Context(module.get_context().raw());
+        let raw = context.call(LLVMCreateBuilderInContext);
+        Builder { context, module: module.as_mut_ptr(), raw, atomic_scope: None, lifetime: PhantomData }
+    }
+
+    /// Inserts before an instruction of the module. What it inserts takes that instruction's source line.
+    pub fn before(module: &'a Module, instruction: ir::Value) -> Builder<'a> {
+        let builder = Builder::new(module);
+        builder.move_before(instruction);
+        builder
+    }
+
+    pub(super) fn move_before(&self, instruction: ir::Value) {
+        // SAFETY: the builder and the instruction are live.
+        unsafe {
+            LLVMPositionBuilderBefore(self.raw, instruction.as_ptr());
+            LLVMSetCurrentDebugLocation2(self.raw, LLVMInstructionGetDebugLoc(instruction.as_ptr()));
+        }
+    }
+
+    /// The handle that passes use, for a value of this builder's.
+    pub fn value(&self, value: V) -> ir::Value<'a> {
+        // SAFETY: the value is of the module that the builder borrows.
+        unsafe { ir::Value::from_ptr(value.0) }
     }
 
     /// Takes one of the target's names for a `syncscope`.
     pub fn with_atomic_scope(mut self, name: &str) -> Self {
-        self.atomic_scope = Some(llvm!(LLVMGetSyncScopeID(self.context, name.as_ptr().cast(), name.len())));
+        // SAFETY: the context is live, and the name has this length.
+        self.atomic_scope = Some(unsafe { LLVMGetSyncScopeID(self.context.0, name.as_ptr().cast(), name.len()) });
         self
     }
 
     pub fn int_type(&self, bits: u32) -> Ty {
-        Ty(llvm!(LLVMIntTypeInContext(self.context, bits)))
+        Ty(self.context.call_with(LLVMIntTypeInContext, bits))
     }
 
     pub fn pointer_type(&self, address_space: u32) -> Ty {
-        Ty(llvm!(LLVMPointerTypeInContext(self.context, address_space)))
+        Ty(self.context.call_with(LLVMPointerTypeInContext, address_space))
     }
 
     pub fn void_type(&self) -> Ty {
-        Ty(llvm!(LLVMVoidTypeInContext(self.context)))
+        Ty(self.context.call(LLVMVoidTypeInContext))
     }
 
     pub fn struct_type(&self, fields: &[Ty]) -> Ty {
-        Ty(llvm!(LLVMStructTypeInContext(self.context, raw(fields), fields.len() as u32, 0)))
+        // SAFETY: the types are live, and the list has this length.
+        Ty(unsafe { LLVMStructTypeInContext(self.context.0, raw(fields), fields.len() as u32, 0) })
     }
 
     /// The type of one lane. Pointers are in address space 0.
     pub fn ty(&self, ty: Type) -> Ty {
         match ty {
-            Type::F16 => Ty(llvm!(LLVMHalfTypeInContext(self.context))),
-            Type::F32 => Ty(llvm!(LLVMFloatTypeInContext(self.context))),
-            Type::F64 => Ty(llvm!(LLVMDoubleTypeInContext(self.context))),
+            Type::F16 => Ty(self.context.call(LLVMHalfTypeInContext)),
+            Type::F32 => Ty(self.context.call(LLVMFloatTypeInContext)),
+            Type::F64 => Ty(self.context.call(LLVMDoubleTypeInContext)),
             Type::Ptr(_) => self.pointer_type(0),
             _ => self.int_type(ty.bits()),
         }
@@ -241,53 +110,67 @@ impl<'a> Builder<'a> {
 
     pub fn add_function(&self, name: &str, params: &[Ty], result: Ty) -> V {
         let name = CString::new(name.replace('\0', "")).unwrap_or_default();
-        V(llvm!(LLVMAddFunction(self.module, name.as_ptr(), function_type(params, result))))
+        // SAFETY: the module is live, and the name is a C string.
+        V(unsafe { LLVMAddFunction(self.module, name.as_ptr(), function_type(params, result)) })
+    }
+
+    /// The function of this name, which is declared with these types if it is new.
+    pub fn declare(&self, name: &str, params: &[Ty], result: Ty) -> V {
+        // SAFETY: the module is live, and the name has this length.
+        let known = unsafe { LLVMGetNamedFunctionWithLength(self.module, name.as_ptr().cast(), name.len()) };
+        if known.is_null() { self.add_function(name, params, result) } else { V(known) }
     }
 
     pub(super) fn attribute(&self, name: &str, value: u64) -> LLVMAttributeRef {
-        llvm!(LLVMCreateEnumAttribute(self.context, Attribute::get_named_enum_kind_id(name), value))
+        // SAFETY: the context is live.
+        unsafe { LLVMCreateEnumAttribute(self.context.0, Attribute::get_named_enum_kind_id(name), value) }
     }
 
     /// Adds one of LLVM's named attributes to a function, or to one of its parameters.
     pub fn add_attribute(&self, function: V, param: Option<u32>, name: &str, value: u64) {
-        let attribute = self.attribute(name, value);
-        llvm!(LLVMAddAttributeAtIndex(
-            function.0,
-            param.map_or(LLVMAttributeFunctionIndex, |index| index + 1),
-            attribute
-        ));
+        let index = param.map_or(LLVMAttributeFunctionIndex, |index| index + 1);
+        // SAFETY: the function and the attribute are live.
+        unsafe { LLVMAddAttributeAtIndex(function.0, index, self.attribute(name, value)) }
     }
 
     /// Makes a pointer parameter stand for a copy of the value of this type that it points to.
     pub fn pass_by_value(&self, function: V, param: u32, ty: Ty) {
         let kind = Attribute::get_named_enum_kind_id("byval");
-        llvm!(LLVMAddAttributeAtIndex(function.0, param + 1, LLVMCreateTypeAttribute(self.context, kind, ty.0)));
+        // SAFETY: the handles are live, and this attribute holds a type.
+        unsafe { LLVMAddAttributeAtIndex(function.0, param + 1, LLVMCreateTypeAttribute(self.context.0, kind, ty.0)) }
     }
 
     /// Declares a variable of unknown size.
     pub fn add_external_bytes(&self, name: &CStr, address_space: u32) -> V {
-        V(llvm!(LLVMAddGlobalInAddressSpace(self.module, self.int_type(8).array(0).0, name.as_ptr(), address_space)))
+        // SAFETY: the module is live, and the name is a C string.
+        V(unsafe {
+            LLVMAddGlobalInAddressSpace(self.module, self.int_type(8).array(0).0, name.as_ptr(), address_space)
+        })
     }
 
     pub fn add_string_attribute(&self, function: V, name: &CStr, value: &CStr) {
-        llvm!(LLVMAddTargetDependentFunctionAttr(function.0, name.as_ptr(), value.as_ptr()));
+        // SAFETY: the function is live, and both are C strings.
+        unsafe { LLVMAddTargetDependentFunctionAttr(function.0, name.as_ptr(), value.as_ptr()) }
     }
 
     pub fn add_label(&self, function: V) -> Label {
-        Label(llvm!(LLVMAppendBasicBlockInContext(self.context, function.0, c"".as_ptr())))
+        // SAFETY: the function is live, and the name is a C string.
+        Label(unsafe { LLVMAppendBasicBlockInContext(self.context.0, function.0, c"".as_ptr()) })
     }
 
     /// A new block in the function that is being written.
     pub fn new_label(&self) -> Label {
-        self.add_label(V(llvm!(LLVMGetBasicBlockParent(self.here().0))))
+        self.add_label(V(self.here().call(LLVMGetBasicBlockParent)))
     }
 
     pub fn here(&self) -> Label {
-        Label(llvm!(LLVMGetInsertBlock(self.raw)))
+        // SAFETY: the builder is live.
+        Label(unsafe { LLVMGetInsertBlock(self.raw) })
     }
 
     pub fn move_to(&self, label: Label) {
-        llvm!(LLVMPositionBuilderAtEnd(self.raw, label.0));
+        // SAFETY: the builder and the block are live.
+        unsafe { LLVMPositionBuilderAtEnd(self.raw, label.0) }
     }
 
     /// Writes at the end of another block, which has no terminator yet.
@@ -300,24 +183,31 @@ impl<'a> Builder<'a> {
     }
 
     pub fn metadata_string(&self, text: &str) -> V {
-        let text = llvm!(LLVMMDStringInContext2(self.context, text.as_ptr().cast(), text.len()));
-        V(llvm!(LLVMMetadataAsValue(self.context, text)))
+        let context = self.context.0;
+        // SAFETY: the context is live, and the text has this length.
+        V(unsafe { LLVMMetadataAsValue(context, LLVMMDStringInContext2(context, text.as_ptr().cast(), text.len())) })
     }
 
     pub fn metadata(&self, items: &[V]) -> V {
-        let items: Vec<LLVMMetadataRef> = items.iter().map(|item| llvm!(LLVMValueAsMetadata(item.0))).collect();
-        V(llvm!(LLVMMetadataAsValue(self.context, LLVMMDNodeInContext2(self.context, raw(&items), items.len()))))
+        let (context, items) =
+            (self.context.0, Vec::from_iter(items.iter().map(|item| item.call(LLVMValueAsMetadata))));
+        // SAFETY: the context is live and owns the items, and the list has this length.
+        V(unsafe { LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, raw(&items), items.len())) })
     }
 
     pub fn annotate(&self, instruction: V, kind: &str, metadata: V) -> V {
-        let kind = llvm!(LLVMGetMDKindIDInContext(self.context, kind.as_ptr().cast(), kind.len() as u32));
-        llvm!(LLVMSetMetadata(instruction.0, kind, metadata.0));
+        // SAFETY: the handles are live, and the name has this length.
+        unsafe {
+            let kind = LLVMGetMDKindIDInContext(self.context.0, kind.as_ptr().cast(), kind.len() as u32);
+            LLVMSetMetadata(instruction.0, kind, metadata.0);
+        }
         instruction
     }
 }
 
 impl Drop for Builder<'_> {
     fn drop(&mut self) {
-        llvm!(LLVMDisposeBuilder(self.raw));
+        // SAFETY: the builder is this value's own, and is freed once.
+        unsafe { LLVMDisposeBuilder(self.raw) }
     }
 }

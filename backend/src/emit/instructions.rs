@@ -3,20 +3,50 @@
 use std::ffi::c_char;
 
 use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::{LLVMBuilderRef, LLVMValueRef};
 use inkwell::llvm_sys::{
     LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMAttributeFunctionIndex, LLVMInlineAsmDialect, LLVMIntPredicate,
     LLVMRealPredicate,
 };
 
-use super::builder::{Builder, Label, Ty, V, function_type, intrinsic_id, llvm, raw};
+use super::builder::Builder;
+use super::handles::{Argument, Label, Ty, V, function_type, intrinsic_id, raw};
 use crate::gen_ir::{AtomicOp, Ordering, Predicate};
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
+/// The C API's functions that add an instruction with a name, by their number of operands.
+type Build1<A> = unsafe extern "C" fn(LLVMBuilderRef, A, *const c_char) -> LLVMValueRef;
+type Build2<A, B> = unsafe extern "C" fn(LLVMBuilderRef, A, B, *const c_char) -> LLVMValueRef;
+type Build3<A, B, C> = unsafe extern "C" fn(LLVMBuilderRef, A, B, C, *const c_char) -> LLVMValueRef;
+
+impl Builder<'_> {
+    fn build1<A: Argument>(&self, build: Build1<A::Raw>, a: A) -> V {
+        // SAFETY: the builder and the operand are live, and the name is a C string.
+        V(unsafe { build(self.raw, a.raw(), UNNAMED) })
+    }
+
+    fn build2<A: Argument, B: Argument>(&self, build: Build2<A::Raw, B::Raw>, a: A, b: B) -> V {
+        // SAFETY: the builder and the operands are live, and the name is a C string.
+        V(unsafe { build(self.raw, a.raw(), b.raw(), UNNAMED) })
+    }
+
+    fn build3<A: Argument, B: Argument, C: Argument>(
+        &self,
+        build: Build3<A::Raw, B::Raw, C::Raw>,
+        a: A,
+        b: B,
+        c: C,
+    ) -> V {
+        // SAFETY: the builder and the operands are live, and the name is a C string.
+        V(unsafe { build(self.raw, a.raw(), b.raw(), c.raw(), UNNAMED) })
+    }
+}
+
 macro_rules! binary_instructions {
     ($($name:ident: $build:ident,)*) => {$(
         pub fn $name(&self, a: V, b: V) -> V {
-            V(llvm!($build(self.raw, a.0, b.0, UNNAMED)))
+            self.build2($build, a, b)
         }
     )*};
 }
@@ -25,7 +55,7 @@ macro_rules! casts {
     ($($name:ident: $build:ident,)*) => {$(
         /// `to` is the type of one lane.
         pub fn $name(&self, value: V, to: Ty) -> V {
-            V(llvm!($build(self.raw, value.0, to.vector(value.lanes()).0, UNNAMED)))
+            self.build2($build, value, to.vector(value.lanes()))
         }
     )*};
 }
@@ -49,12 +79,12 @@ impl Builder<'_> {
 
     /// `to` is the whole type.
     pub fn bitcast(&self, value: V, to: Ty) -> V {
-        V(llvm!(LLVMBuildBitCast(self.raw, value.0, to.0, UNNAMED)))
+        self.build2(LLVMBuildBitCast, value, to)
     }
 
     /// Extends or truncates an integer; `to` is the type of one lane.
     pub fn resize(&self, value: V, to: Ty, signed: bool) -> V {
-        V(llvm!(LLVMBuildIntCast2(self.raw, value.0, to.vector(value.lanes()).0, signed.into(), UNNAMED)))
+        self.build3(LLVMBuildIntCast2, value, to.vector(value.lanes()), i32::from(signed))
     }
 
     /// The same bits in each lane, as another type of the same width.
@@ -72,25 +102,25 @@ impl Builder<'_> {
     }
 
     pub fn not(&self, value: V) -> V {
-        V(llvm!(LLVMBuildNot(self.raw, value.0, UNNAMED)))
+        self.build1(LLVMBuildNot, value)
     }
 
     pub fn fneg(&self, value: V) -> V {
-        V(llvm!(LLVMBuildFNeg(self.raw, value.0, UNNAMED)))
+        self.build1(LLVMBuildFNeg, value)
     }
 
     pub fn freeze(&self, value: V) -> V {
-        V(llvm!(LLVMBuildFreeze(self.raw, value.0, UNNAMED)))
+        self.build1(LLVMBuildFreeze, value)
     }
 
     pub fn select(&self, condition: V, yes: V, no: V) -> V {
-        V(llvm!(LLVMBuildSelect(self.raw, condition.0, yes.0, no.0, UNNAMED)))
+        self.build3(LLVMBuildSelect, condition, yes, no)
     }
 
     pub fn compare(&self, predicate: Predicate, a: V, b: V) -> V {
         use {LLVMIntPredicate::*, LLVMRealPredicate::*, Predicate::*};
-        let int = |predicate| V(llvm!(LLVMBuildICmp(self.raw, predicate, a.0, b.0, UNNAMED)));
-        let float = |predicate| V(llvm!(LLVMBuildFCmp(self.raw, predicate, a.0, b.0, UNNAMED)));
+        let int = |predicate: LLVMIntPredicate| self.build3(LLVMBuildICmp, predicate, a, b);
+        let float = |predicate: LLVMRealPredicate| self.build3(LLVMBuildFCmp, predicate, a, b);
         match predicate {
             Eq => int(LLVMIntEQ),
             Ne => int(LLVMIntNE),
@@ -125,7 +155,7 @@ impl Builder<'_> {
     }
 
     pub fn insert(&self, vector: V, element: V, lane: u32) -> V {
-        V(llvm!(LLVMBuildInsertElement(self.raw, vector.0, element.0, self.i32(lane.into()).0, UNNAMED)))
+        self.build3(LLVMBuildInsertElement, vector, element, self.i32(lane.into()))
     }
 
     pub fn lane(&self, vector: V, lane: u32) -> V {
@@ -136,7 +166,7 @@ impl Builder<'_> {
     pub fn shuffle(&self, a: V, b: V, lanes: u32, source: impl Fn(u32) -> Option<u32>) -> V {
         let index = |lane| source(lane).map_or(self.int_type(32).undefined(), |index| self.i32(index.into()));
         let mask = V::constant_vector(&(0..lanes).map(index).collect::<Vec<_>>());
-        V(llvm!(LLVMBuildShuffleVector(self.raw, a.0, b.0, mask.0, UNNAMED)))
+        self.build3(LLVMBuildShuffleVector, a, b, mask)
     }
 
     /// A shuffle of one vector.
@@ -149,14 +179,17 @@ impl Builder<'_> {
     }
 
     pub fn field(&self, aggregate: V, index: usize) -> V {
-        V(llvm!(LLVMBuildExtractValue(self.raw, aggregate.0, index as u32, UNNAMED)))
+        self.build2(LLVMBuildExtractValue, aggregate, index as u32)
     }
 
     pub fn aggregate(&self, fields: &[V]) -> V {
         let empty = self.struct_type(&fields.iter().map(|field| field.ty()).collect::<Vec<_>>()).undefined();
-        (0..).zip(fields).fold(empty, |so_far, (index, field)| {
-            V(llvm!(LLVMBuildInsertValue(self.raw, so_far.0, field.0, index, UNNAMED)))
-        })
+        (0..).zip(fields).fold(empty, |so_far, (index, field)| self.with_field(so_far, *field, index))
+    }
+
+    /// A struct with one field replaced.
+    pub fn with_field(&self, aggregate: V, field: V, index: u32) -> V {
+        self.build3(LLVMBuildInsertValue, aggregate, field, index)
     }
 
     /// `pointer + index * scale`, with the index sign-extended.
@@ -169,7 +202,14 @@ impl Builder<'_> {
             }
         };
         let element = if size == 1 { self.int_type(8) } else { self.int_type(8).array(size) };
-        V(llvm!(LLVMBuildGEP2(self.raw, element.0, pointer.0, raw(&[index]), 1, UNNAMED)))
+        // SAFETY: the handles are live, and there is one index.
+        V(unsafe { LLVMBuildGEP2(self.raw, element.0, pointer.0, raw(&[index]), 1, UNNAMED) })
+    }
+
+    /// The address of an element in an array that starts at `pointer`, and that is known to hold it.
+    pub fn element_in_bounds(&self, element: Ty, pointer: V, index: V) -> V {
+        // SAFETY: the handles are live, and there is one index.
+        V(unsafe { LLVMBuildInBoundsGEP2(self.raw, element.0, pointer.0, raw(&[index]), 1, UNNAMED) })
     }
 
     pub fn offset_by(&self, pointer: V, bytes: i64) -> V {
@@ -177,16 +217,23 @@ impl Builder<'_> {
     }
 
     pub fn alloca(&self, ty: Ty) -> V {
-        V(llvm!(LLVMBuildAlloca(self.raw, ty.0, UNNAMED)))
+        self.build1(LLVMBuildAlloca, ty)
     }
 
     /// Assumes the type's natural alignment, until `aligned` says otherwise.
     pub fn load(&self, ty: Ty, pointer: V) -> V {
-        V(llvm!(LLVMBuildLoad2(self.raw, ty.0, pointer.0, UNNAMED)))
+        self.build2(LLVMBuildLoad2, ty, pointer)
     }
 
     pub fn store(&self, pointer: V, value: V) -> V {
-        V(llvm!(LLVMBuildStore(self.raw, value.0, pointer.0)))
+        // SAFETY: the handles are live.
+        V(unsafe { LLVMBuildStore(self.raw, value.0, pointer.0) })
+    }
+
+    /// Copies between two places that have this alignment and do not overlap.
+    pub fn copy_bytes(&self, to: V, from: V, bytes: V, align: u32) {
+        // SAFETY: the handles are live.
+        unsafe { LLVMBuildMemCpy(self.raw, to.0, align, from.0, align, bytes.0) };
     }
 
     /// One atomic operation on an integer of type `ty`. Gives the old value, unless it is a store.
@@ -197,12 +244,12 @@ impl Builder<'_> {
             Ordering::Sequential => LLVMAtomicOrdering::LLVMAtomicOrderingSequentiallyConsistent,
         };
         let scoped = |access| {
-            self.atomic_scope.into_iter().for_each(|scope| llvm!(LLVMSetAtomicSyncScopeID(access, scope)));
+            self.atomic_scope.into_iter().for_each(|scope| V(access).call_with(LLVMSetAtomicSyncScopeID, scope));
             V(access)
         };
         let ordered = |access: V| {
-            llvm!(LLVMSetOrdering(access.0, ordering));
-            scoped(access.0)
+            access.call_with(LLVMSetOrdering, ordering);
+            scoped(access.aligned(ty.bytes()).0)
         };
         let update = match op {
             AtomicOp::Load => return Some(ordered(self.load(ty, pointer))),
@@ -212,7 +259,8 @@ impl Builder<'_> {
             }
             AtomicOp::CompareExchange => {
                 let (expected, new) = (operands[0].0, operands[1].0);
-                let pair = llvm!(LLVMBuildAtomicCmpXchg(self.raw, pointer.0, expected, new, ordering, ordering, 0));
+                // SAFETY: the handles are live.
+                let pair = unsafe { LLVMBuildAtomicCmpXchg(self.raw, pointer.0, expected, new, ordering, ordering, 0) };
                 return Some(self.field(scoped(pair), 0));
             }
             AtomicOp::Exchange => LLVMAtomicRMWBinOpXchg,
@@ -226,30 +274,38 @@ impl Builder<'_> {
             AtomicOp::UMin => LLVMAtomicRMWBinOpUMin,
             AtomicOp::UMax => LLVMAtomicRMWBinOpUMax,
         };
-        Some(scoped(llvm!(LLVMBuildAtomicRMW(self.raw, update, pointer.0, operands[0].0, ordering, 0))))
+        // SAFETY: the handles are live.
+        Some(scoped(unsafe { LLVMBuildAtomicRMW(self.raw, update, pointer.0, operands[0].0, ordering, 0) }))
     }
 
     /// A sequentially consistent fence. One for a single thread only stops the compiler.
     pub fn fence(&self, single_thread: bool) {
         let ordering = LLVMAtomicOrdering::LLVMAtomicOrderingSequentiallyConsistent;
-        llvm!(LLVMBuildFence(self.raw, ordering, single_thread.into(), UNNAMED));
+        self.build2(LLVMBuildFence, ordering, i32::from(single_thread));
     }
 
+    /// The call takes the function's calling convention.
     pub fn call(&self, function: V, args: &[V]) -> V {
-        let ty = llvm!(LLVMGlobalGetValueType(function.0));
-        V(llvm!(LLVMBuildCall2(self.raw, ty, function.0, raw(args), args.len() as u32, UNNAMED)))
+        let call = self.call_as(Ty(function.call(LLVMGlobalGetValueType)), function, args);
+        call.call_with(LLVMSetInstructionCallConv, function.call(LLVMGetFunctionCallConv));
+        call
     }
 
     pub fn call_pointer(&self, pointer: V, args: &[V], result: Ty) -> V {
         let params: Vec<Ty> = args.iter().map(|arg| arg.ty()).collect();
-        let ty = function_type(&params, result);
-        V(llvm!(LLVMBuildCall2(self.raw, ty, pointer.0, raw(args), args.len() as u32, UNNAMED)))
+        self.call_as(Ty(function_type(&params, result)), pointer, args)
+    }
+
+    fn call_as(&self, ty: Ty, callee: V, args: &[V]) -> V {
+        // SAFETY: the handles are live, and the list has this length.
+        V(unsafe { LLVMBuildCall2(self.raw, ty.0, callee.0, raw(args), args.len() as u32, UNNAMED) })
     }
 
     /// Calls an intrinsic, named without the suffixes that `overloads` stand for.
     pub fn intrinsic(&self, name: &str, overloads: &[Ty], args: &[V]) -> V {
         let id = intrinsic_id(name);
-        self.call(V(llvm!(LLVMGetIntrinsicDeclaration(self.module, id, raw(overloads), overloads.len()))), args)
+        // SAFETY: the intrinsic exists, the handles are live, and the list has this length.
+        self.call(V(unsafe { LLVMGetIntrinsicDeclaration(self.module, id, raw(overloads), overloads.len()) }), args)
     }
 
     /// Calls an intrinsic that is overloaded on its first operand.
@@ -260,29 +316,35 @@ impl Builder<'_> {
     /// The value, passed through assembly code that does nothing, so that LLVM knows nothing about it.
     pub fn opaque(&self, value: V, constraints: &str) -> V {
         let (ty, dialect) = (function_type(&[value.ty()], value.ty()), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
-        let code =
-            llvm!(LLVMGetInlineAsm(ty, UNNAMED, 0, constraints.as_ptr().cast(), constraints.len(), 0, 0, dialect, 0));
-        let call = self.call_pointer(V(code), &[value], value.ty());
-        for name in ["memory", "nounwind", "willreturn"] {
-            llvm!(LLVMAddCallSiteAttribute(call.0, LLVMAttributeFunctionIndex, self.attribute(name, 0)));
+        // SAFETY: the handles are live, and both texts have the lengths given.
+        unsafe {
+            let code =
+                LLVMGetInlineAsm(ty, UNNAMED, 0, constraints.as_ptr().cast(), constraints.len(), 0, 0, dialect, 0);
+            let call = self.call_pointer(V(code), &[value], value.ty());
+            for name in ["memory", "nounwind", "willreturn"] {
+                LLVMAddCallSiteAttribute(call.0, LLVMAttributeFunctionIndex, self.attribute(name, 0));
+            }
+            call
         }
-        call
     }
 
     pub fn phi(&self, ty: Ty) -> V {
-        V(llvm!(LLVMBuildPhi(self.raw, ty.0, UNNAMED)))
+        self.build1(LLVMBuildPhi, ty)
     }
 
     pub fn add_incoming(&self, phi: V, value: V, from: Label) {
-        llvm!(LLVMAddIncoming(phi.0, raw(&[value]), raw(&[from]), 1));
+        // SAFETY: the handles are live, and each list has one item.
+        unsafe { LLVMAddIncoming(phi.0, raw(&[value]), raw(&[from]), 1) }
     }
 
     pub fn jump(&self, to: Label) {
-        llvm!(LLVMBuildBr(self.raw, to.0));
+        // SAFETY: the builder and the block are live.
+        unsafe { LLVMBuildBr(self.raw, to.0) };
     }
 
     pub fn branch(&self, condition: V, yes: Label, no: Label) -> V {
-        V(llvm!(LLVMBuildCondBr(self.raw, condition.0, yes.0, no.0)))
+        // SAFETY: the handles are live.
+        V(unsafe { LLVMBuildCondBr(self.raw, condition.0, yes.0, no.0) })
     }
 
     /// Says how often a branch goes each way.
@@ -303,11 +365,15 @@ impl Builder<'_> {
 
     /// Goes to `cases[value]`, or to `otherwise`.
     pub fn switch(&self, value: V, cases: impl IntoIterator<Item = (i64, Label)>, otherwise: Label) {
-        let switch = llvm!(LLVMBuildSwitch(self.raw, value.0, otherwise.0, 0));
-        cases.into_iter().for_each(|(case, label)| llvm!(LLVMAddCase(switch, value.ty().int(case).0, label.0)));
+        // SAFETY: the handles are live, and each case is a constant of the value's type.
+        unsafe {
+            let switch = LLVMBuildSwitch(self.raw, value.0, otherwise.0, 0);
+            cases.into_iter().for_each(|(case, label)| LLVMAddCase(switch, value.ty().int(case).0, label.0));
+        }
     }
 
     pub fn ret(&self, value: Option<V>) {
-        llvm!(value.map_or_else(|| LLVMBuildRetVoid(self.raw), |value| LLVMBuildRet(self.raw, value.0)));
+        // SAFETY: the builder and the value are live.
+        unsafe { value.map_or_else(|| LLVMBuildRetVoid(self.raw), |value| LLVMBuildRet(self.raw, value.0)) };
     }
 }

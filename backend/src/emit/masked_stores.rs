@@ -3,35 +3,28 @@
 //! It folds a truncation into a masked store. If the mask is a constant with one lane set, it then stores that lane as
 //! a scalar of the untruncated type, which overwrites the bytes that follow.
 
+use cruller_llvm::ir::Value;
 use inkwell::llvm_sys::core::*;
 
-use super::builder::{Builder, V, intrinsic_id, llvm};
+use super::handles::Argument;
+use super::{Builder, V};
 
-const MASK_OPERAND: u32 = 2;
+const MASK_OPERAND: usize = 2;
 
 impl Builder<'_> {
     /// Hides each masked store's constant mask. Call it after the last pass that folds constants.
     pub fn hide_constant_store_masks(&self) {
-        let masked_store = intrinsic_id("llvm.masked.store");
-        let functions = list(llvm!(LLVMGetFirstFunction(self.module)), |at| llvm!(LLVMGetNextFunction(at)));
-        for function in functions.filter(|&function| llvm!(LLVMGetIntrinsicID(function)) == masked_store) {
-            let uses = list(llvm!(LLVMGetFirstUse(function)), |at| llvm!(LLVMGetNextUse(at)));
-            for store in uses.map(|used| llvm!(LLVMGetUser(used))) {
-                let mask = V(llvm!(LLVMGetOperand(store, MASK_OPERAND)));
-                if mask.is_constant() {
-                    llvm!(LLVMPositionBuilderBefore(self.raw, store));
-                    let bits = self.int_type(mask.lanes());
-                    let hidden = self.opaque(self.resize(self.bitcast(mask, bits), self.int_type(64), false), "=r,0");
-                    let hidden = self.bitcast(self.resize(hidden, bits, false), mask.ty());
-                    llvm!(LLVMSetOperand(store, MASK_OPERAND, hidden.0));
-                }
-            }
+        let present = |function: V| (!function.0.is_null()).then_some(function);
+        // SAFETY: the module is live.
+        let first = present(V(unsafe { LLVMGetFirstFunction(self.module) }));
+        let functions = std::iter::successors(first, |function| present(V(function.call(LLVMGetNextFunction))));
+        let intrinsics = functions.map(|it| self.value(it)).filter(|it| it.name().starts_with("llvm.masked.store."));
+        for store in intrinsics.flat_map(Value::users).filter(|store| store.operand(MASK_OPERAND).is_constant()) {
+            self.move_before(store);
+            let mask = V::from(store.operand(MASK_OPERAND));
+            let bits = self.int_type(mask.lanes());
+            let hidden = self.opaque(self.resize(self.bitcast(mask, bits), self.int_type(64), false), "=r,0");
+            store.set_operand(MASK_OPERAND, self.value(self.bitcast(self.resize(hidden, bits, false), mask.ty())));
         }
     }
-}
-
-/// One of LLVM's linked lists, which end in null.
-fn list<T>(first: *mut T, next: impl Fn(*mut T) -> *mut T) -> impl Iterator<Item = *mut T> {
-    let present = |item: *mut T| (!item.is_null()).then_some(item);
-    std::iter::successors(present(first), move |&at| present(next(at)))
 }

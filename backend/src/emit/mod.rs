@@ -1,10 +1,12 @@
-//! What the targets share to write LLVM IR: a builder, and the translation of Gen IR's arithmetic.
+//! Writes LLVM IR: the builder that the passes, the library and the targets share, and Gen IR's arithmetic.
 
 mod arithmetic;
 mod builder;
 mod generators;
+mod handles;
 mod instructions;
 mod masked_stores;
 
-pub use builder::{Builder, Label, Ty, V, verify_module};
+pub use builder::{Builder, verify_module};
 pub use generators::Generators;
+pub use handles::{Label, Ty, V};

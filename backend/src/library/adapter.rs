@@ -3,11 +3,12 @@
 //! Vector arguments give their elements, scalar arguments go to every call, and pointers are cast to the stored
 //! function's address space. In a call for each element, a pointer is a vector result, and steps through its elements.
 
-use inkwell::builder::{Builder, BuilderError};
+use inkwell::module::Module;
 use inkwell::types::{BasicTypeEnum, FunctionType};
-use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue};
+use inkwell::values::FunctionValue;
 
 use super::resolve::Lanes;
+use crate::emit::{Builder, Ty, V};
 
 /// Whether an overload of this type can be built from the stored function. A program may declare a builtin's name with
 /// any type, and it then stays undefined.
@@ -31,54 +32,29 @@ pub fn fits<'c>(overload: FunctionType<'c>, stored: FunctionType<'c>, lanes: Opt
 }
 
 /// Gives `overload` its body. The two functions' types must fit.
-pub fn build<'c>(
-    overload: FunctionValue<'c>,
-    stored: FunctionValue<'c>,
-    lanes: Option<&Lanes>,
-) -> Result<(), BuilderError> {
-    let context = overload.get_type().get_context();
-    let builder = context.create_builder();
-    builder.position_at_end(context.append_basic_block(overload, ""));
-    overload.set_call_conventions(stored.get_call_conventions());
-
-    let result = match (lanes, overload.get_type().get_return_type()) {
-        (Some(lanes), Some(BasicTypeEnum::VectorType(ty))) => {
-            let mut vector = ty.get_poison();
-            for lane in 0..u64::from(lanes.count) {
-                let index = context.i32_type().const_int(lane, false);
-                let args = overload.get_param_iter().map(|param| match param {
-                    BasicValueEnum::VectorValue(vector) => builder.build_extract_element(vector, index, ""),
-                    BasicValueEnum::PointerValue(pointer) => {
-                        let offset = context.i64_type().const_int(lane * lanes.pointee_bytes, false);
-                        // SAFETY: one index is valid for any pointer.
-                        unsafe { builder.build_gep(context.i8_type(), pointer, &[offset], "") }.map(Into::into)
-                    }
-                    scalar => Ok(scalar),
-                });
-                if let Some(element) = call(&builder, stored, args.collect::<Result<_, _>>()?)? {
-                    vector = builder.build_insert_element(vector, element, index, "")?;
-                }
-            }
-            Some(vector.into())
-        }
-        _ => call(&builder, stored, overload.get_params())?,
+pub fn build(library: &Module, overload: FunctionValue, stored: FunctionValue, lanes: Option<&Lanes>) {
+    let (b, function) = (Builder::new(library), V::from(overload).with_convention(stored.get_call_conventions()));
+    b.move_to(b.add_label(function));
+    let params = || (0..overload.count_params() as usize).map(|index| function.param(index));
+    let call = |args: Vec<V>| {
+        let cast = |(index, arg): (usize, V)| match V::from(stored).param(index).ty() {
+            wanted if wanted != arg.ty() => b.pointer_cast(arg, wanted),
+            _ => arg,
+        };
+        b.call(stored.into(), &Vec::from_iter(args.into_iter().enumerate().map(cast)))
     };
-    builder.build_return(result.as_ref().map(|value| value as &dyn BasicValue))?;
-    Ok(())
-}
 
-fn call<'c>(
-    builder: &Builder<'c>,
-    stored: FunctionValue<'c>,
-    args: Vec<BasicValueEnum<'c>>,
-) -> Result<Option<BasicValueEnum<'c>>, BuilderError> {
-    let args = args.into_iter().zip(stored.get_type().get_param_types()).map(|(arg, ty)| match arg {
-        BasicValueEnum::PointerValue(pointer) if ty != pointer.get_type().into() => {
-            builder.build_address_space_cast(pointer, ty.into_pointer_type(), "").map(Into::into)
-        }
-        _ => Ok(arg.into()),
-    });
-    let call = builder.build_call(stored, &args.collect::<Result<Vec<_>, _>>()?, "")?;
-    call.set_call_convention(stored.get_call_conventions());
-    Ok(call.try_as_basic_value().basic())
+    let returned = overload.get_type().get_return_type().map(Ty::from);
+    let result = match lanes.zip(returned) {
+        Some((lanes, ty)) => (0..lanes.count).fold(ty.poison(), |vector, lane| {
+            let args = params().map(|param| match param.lanes() {
+                0 if param.ty().is_pointer() => b.offset_by(param, i64::from(lane) * lanes.pointee_bytes as i64),
+                0 => param,
+                _ => b.lane(param, lane),
+            });
+            b.insert(vector, call(args.collect()), lane)
+        }),
+        None => call(params().collect()),
+    };
+    b.ret(returned.map(|_| result));
 }

@@ -1,15 +1,14 @@
 //! Defines C's math functions with OpenCL's. clang's `__builtin_*` forms become LLVM intrinsics, `frem` instructions or
 //! calls of the C library, and no target has those.
 
-use cruller_llvm::ir::{self, Builder, Opcode, TypeKind, Value};
-use inkwell::IntPredicate;
-use inkwell::builder::BuilderError;
+use cruller_llvm::ir::{self, Opcode, TypeKind, Value};
 use inkwell::module::Module;
-use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType};
-use inkwell::values::{BasicValueEnum, FunctionValue, InstructionOpcode, IntValue};
+use inkwell::types::{BasicTypeEnum, FunctionType};
 
 use super::generate::SPIR_FUNC;
 use super::resolve::{mangle, resolve};
+use crate::emit::{Builder, Ty, V};
+use crate::gen_ir::Predicate;
 
 /// The functions to define are named with this, C's name for `double`, a dot and whatever makes them distinct.
 const CLAIMED: &str = "__c_math.";
@@ -43,7 +42,8 @@ pub fn claim(module: &Module) {
             if fmod.users().next().is_none() {
                 fmod.set_calling_convention(SPIR_FUNC);
             }
-            remainder.replace_uses(Builder::before(remainder).call(fmod, &Vec::from_iter(remainder.operands())));
+            let b = Builder::before(module, remainder);
+            remainder.replace_uses(b.value(b.call(fmod.into(), &Vec::from_iter(remainder.operands().map(V::from)))));
             remainder.erase();
         }
     }
@@ -75,70 +75,39 @@ fn c_name<'a>(symbol: &'a str, function: Value) -> Option<&'a str> {
 }
 
 /// Defines `symbol` in `library`, if `claim` has named it.
-pub fn define<'c>(library: &Module<'c>, symbol: &str, ty: FunctionType<'c>) -> Result<(), BuilderError> {
+pub fn define<'c>(library: &Module<'c>, symbol: &str, ty: FunctionType<'c>) {
     let name = symbol.strip_prefix(CLAIMED).and_then(|rest| rest.split('.').next());
-    let Some(plan) = name.and_then(|name| plan(name, ty)) else { return Ok(()) };
-    let (context, function) = (library.get_context(), library.add_function(symbol, ty, None));
-    function.set_call_conventions(SPIR_FUNC);
-    let builder = context.create_builder();
-    builder.position_at_end(context.append_basic_block(function, ""));
+    let Some(plan) = name.and_then(|name| plan(name, ty)) else { return };
+    let returned = ty.get_return_type().expect("a plan has a result");
+    let (b, function) = (Builder::new(library), V::from(library.add_function(symbol, ty, None)));
+    b.move_to(b.add_label(function.with_convention(SPIR_FUNC)));
 
-    let mut arguments = function.get_params();
+    let mut arguments = Vec::from_iter((0..ty.count_param_types() as usize).map(|index| function.param(index)));
     if plan.clamps_exponent {
-        arguments[1] = clamp_exponent(&builder, arguments[1].into_int_value())?.into();
+        arguments[1] = clamp_exponent(&b, arguments[1]);
     }
-    let second = plan.stored.map(|ty| builder.build_alloca(ty, "")).transpose()?;
-    arguments.extend(second.map(BasicValueEnum::from));
-    let mut results = Vec::new();
-    for symbol in &plan.builtins {
-        let call = builder.build_call(
-            declare(library, symbol, plan.result, &arguments),
-            &Vec::from_iter(arguments.iter().map(|&argument| argument.into())),
-            "",
-        )?;
-        call.set_call_convention(SPIR_FUNC);
-        results.extend(call.try_as_basic_value().basic());
-    }
-    if let Some((ty, second)) = plan.stored.zip(second) {
-        results.push(builder.build_load(ty, second, "")?);
-    }
-    match ty.get_return_type() {
-        Some(BasicTypeEnum::StructType(_)) => builder.build_aggregate_return(&results)?,
-        Some(integer) if integer != plan.result => {
-            let cast = builder.build_cast(InstructionOpcode::FPToSI, results[0], integer, "")?;
-            builder.build_return(Some(&cast))?
+    let second = plan.stored.map(|ty| (Ty::from(ty), b.alloca(ty.into())));
+    arguments.extend(second.map(|(_, place)| place));
+    let params = Vec::from_iter(arguments.iter().map(|argument| argument.ty()));
+    let declare = |symbol| b.declare(symbol, &params, plan.result.into()).with_convention(SPIR_FUNC);
+    let mut results = Vec::from_iter(plan.builtins.iter().map(|symbol| b.call(declare(symbol), &arguments)));
+    results.extend(second.map(|(ty, place)| b.load(ty, place)));
+    b.ret(Some(match returned {
+        BasicTypeEnum::StructType(_) => {
+            (0..).zip(results).fold(Ty::from(returned).poison(), |all, (index, one)| b.with_field(all, one, index))
         }
-        _ => builder.build_return(Some(&results[0]))?,
-    };
-    Ok(())
+        integer if integer != plan.result => b.float_to_signed(results[0], integer.into()),
+        _ => results[0],
+    }));
 }
 
 /// A `long` as an `int`, within bounds that are past every exponent.
-fn clamp_exponent<'c>(
-    builder: &inkwell::builder::Builder<'c>,
-    mut long: IntValue<'c>,
-) -> Result<IntValue<'c>, BuilderError> {
-    for (beyond, bound) in [(IntPredicate::SLT, i16::MIN), (IntPredicate::SGT, i16::MAX)] {
-        let bound = long.get_type().const_int(bound as u64, true);
-        long = builder
-            .build_select(builder.build_int_compare(beyond, long, bound, "")?, bound, long, "")?
-            .into_int_value();
+fn clamp_exponent(b: &Builder, mut long: V) -> V {
+    for (beyond, bound) in [(Predicate::SLt, i16::MIN), (Predicate::SGt, i16::MAX)] {
+        let bound = b.i64(bound.into());
+        long = b.select(b.compare(beyond, long, bound), bound, long);
     }
-    builder.build_int_truncate(long, long.get_type().get_context().i32_type(), "")
-}
-
-fn declare<'c>(
-    library: &Module<'c>,
-    symbol: &str,
-    result: BasicTypeEnum<'c>,
-    arguments: &[BasicValueEnum<'c>],
-) -> FunctionValue<'c> {
-    library.get_function(symbol).unwrap_or_else(|| {
-        let params = Vec::from_iter(arguments.iter().map(|argument| BasicMetadataTypeEnum::from(argument.get_type())));
-        let function = library.add_function(symbol, result.fn_type(&params, false), None);
-        function.set_call_conventions(SPIR_FUNC);
-        function
-    })
+    b.trunc(long, b.int_type(32))
 }
 
 /// How to compute one of C's functions.

@@ -58,14 +58,13 @@ fn new_declarations<'c>(module: &Module<'c>, tried: &mut FxHashSet<String>) -> V
 fn define<'c>(library: &Module<'c>, symbol: &str, ty: FunctionType<'c>) -> Result<(), Error> {
     let Some(source) = resolve::resolve(symbol) else {
         generate::define(library, symbol, ty);
-        return c_math::define(library, symbol, ty)
-            .map_err(|error| Error::Bug(format!("cannot define {symbol}: {error}")));
+        c_math::define(library, symbol, ty);
+        return Ok(());
     };
     let (stored, lanes) = (load(library, source.piece)?, source.lanes.as_ref());
     if symbol != source.piece.symbol && adapter::fits(ty, stored.get_type(), lanes) {
         let overload = library.get_function(symbol).unwrap_or_else(|| library.add_function(symbol, ty, None));
-        adapter::build(overload, stored, lanes)
-            .map_err(|error| Error::Bug(format!("cannot define {symbol}: {error}")))?;
+        adapter::build(library, overload, stored, lanes);
     }
     Ok(())
 }

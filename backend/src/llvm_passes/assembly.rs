@@ -3,13 +3,14 @@
 //! An output that is tied to an input gets its value, hidden from LLVM. A statement that may touch memory becomes a
 //! fence. `check` refuses the statements that are left, if a kernel reaches them.
 
-use cruller_llvm::ir::{self, Builder, Opcode, TypeKind, Value, ValueKind};
+use cruller_llvm::ir::{self, Opcode, Type, TypeKind, Value, ValueKind};
 use inkwell::module::Module;
 
 use super::barriers::GROUP_FENCE;
 use super::opaque;
 use crate::Error;
 use crate::diagnostics::BuildError;
+use crate::emit::{Builder, V};
 
 pub fn refusal() -> Error {
     Error::Unsupported("inline assembly is not supported, unless it holds no instruction".into())
@@ -46,7 +47,7 @@ enum Output<'m> {
 }
 
 fn replace(module: &Module, statement: Value) -> Result<(), BuildError> {
-    let (builder, mut arguments) = (Builder::before(statement), statement.arguments());
+    let (b, mut arguments) = (Builder::before(module, statement), statement.arguments());
     let (mut outputs, mut results, mut touches_memory) = (Vec::new(), 0, false);
     let (ty, mut result) = (statement.ty(), None);
     // LLVM lists the outputs first. Each input, and each output that goes through memory, takes an argument.
@@ -65,13 +66,15 @@ fn replace(module: &Module, statement: Value) -> Result<(), BuildError> {
                 let tie = constraint.split(|c: char| !c.is_ascii_digit()).find_map(|n| n.parse::<usize>().ok());
                 match tie.filter(|_| !constraint.contains('{')).and_then(|index| outputs.get(index)) {
                     None => {}
-                    Some(&Output::Memory(address)) => builder.store(opaque::hide(module, input, statement), address),
+                    Some(&Output::Memory(address)) => {
+                        b.store(address.into(), opaque::hide(module, input, statement).into()).aligned(1);
+                    }
                     Some(&Output::Result(index)) => {
                         let wanted = if results > 1 { ty.member(index.into()) } else { ty };
-                        let value = builder.reinterpret(opaque::hide(module, input, statement), wanted);
+                        let value = reinterpret(&b, opaque::hide(module, input, statement), wanted);
                         let mismatch = || Error::Invalid("tied operands of asm differ in type".into());
                         let value = value.ok_or_else(|| BuildError::at(statement, mismatch()))?;
-                        let whole = || builder.insert(result.unwrap_or(ty.zero()), value, index);
+                        let whole = || b.with_field(result.unwrap_or(ty.zero().into()), value, index);
                         result = Some(if results > 1 { whole() } else { value });
                     }
                 }
@@ -79,11 +82,28 @@ fn replace(module: &Module, statement: Value) -> Result<(), BuildError> {
         }
     }
     if touches_memory {
-        builder.call(ir::declare_procedure(module, GROUP_FENCE), &[]);
+        b.call(ir::declare_procedure(module, GROUP_FENCE).into(), &[]);
     }
     if !matches!(ty.kind(), TypeKind::Void) {
-        statement.replace_uses(result.unwrap_or(ty.zero()));
+        statement.replace_uses(result.map_or(ty.zero(), |result| b.value(result)));
     }
     statement.erase_assembly();
     Ok(())
+}
+
+/// The value's bits as another type, if one register can hold both.
+fn reinterpret(b: &Builder, value: Value, to: Type) -> Option<V> {
+    let bits = |ty: Type| match ty.lanes().0.kind() {
+        TypeKind::Int(bits) | TypeKind::Float(bits) => Some(bits as usize * ty.lanes().1),
+        _ => None,
+    };
+    let (from, value) = (value.ty(), V::from(value));
+    Some(match (from.kind(), to.kind()) {
+        _ if from == to => value,
+        (TypeKind::Int(_), TypeKind::Int(_)) => b.resize(value, to.into(), false),
+        (TypeKind::Pointer(_), TypeKind::Pointer(_) | TypeKind::Int(64)) => b.pointer_cast(value, to.into()),
+        (TypeKind::Int(64), TypeKind::Pointer(_)) => b.int_to_pointer(value, to.into()),
+        _ if bits(from)? == bits(to)? => b.bitcast(value, to.into()),
+        _ => return None,
+    })
 }

@@ -6,12 +6,13 @@
 
 use std::ffi::CStr;
 
-use cruller_llvm::ir::{self, Builder, Layout, Type, TypeKind, Value};
+use cruller_llvm::ir::{self, Layout, Type, TypeKind, Value};
 use inkwell::module::Module;
 
 use super::spaces;
 use crate::Error;
 use crate::diagnostics::BuildError;
+use crate::emit::Builder;
 use crate::frontend::marks;
 use crate::gen_ir::{FuncId, Space};
 use crate::limits::{ARGUMENT_BYTES, SUB_GROUP_SIZES};
@@ -31,7 +32,7 @@ pub fn find(module: &Module) -> Result<Vec<Kernel>, BuildError> {
         let kernel = signature(function, layout, uniform_groups).map_err(|error| {
             BuildError::at(function, error.reworded(|cause| format!("kernel '{}' {cause}", function.name())))
         })?;
-        let builder = Builder::before(function.instructions().next().expect("a defined function has an instruction"));
+        let b = Builder::before(module, function.instructions().next().expect("a defined function has an instruction"));
         for (index, (parameter, arg)) in function.parameters().zip(&kernel.args).enumerate() {
             if let Some(ty) = function.by_value_type(index) {
                 if spaces::declared(parameter.ty()) != Some(Space::Private) {
@@ -41,7 +42,9 @@ pub fn find(module: &Module) -> Result<Vec<Kernel>, BuildError> {
                     ));
                 }
                 let (source, align) = (pushed.offset_by(arg.offset.into()), alignment(function, index, ty, layout));
-                parameter.replace_uses(builder.private_copy(source, ty, arg.size.into(), align));
+                let copy = b.alloca(ty.into()).aligned(align);
+                b.copy_bytes(copy, source.into(), b.i64(arg.size.into()), align);
+                parameter.replace_uses(b.value(copy));
             }
         }
         kernels.push(kernel);

@@ -4,8 +4,10 @@
 //! could be one of those is hidden. So is a private array with very many uses, until their addresses are in
 //! canonical form: the instruction combiner walks all uses of the array again whenever it changes one.
 
-use cruller_llvm::ir::{self, Builder, Opcode::*, Value};
+use cruller_llvm::ir::{self, Opcode::*, Value};
 use inkwell::module::Module;
+
+use crate::emit::Builder;
 
 /// The start of the functions' names.
 pub const OPAQUE: &str = "__gen_opaque";
@@ -47,7 +49,8 @@ pub fn hide<'m>(module: &'m Module, value: Value, before: Value) -> Value<'m> {
     let opaque = ir::declare(module, &format!("{OPAQUE}.{}", value.ty()), &[value.ty()], value.ty());
     // A function that touches no memory may still return its argument, so alias analysis stays sound.
     ["memory", "nounwind", "willreturn", "speculatable"].into_iter().for_each(|name| opaque.add_attribute(name));
-    Builder::before(before).call(opaque, &[value])
+    let b = Builder::before(module, before);
+    b.value(b.call(opaque.into(), &[value.into()]))
 }
 
 fn is_safe(divisor: Value) -> bool {

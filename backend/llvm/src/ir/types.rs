@@ -10,6 +10,8 @@ use inkwell::llvm_sys::prelude::LLVMTypeRef;
 use inkwell::llvm_sys::target::*;
 use inkwell::module::Module;
 
+use super::handle::Argument;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Type<'m>(pub(super) LLVMTypeRef, PhantomData<&'m ()>);
 
@@ -35,19 +37,26 @@ impl<'m> Type<'m> {
         Type(raw, PhantomData)
     }
 
+    pub fn as_ptr(self) -> LLVMTypeRef {
+        self.0
+    }
+
     pub fn kind(self) -> TypeKind<'m> {
-        let element = || Type::new(llvm!(LLVMGetElementType(self.0)));
-        match llvm!(LLVMGetTypeKind(self.0)) {
+        let element = || Type::new(self.call(LLVMGetElementType));
+        match self.call(LLVMGetTypeKind) {
             LLVMVoidTypeKind => TypeKind::Void,
-            LLVMIntegerTypeKind => TypeKind::Int(llvm!(LLVMGetIntTypeWidth(self.0))),
+            LLVMIntegerTypeKind => TypeKind::Int(self.call(LLVMGetIntTypeWidth)),
             LLVMHalfTypeKind => TypeKind::Float(16),
             LLVMFloatTypeKind => TypeKind::Float(32),
             LLVMDoubleTypeKind => TypeKind::Float(64),
-            LLVMPointerTypeKind => TypeKind::Pointer(llvm!(LLVMGetPointerAddressSpace(self.0))),
-            LLVMVectorTypeKind => TypeKind::Vector(element(), llvm!(LLVMGetVectorSize(self.0)).into()),
-            LLVMArrayTypeKind => TypeKind::Array(element(), llvm!(LLVMGetArrayLength2(self.0))),
-            LLVMStructTypeKind => TypeKind::Struct(llvm!(LLVMCountStructElementTypes(self.0)).into()),
-            LLVMTargetExtTypeKind => TypeKind::Target(llvm!(CStr::from_ptr(LLVMGetTargetExtTypeName(self.0)))),
+            LLVMPointerTypeKind => TypeKind::Pointer(self.call(LLVMGetPointerAddressSpace)),
+            LLVMVectorTypeKind => TypeKind::Vector(element(), self.call(LLVMGetVectorSize).into()),
+            LLVMArrayTypeKind => TypeKind::Array(element(), self.call(LLVMGetArrayLength2)),
+            LLVMStructTypeKind => TypeKind::Struct(self.call(LLVMCountStructElementTypes).into()),
+            LLVMTargetExtTypeKind => {
+                // SAFETY: the name is a C string that the context owns.
+                TypeKind::Target(unsafe { CStr::from_ptr(self.call(LLVMGetTargetExtTypeName)) })
+            }
             _ => TypeKind::Other,
         }
     }
@@ -71,36 +80,39 @@ impl<'m> Type<'m> {
     pub fn member(self, index: u64) -> Type<'m> {
         match self.kind() {
             TypeKind::Vector(element, _) | TypeKind::Array(element, _) => element,
-            _ => Type::new(llvm!(LLVMStructGetTypeAtIndex(self.0, index as u32))),
+            _ => Type::new(self.call_with(LLVMStructGetTypeAtIndex, index as u32)),
         }
     }
 
     /// A target extension type's integer parameters.
     pub fn parameters(self) -> Vec<u32> {
-        let count = llvm!(LLVMGetTargetExtTypeNumIntParams(self.0));
-        (0..count).map(|index| llvm!(LLVMGetTargetExtTypeIntParam(self.0, index))).collect()
+        let count = self.call(LLVMGetTargetExtTypeNumIntParams);
+        (0..count).map(|index| self.call_with(LLVMGetTargetExtTypeIntParam, index)).collect()
     }
 
     /// A function type's result.
     pub fn result(self) -> Type<'m> {
-        Type::new(llvm!(LLVMGetReturnType(self.0)))
+        Type::new(self.call(LLVMGetReturnType))
     }
 
     pub fn zero(self) -> super::Value<'m> {
-        super::Value::new(llvm!(LLVMConstNull(self.0)))
+        super::Value::new(self.call(LLVMConstNull))
     }
 
     pub fn is_variadic(self) -> bool {
-        llvm!(LLVMIsFunctionVarArg(self.0)) != 0
+        self.call(LLVMIsFunctionVarArg) != 0
     }
 }
 
 impl fmt::Display for Type<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let text = llvm!(LLVMPrintTypeToString(self.0));
-        let result = f.write_str(&llvm!(CStr::from_ptr(text)).to_string_lossy());
-        llvm!(LLVMDisposeMessage(text));
-        result
+        // SAFETY: LLVM gives a new C string, which is freed once, after its last use.
+        unsafe {
+            let text = self.call(LLVMPrintTypeToString);
+            let result = f.write_str(&CStr::from_ptr(text).to_string_lossy());
+            LLVMDisposeMessage(text);
+            result
+        }
     }
 }
 
@@ -108,29 +120,38 @@ impl fmt::Display for Type<'_> {
 #[derive(Clone, Copy)]
 pub struct Layout<'m>(LLVMTargetDataRef, PhantomData<&'m ()>);
 
+impl Argument for Layout<'_> {
+    type Raw = LLVMTargetDataRef;
+
+    fn raw(self) -> LLVMTargetDataRef {
+        self.0
+    }
+}
+
 impl<'m> Layout<'m> {
     pub fn of(module: &'m Module) -> Self {
-        Layout(llvm!(LLVMGetModuleDataLayout(module.as_mut_ptr())), PhantomData)
+        Layout(module.call(LLVMGetModuleDataLayout), PhantomData)
     }
 
     /// The distance between the elements of an array.
     pub fn size(self, ty: Type) -> u64 {
-        llvm!(LLVMABISizeOfType(self.0, ty.0))
+        self.call_with(LLVMABISizeOfType, ty)
     }
 
     /// The bytes that a store writes.
     pub fn store_size(self, ty: Type) -> u64 {
-        llvm!(LLVMStoreSizeOfType(self.0, ty.0))
+        self.call_with(LLVMStoreSizeOfType, ty)
     }
 
     pub fn align(self, ty: Type) -> u32 {
-        llvm!(LLVMABIAlignmentOfType(self.0, ty.0))
+        self.call_with(LLVMABIAlignmentOfType, ty)
     }
 
     /// Where a member of a vector, an array or a struct starts.
     pub fn offset(self, ty: Type, index: u64) -> u64 {
         match ty.kind() {
-            TypeKind::Struct(_) => llvm!(LLVMOffsetOfElement(self.0, ty.0, index as u32)),
+            // SAFETY: the layout is live, and the struct has this field.
+            TypeKind::Struct(count) if index < count => unsafe { LLVMOffsetOfElement(self.0, ty.0, index as u32) },
             _ => self.size(ty.member(0)).wrapping_mul(index),
         }
     }

@@ -7,31 +7,23 @@ mod shuffle;
 mod vector_access;
 
 use cruller_builtins::{Param, Signature};
-use inkwell::AddressSpace;
-use inkwell::basic_block::BasicBlock;
-use inkwell::builder::{Builder, BuilderError};
-use inkwell::context::ContextRef;
 use inkwell::llvm_sys::LLVMCallConv;
 use inkwell::module::Module;
-use inkwell::types::{BasicMetadataTypeEnum, BasicTypeEnum, FunctionType};
-use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue};
+use inkwell::types::FunctionType;
+
+use crate::emit::{Builder, Ty, V};
+use crate::gen_ir::Type;
 
 pub const SPIR_FUNC: u32 = LLVMCallConv::LLVMSPIRFUNCCallConv as u32;
 
-/// The signature is not one of the family's, or LLVM has no such instruction for its types.
+/// The signature is not one of the family's.
 struct Unfit;
 
-impl From<BuilderError> for Unfit {
-    fn from(_: BuilderError) -> Self {
-        Unfit
-    }
-}
-
 /// What the function returns.
-type Outcome<'c> = Result<Option<BasicValueEnum<'c>>, Unfit>;
+type Outcome = Result<Option<V>, Unfit>;
 
 /// Writes a function's instructions, given what follows the family's prefix in its name.
-type Family = for<'c> fn(&Body<'_, 'c>, &str) -> Outcome<'c>;
+type Family = fn(&Body, &str) -> Outcome;
 
 const FAMILIES: [(&str, Family); 5] = [
     ("vload", vector_access::load),
@@ -47,11 +39,10 @@ pub fn define<'c>(library: &Module<'c>, symbol: &str, ty: FunctionType<'c>) {
     let found = FAMILIES.iter().find_map(|&(prefix, family)| Some((name.strip_prefix(prefix)?, family)));
     let Some((rest, family)) = found else { return };
 
-    let context = library.get_context();
     let function = library.add_function("", ty, None);
     function.set_call_conventions(SPIR_FUNC);
-    let body = Body { library, context, builder: context.create_builder(), function, params };
-    let unused = match body.write(family, rest) {
+    let body = Body { builder: Builder::new(library), function: function.into(), params };
+    let unused = match body.write(family, rest, ty) {
         Ok(()) => library.get_function(symbol).inspect(|declaration| declaration.replace_all_uses_with(function)),
         Err(Unfit) => Some(function),
     };
@@ -65,60 +56,53 @@ pub fn define<'c>(library: &Module<'c>, symbol: &str, ty: FunctionType<'c>) {
 }
 
 /// A function that is being written.
-struct Body<'a, 'c> {
-    library: &'a Module<'c>,
-    context: ContextRef<'c>,
-    builder: Builder<'c>,
-    function: FunctionValue<'c>,
+struct Body<'a> {
+    builder: Builder<'a>,
+    function: V,
     params: Vec<Param<'a>>,
 }
 
-impl<'c> Body<'_, 'c> {
-    fn write(&self, family: Family, name: &str) -> Result<(), Unfit> {
-        let types: Result<Vec<BasicMetadataTypeEnum>, _> =
-            self.params.iter().map(|param| self.param_type(param).map(Into::into)).collect();
-        require(self.function.get_type().get_param_types() == types?)?;
-        self.builder.position_at_end(self.new_block());
+impl Body<'_> {
+    fn write(&self, family: Family, name: &str, ty: FunctionType) -> Result<(), Unfit> {
+        require(ty.count_param_types() as usize == self.params.len())?;
+        for (index, param) in self.params.iter().enumerate() {
+            require(self.arg(index).ty() == self.param_type(param)?)?;
+        }
+        self.builder.move_to(self.builder.add_label(self.function));
         let result = family(self, name)?;
-        require(result.map(|value| value.get_type()) == self.function.get_type().get_return_type())?;
-        self.builder.build_return(result.as_ref().map(|value| value as &dyn BasicValue))?;
+        require(result.map(V::ty) == ty.get_return_type().map(Ty::from))?;
+        self.builder.ret(result);
         Ok(())
     }
 
-    /// The argument at an index that `params` has.
-    fn arg(&self, index: usize) -> BasicValueEnum<'c> {
-        self.function.get_params()[index]
+    fn arg(&self, index: usize) -> V {
+        assert!(index < self.params.len(), "no argument {index}");
+        self.function.param(index)
     }
 
-    fn new_block(&self) -> BasicBlock<'c> {
-        self.context.append_basic_block(self.function, "")
-    }
-
-    fn param_type(&self, param: &Param) -> Result<BasicTypeEnum<'c>, Unfit> {
+    fn param_type(&self, param: &Param) -> Result<Ty, Unfit> {
         match param.space {
-            Some(space) => Ok(self.context.ptr_type(AddressSpace::from(u16::from(space))).into()),
+            Some(space) => Ok(self.builder.pointer_type(space.into())),
             None => self.value_type(param.element, param.lanes.into()),
         }
     }
 
-    fn value_type(&self, element: &str, lanes: u32) -> Result<BasicTypeEnum<'c>, Unfit> {
-        let context = self.context;
-        let scalar: BasicTypeEnum = match element {
-            "c" | "h" => context.i8_type().into(),
-            "s" | "t" => context.i16_type().into(),
-            "i" | "j" | "memory_order" | "memory_scope" => context.i32_type().into(),
-            "l" | "m" => context.i64_type().into(),
-            "Dh" => context.f16_type().into(),
-            "f" => context.f32_type().into(),
-            "d" => context.f64_type().into(),
+    fn value_type(&self, element: &str, lanes: u32) -> Result<Ty, Unfit> {
+        let scalar = self.builder.ty(match element {
+            "c" | "h" => Type::I8,
+            "s" | "t" => Type::I16,
+            "i" | "j" | "memory_order" | "memory_scope" => Type::I32,
+            "l" | "m" => Type::I64,
+            "Dh" => Type::F16,
+            "f" => Type::F32,
+            "d" => Type::F64,
             _ => return Err(Unfit),
-        };
-        Ok(match (scalar, lanes) {
-            (_, 1) => scalar,
-            (BasicTypeEnum::IntType(int), 2 | 3 | 4 | 8 | 16) => int.vec_type(lanes).into(),
-            (BasicTypeEnum::FloatType(float), 2 | 3 | 4 | 8 | 16) => float.vec_type(lanes).into(),
-            _ => return Err(Unfit),
-        })
+        });
+        match lanes {
+            1 => Ok(scalar),
+            2 | 3 | 4 | 8 | 16 => Ok(scalar.vector(lanes)),
+            _ => Err(Unfit),
+        }
     }
 }
 

@@ -1,10 +1,9 @@
 //! `shuffle` and `shuffle2`: an indexed extraction for each element, which folds away where the mask is constant.
 
-use inkwell::IntPredicate;
-
 use super::{Body, Outcome, Unfit, is_float, is_value, require};
+use crate::gen_ir::Predicate;
 
-pub(super) fn build<'c>(body: &Body<'_, 'c>, name: &str) -> Outcome<'c> {
+pub(super) fn build(body: &Body, name: &str) -> Outcome {
     let (source, mask) = match (name, body.params.as_slice()) {
         ("", [source, mask]) => (source, mask),
         ("2", [source, second, mask]) if second == source => (source, mask),
@@ -13,22 +12,18 @@ pub(super) fn build<'c>(body: &Body<'_, 'c>, name: &str) -> Outcome<'c> {
     require(body.params.iter().all(|param| is_value(param) && param.lanes > 1 && param.lanes.is_power_of_two()))?;
     require(!is_float(mask))?;
 
-    let builder = &body.builder;
-    let selectors = body.arg(body.params.len() - 1).into_vector_value();
-    let mut result = body.value_type(source.element, mask.lanes.into())?.into_vector_type().get_poison();
-    for lane in 0..mask.lanes {
-        let lane = body.context.i32_type().const_int(lane.into(), false);
-        let selector = builder.build_extract_element(selectors, lane, "")?.into_int_value();
-        let bits = |bits: u8| builder.build_and(selector, selector.get_type().const_int(bits.into(), false), "");
-        let index = bits(source.lanes - 1)?;
-        let pick = |arg| builder.build_extract_element(body.arg(arg).into_vector_value(), index, "");
-        let mut element = pick(0)?;
+    let (b, selectors) = (&body.builder, body.arg(body.params.len() - 1));
+    let mut result = body.value_type(source.element, mask.lanes.into())?.poison();
+    for lane in 0..mask.lanes.into() {
+        let selector = b.lane(selectors, lane);
+        let bits = |bits: u8| b.and(selector, selector.ty().int(bits.into()));
+        let index = bits(source.lanes - 1);
+        let mut element = b.extract(body.arg(0), index);
         if name == "2" {
-            let zero = selector.get_type().const_zero();
-            let in_first = builder.build_int_compare(IntPredicate::EQ, bits(source.lanes)?, zero, "")?;
-            element = builder.build_select(in_first, element, pick(1)?, "")?;
+            let in_first = b.compare_with(Predicate::Eq, bits(source.lanes), 0);
+            element = b.select(in_first, element, b.extract(body.arg(1), index));
         }
-        result = builder.build_insert_element(result, element, lane, "")?;
+        result = b.insert(result, element, lane);
     }
-    Ok(Some(result.into()))
+    Ok(Some(result))
 }

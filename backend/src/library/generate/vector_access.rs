@@ -1,10 +1,9 @@
 //! `vloadN`, `vstoreN` and their half forms. Each is one LLVM load or store, which becomes one memory message.
 
 use cruller_builtins::Param;
-use inkwell::types::{BasicType, BasicTypeEnum};
-use inkwell::values::{BasicValue, BasicValueEnum, InstructionOpcode, PointerValue};
 
 use super::{Body, Outcome, SPIR_FUNC, Unfit, is_value, require};
+use crate::emit::{Ty, V};
 use crate::library::resolve::{element_bytes, mangle};
 
 /// What follows `vload` or `vstore` in a name, such as `4` or `a_half3_rtz`.
@@ -36,15 +35,15 @@ impl<'a> Form<'a> {
 }
 
 /// The elements in memory that a call names.
-struct Place<'c> {
-    address: PointerValue<'c>,
-    ty: BasicTypeEnum<'c>,
+struct Place {
+    address: V,
+    ty: Ty,
     align: u32,
 }
 
-impl<'c> Place<'c> {
+impl Place {
     /// The arguments from `first` on must be an offset and a pointer.
-    fn new(body: &Body<'_, 'c>, form: &Form, first: usize) -> Result<Self, Unfit> {
+    fn new(body: &Body, form: &Form, first: usize) -> Result<Self, Unfit> {
         let Some([Param { element: "m", lanes: 1, space: None, .. }, pointer @ Param { lanes: 1, space: Some(_), .. }]) =
             body.params.get(first..)
         else {
@@ -53,39 +52,32 @@ impl<'c> Place<'c> {
         require(!form.converts || pointer.element == "Dh")?;
         let ty = body.value_type(pointer.element, form.lanes)?;
         let stride = if form.aligned { form.lanes.next_power_of_two() } else { form.lanes };
-        let step = body.value_type(pointer.element, 1)?.array_type(stride);
-        let (offset, base) = (body.arg(first).into_int_value(), body.arg(first + 1).into_pointer_value());
-        // SAFETY: one index is valid for any pointer.
-        let address = unsafe { body.builder.build_in_bounds_gep(step, base, &[offset], "") }?;
+        let step = body.value_type(pointer.element, 1)?.array(stride.into());
+        let address = body.builder.element_in_bounds(step, body.arg(first + 1), body.arg(first));
         let align = element_bytes(pointer) as u32 * if form.aligned { stride } else { 1 };
         Ok(Place { address, ty, align })
     }
 }
 
-pub(super) fn load<'c>(body: &Body<'_, 'c>, name: &str) -> Outcome<'c> {
+pub(super) fn load(body: &Body, name: &str) -> Outcome {
     let form = Form::parse(name)?;
     require(form.rounding.is_none())?;
     let place = Place::new(body, &form, 0)?;
-    let value = body.builder.build_load(place.ty, place.address, "")?;
-    value.as_instruction_value().ok_or(Unfit)?.set_alignment(place.align).map_err(|_| Unfit)?;
-    if !form.converts {
-        return Ok(Some(value));
-    }
-    let wide = body.value_type("f", form.lanes)?;
-    Ok(Some(body.builder.build_cast(InstructionOpcode::FPExt, value, wide, "")?))
+    let value = body.builder.load(place.ty, place.address).aligned(place.align);
+    Ok(Some(if form.converts { body.builder.float_cast(value, body.value_type("f", 1)?) } else { value }))
 }
 
-pub(super) fn store<'c>(body: &Body<'_, 'c>, name: &str) -> Outcome<'c> {
+pub(super) fn store(body: &Body, name: &str) -> Outcome {
     let form = Form::parse(name)?;
     let place = Place::new(body, &form, 1)?;
     let value = if form.converts { round_to_half(body, &form, place.ty)? } else { body.arg(0) };
-    require(value.get_type() == place.ty)?;
-    body.builder.build_store(place.address, value)?.set_alignment(place.align).map_err(|_| Unfit)?;
+    require(value.ty() == place.ty)?;
+    body.builder.store(place.address, value).aligned(place.align);
     Ok(None)
 }
 
 /// Passes the first argument to the library's conversion for the form's rounding mode.
-fn round_to_half<'c>(body: &Body<'_, 'c>, form: &Form, halves: BasicTypeEnum<'c>) -> Result<BasicValueEnum<'c>, Unfit> {
+fn round_to_half(body: &Body, form: &Form, halves: Ty) -> Result<V, Unfit> {
     let (data, value) = (&body.params[0], body.arg(0));
     require(is_value(data) && matches!(data.element, "f" | "d") && u32::from(data.lanes) == form.lanes)?;
     let (width, vector) = match form.lanes {
@@ -94,10 +86,6 @@ fn round_to_half<'c>(body: &Body<'_, 'c>, form: &Form, halves: BasicTypeEnum<'c>
     };
     let name = format!("convert_half{width}_{}", form.rounding.unwrap_or("rte"));
     let symbol = mangle(&name, &(vector + data.element));
-    let ty = halves.fn_type(&[value.get_type().into()], false);
-    let convert = body.library.get_function(&symbol).unwrap_or_else(|| body.library.add_function(&symbol, ty, None));
-    convert.set_call_conventions(SPIR_FUNC);
-    let call = body.builder.build_call(convert, &[value.into()], "")?;
-    call.set_call_convention(SPIR_FUNC);
-    call.try_as_basic_value().basic().ok_or(Unfit)
+    let convert = body.builder.declare(&symbol, &[value.ty()], halves).with_convention(SPIR_FUNC);
+    Ok(body.builder.call(convert, &[value]))
 }
