@@ -83,7 +83,7 @@ fn tallies_add_to_what_was_there() {
 
 /// The kernel counts through one mapping of a file, and looks at the counters through another. Those in the first
 /// 16 KiB must not have changed yet.
-fn tallies_are_private_until_the_end() {
+unsafe fn tallies_are_private_until_the_end() {
     cpu_only("only the CPU has tallies");
     const BYTES: usize = 20 << 10;
     let file = tempfile::tempfile().unwrap();

@@ -70,7 +70,7 @@ fn kernel_objects_keep_their_own_arguments() {
     assert_same(second.map::<i32>(33, &[&5]), (0..33).map(|i| i * 5 - 1));
 }
 
-fn arguments_are_captured_at_enqueue() {
+unsafe fn arguments_are_captured_at_enqueue() {
     let mut kernel = kernel(FILE, "scale");
     let outputs = [(); 4].map(|()| Buffer::<i32>::zeros(20));
     let gate = create!(clCreateUserEvent(context()));
@@ -86,7 +86,7 @@ fn arguments_are_captured_at_enqueue() {
     }
 }
 
-fn new_kernel_has_no_arguments() {
+unsafe fn new_kernel_has_no_arguments() {
     kernel(FILE, "scale").map::<i32>(8, &[&2, &1]);
     let fresh = kernel(FILE, "scale");
     assert_eq!(info!(u32, clGetKernelInfo(fresh.raw(), CL_KERNEL_NUM_ARGS)), 3);

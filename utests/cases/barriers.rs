@@ -129,7 +129,7 @@ fn several_local_variables() {
     });
 }
 
-fn all_of_local_memory() {
+unsafe fn all_of_local_memory() {
     let bytes = info!(u64, clGetDeviceInfo(device(), CL_DEVICE_LOCAL_MEM_SIZE)) as usize;
     let words = (bytes / 4) as i32;
     let out = kernel(FILE, "fill_local_memory").map::<i32>((1024, 64), &[&Local(bytes), &words]);

@@ -14,7 +14,7 @@ fn printed(program: &Program) -> String {
     capture(|| program.kernel("run").run((2, 2), &[]))
 }
 
-fn printf_tables_survive_linking_and_binaries() {
+unsafe fn printf_tables_survive_linking_and_binaries() {
     let sources = [
         r#"void other(int); kernel void run() { printf("one %d\n", 1); other(get_global_id(0)); }"#,
         r#"void other(int n) { printf("%s %v2d\n", "two", (int2)(n, 2)); }"#,

@@ -59,7 +59,7 @@ fn failed_build_does_not_affect_the_next() {
     assert_eq!(build(GOOD).kernel("k").map::<i32>(1, &[]), [42]);
 }
 
-fn own_extensions_may_be_enabled_under_werror() {
+unsafe fn own_extensions_may_be_enabled_under_werror() {
     let extensions = info!(String, clGetDeviceInfo(device(), CL_DEVICE_EXTENSIONS));
     let pragma = |name| format!("#pragma OPENCL EXTENSION {name} : enable\n");
     // Extensions of the host API alone have no macro.

@@ -1,5 +1,7 @@
 //! The one test binary. Each module holds the cases of one area, and registers them with `cases!`.
 
+#![allow(unsafe_op_in_unsafe_fn, reason = "an unsafe case keeps the rules in src/api.rs in all its calls")]
+
 mod access_patterns;
 mod addressing;
 mod aggregates;

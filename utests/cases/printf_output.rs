@@ -129,7 +129,7 @@ fn live_mode_writes_before_a_crash() {
     assert_eq!((exit.status.signal(), exit.stdout.as_str()), (Some(libc::SIGSEGV), "last words"));
 }
 
-fn the_callback_gets_the_text() {
+unsafe fn the_callback_gets_the_text() {
     type Calls = Vec<(String, bool)>;
     extern "C" fn hear(text: *const c_char, length: usize, complete: usize, calls: *mut c_void) {
         // SAFETY: the text is terminated, and the calls of one launch come one at a time while `calls` is alive.

@@ -114,7 +114,7 @@ fn ids_past_32_bits() {
     }
 }
 
-fn largest_group() {
+unsafe fn largest_group() {
     let kernel = kernel(FILE, "mirror_the_group");
     assert_mirrored(&[info!(usize, clGetKernelWorkGroupInfo(kernel.raw(), device(), CL_KERNEL_WORK_GROUP_SIZE))]);
 }

@@ -71,7 +71,7 @@ fn assert_churns(kernel: &mut Kernel, global: [usize; 2], local: [usize; 2], rou
 }
 
 /// Only a few pages of the buffer are ever touched.
-fn buffer_past_4_gib() {
+unsafe fn buffer_past_4_gib() {
     const BYTES: usize = (1 << 32) + (1 << 20);
     if info!(usize, clGetDeviceInfo(device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE)) < BYTES {
         skip("the device has no buffer that large");

@@ -1,41 +1,35 @@
 //! Direct calls to any entry point, for cases that test the API itself.
 //!
-//! These macros hide the `unsafe` of the call: such cases pass bad handles and sizes on purpose, and it is the runtime
-//! that must stay sound. Pointers to host memory must still be as large as the call says.
-
-/// Runs one of the client's unsafe call macros.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! unchecked {
-    ($how:ident, $($call:tt)*) => {{
-        #[allow(unused_unsafe, clippy::macro_metavars_in_unsafe, clippy::undocumented_unsafe_blocks)]
-        let result = unsafe { $crate::client::$how!($($call)*) };
-        result
-    }};
-}
+//! Each macro is as unsafe as the C function that it calls. A helper calls it in a block that says why that is sound.
+//! A case that calls it is declared `unsafe fn`, and keeps two rules in all its calls:
+//!
+//! - A pointer to host memory is good for as many bytes as a call that succeeds would use, until its command has ended.
+//! - A call's first handle is null or one that the runtime has made, live or not, because the loader reads through it.
+//!
+//! Other handles and sizes may be bad on purpose: refusing those is the runtime's job.
 
 /// `raw!(clSVMAlloc(context(), 0, 64, 0))` gives whatever the entry point returns.
 #[macro_export]
 macro_rules! raw {
-    ($($call:tt)*) => { $crate::unchecked!(raw_call, $($call)*) };
+    ($($call:tt)*) => { $crate::client::raw_call!($($call)*) };
 }
 
 /// `call!(clFinish(queue()))` must succeed.
 #[macro_export]
 macro_rules! call {
-    ($($call:tt)*) => { $crate::ok($crate::unchecked!(try_call, $($call)*)) };
+    ($($call:tt)*) => { $crate::ok($crate::client::try_call!($($call)*)) };
 }
 
 /// `create!(clCreateUserEvent(context()))`, with `errcode_ret` left out, must succeed and gives the new handle.
 #[macro_export]
 macro_rules! create {
-    ($($call:tt)*) => { $crate::ok($crate::unchecked!(try_create, $($call)*)) };
+    ($($call:tt)*) => { $crate::ok($crate::client::try_create!($($call)*)) };
 }
 
 /// `own!(clCreateUserEvent(context()), clReleaseEvent)` is the same, but gives an object that is released on drop.
 #[macro_export]
 macro_rules! own {
-    ($($call:tt)*) => { $crate::ok($crate::unchecked!(try_own, $($call)*)) };
+    ($($call:tt)*) => { $crate::ok($crate::client::try_own!($($call)*)) };
 }
 
 /// `call_fails!(CL_INVALID_COMMAND_QUEUE, clFinish(null_mut()))` must give that status.
@@ -54,7 +48,7 @@ macro_rules! create_fails {
 #[macro_export]
 macro_rules! fails {
     ($status:expr, $how:ident, $($call:tt)*) => {{
-        let status = $crate::unchecked!($how, $($call)*).err().map_or($crate::CL_SUCCESS, |error| error.status);
+        let status = $crate::client::$how!($($call)*).err().map_or($crate::CL_SUCCESS, |error| error.status);
         let name = $crate::client::status_name;
         assert!(status == $status, "{} gave {}, not {}", stringify!($($call)*), name(status), name($status));
     }};
@@ -67,7 +61,7 @@ macro_rules! fails {
 macro_rules! info {
     (@with $query:expr, $name:ident($($argument:expr),*)) => {
         $crate::ok($query(|size, value, size_ret| {
-            $crate::unchecked!(try_call, $name($($argument,)* size, value, size_ret))
+            $crate::client::try_call!($name($($argument,)* size, value, size_ret))
         }))
     };
     (String, $($call:tt)*) => { $crate::info!(@with $crate::client::query_text, $($call)*) };

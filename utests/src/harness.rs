@@ -28,7 +28,8 @@ pub enum Scope {
 pub struct Case {
     pub path: &'static str,
     pub scope: Scope,
-    pub run: fn(),
+    /// Unsafe if it calls the C API directly, as `api.rs` describes.
+    pub run: unsafe fn(),
 }
 
 inventory::collect!(Case);
@@ -148,7 +149,7 @@ pub fn set_time_limit(seconds: u32) {
     unsafe { libc::alarm(seconds) };
 }
 
-fn with_time_limit(run: fn()) {
+fn with_time_limit(run: unsafe fn()) {
     struct Lift;
     impl Drop for Lift {
         fn drop(&mut self) {
@@ -157,5 +158,6 @@ fn with_time_limit(run: fn()) {
     }
     let _lift = Lift;
     set_time_limit(TIME_LIMIT_SECONDS);
-    run();
+    // SAFETY: a case asks nothing of its caller, and keeps the rules of `api.rs` itself.
+    unsafe { run() };
 }

@@ -1,7 +1,7 @@
 //! Images and samplers in the shared context.
 
 use crate::client::{self, Owned, sys::*};
-use crate::{Arg, call, context, own, queue};
+use crate::{Arg, call, context, info, own, queue};
 use bytemuck::Pod;
 use std::ptr::{null, null_mut};
 
@@ -40,8 +40,18 @@ impl Image {
     ) -> Self {
         let format = cl_image_format { image_channel_order, image_channel_data_type };
         let description = image_description(kind, size);
+        // SAFETY: the format and the description live for the call, which is given no host memory.
+        let texel = unsafe {
+            let empty = own!(
+                clCreateImage(context(), 0, &format, &image_description(kind, [1; 3]), null_mut()),
+                clReleaseMemObject
+            );
+            info!(usize, clGetImageInfo(empty.raw(), CL_IMAGE_ELEMENT_SIZE))
+        };
+        assert_eq!(size_of_val(data), texel * size.iter().product::<usize>(), "the bytes of the image");
         let (flags, host) = (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, data.as_ptr().cast_mut().cast());
-        let handle = own!(clCreateImage(context(), flags, &format, &description, host), clReleaseMemObject);
+        // SAFETY: `data` holds all that the runtime copies, as the assertion shows.
+        let handle = unsafe { own!(clCreateImage(context(), flags, &format, &description, host), clReleaseMemObject) };
         Self { handle, size, bytes: size_of_val(data) }
     }
 
@@ -54,7 +64,10 @@ impl Image {
         const ORIGIN: &[usize] = &[0; 3];
         let mut data = vec![T::zeroed(); self.bytes / size_of::<T>()];
         let (origin, region, host) = (ORIGIN.as_ptr(), self.size.as_ptr(), data.as_mut_ptr().cast());
-        call!(clEnqueueReadImage(queue(), self.raw(), CL_TRUE, origin, region, 0, 0, host, 0, null(), null_mut()));
+        // SAFETY: the blocking read has room for the whole image.
+        unsafe {
+            call!(clEnqueueReadImage(queue(), self.raw(), CL_TRUE, origin, region, 0, 0, host, 0, null(), null_mut()))
+        };
         data
     }
 }
@@ -70,7 +83,8 @@ pub struct Sampler(Owned);
 impl Sampler {
     #[track_caller]
     pub fn new(normalised: bool, addressing: cl_addressing_mode, filter: cl_filter_mode) -> Self {
-        Self(own!(clCreateSampler(context(), normalised.into(), addressing, filter), clReleaseSampler))
+        // SAFETY: the context is live.
+        Self(unsafe { own!(clCreateSampler(context(), normalised.into(), addressing, filter), clReleaseSampler) })
     }
 }
 

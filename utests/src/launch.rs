@@ -51,7 +51,8 @@ impl Kernel {
     }
 
     pub fn max_group_size(&self) -> usize {
-        crate::info!(usize, clGetKernelWorkGroupInfo(self.raw(), device(), CL_KERNEL_WORK_GROUP_SIZE))
+        // SAFETY: the handle is live, and the query gives room for its answer.
+        unsafe { crate::info!(usize, clGetKernelWorkGroupInfo(self.raw(), device(), CL_KERNEL_WORK_GROUP_SIZE)) }
     }
 
     pub fn raw(&self) -> cl_kernel {

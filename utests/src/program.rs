@@ -53,7 +53,8 @@ pub fn program_from_llvm(path: &Path) -> client::Result<client::Program> {
     type Create = unsafe extern "C" fn(cl_context, u32, &cl_device_id, *const c_char, &mut i32) -> cl_program;
     const NAME: &str = "clCreateProgramWithLLVMIntel";
     let [name, path] = [NAME.as_bytes(), path.as_os_str().as_bytes()].map(|text| CString::new(text).unwrap());
-    let address = crate::raw!(clGetExtensionFunctionAddressForPlatform(platform().raw(), name.as_ptr()));
+    // SAFETY: the name is a C string.
+    let address = unsafe { crate::raw!(clGetExtensionFunctionAddressForPlatform(platform().raw(), name.as_ptr())) };
     // SAFETY: the address is null or that of a function of this type, which gives a program that the caller owns.
     unsafe {
         let create = std::mem::transmute::<*mut c_void, Option<Create>>(address).expect("the entry point exists");

@@ -34,7 +34,8 @@ impl Platform {
     }
 
     pub fn text(self, name: cl_platform_info) -> Result<String> {
-        query_text(getter!(clGetPlatformInfo(self.raw(), name)))
+        // SAFETY: the object is live, and the query has room for its answer.
+        unsafe { query_text(getter!(clGetPlatformInfo(self.raw(), name))) }
     }
 
     pub fn devices(self, kind: cl_device_type) -> Result<Vec<Device>> {
@@ -53,10 +54,12 @@ impl Device {
     }
 
     pub fn value<T: Pod>(self, name: cl_device_info) -> Result<T> {
-        query_value(getter!(clGetDeviceInfo(self.raw(), name)))
+        // SAFETY: the object is live, and the query has room for its answer.
+        unsafe { query_value(getter!(clGetDeviceInfo(self.raw(), name))) }
     }
 
     pub fn text(self, name: cl_device_info) -> Result<String> {
-        query_text(getter!(clGetDeviceInfo(self.raw(), name)))
+        // SAFETY: the object is live, and the query has room for its answer.
+        unsafe { query_text(getter!(clGetDeviceInfo(self.raw(), name))) }
     }
 }

@@ -31,11 +31,14 @@ impl Program {
     }
 
     pub fn log(&self) -> Result<String> {
-        query_text(getter!(clGetProgramBuildInfo(self.raw(), self.device.raw(), CL_PROGRAM_BUILD_LOG)))
+        // SAFETY: the object is live, and the query has room for its answer.
+        unsafe { query_text(getter!(clGetProgramBuildInfo(self.raw(), self.device.raw(), CL_PROGRAM_BUILD_LOG))) }
     }
 
     pub fn binary(&self) -> Result<Vec<u8>> {
-        let mut binary = vec![0u8; query_value(getter!(clGetProgramInfo(self.raw(), CL_PROGRAM_BINARY_SIZES)))?];
+        // SAFETY: the object is live, and the query has room for its answer.
+        let mut binary =
+            vec![0u8; unsafe { query_value(getter!(clGetProgramInfo(self.raw(), CL_PROGRAM_BINARY_SIZES))) }?];
         let mut places = [binary.as_mut_ptr()];
         let (size, places) = (size_of_val(&places), places.as_mut_ptr().cast());
         // SAFETY: the program has one device, and its place has the size that the runtime asked for.
@@ -44,7 +47,8 @@ impl Program {
     }
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {
-        let names = query_text(getter!(clGetProgramInfo(self.raw(), CL_PROGRAM_KERNEL_NAMES)))?;
+        // SAFETY: the object is live, and the query has room for its answer.
+        let names = unsafe { query_text(getter!(clGetProgramInfo(self.raw(), CL_PROGRAM_KERNEL_NAMES))) }?;
         Ok(names.split_terminator(';').map(str::to_owned).collect())
     }
 
@@ -68,15 +72,18 @@ impl Kernel {
     }
 
     pub fn value<T: Pod>(&self, name: cl_kernel_info) -> Result<T> {
-        query_value(getter!(clGetKernelInfo(self.raw(), name)))
+        // SAFETY: the object is live, and the query has room for its answer.
+        unsafe { query_value(getter!(clGetKernelInfo(self.raw(), name))) }
     }
 
     pub fn argument_value<T: Pod>(&self, index: cl_uint, name: cl_kernel_arg_info) -> Result<T> {
-        query_value(getter!(clGetKernelArgInfo(self.raw(), index, name)))
+        // SAFETY: the object is live, and the query has room for its answer.
+        unsafe { query_value(getter!(clGetKernelArgInfo(self.raw(), index, name))) }
     }
 
     pub fn argument_text(&self, index: cl_uint, name: cl_kernel_arg_info) -> Result<String> {
-        query_text(getter!(clGetKernelArgInfo(self.raw(), index, name)))
+        // SAFETY: the object is live, and the query has room for its answer.
+        unsafe { query_text(getter!(clGetKernelArgInfo(self.raw(), index, name))) }
     }
 
     /// Sets a scalar, a vector or a struct.

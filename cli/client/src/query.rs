@@ -29,11 +29,11 @@ pub fn query_text(get: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>) ->
     Ok(String::from_utf8_lossy(bytes.strip_suffix(&[0]).unwrap_or(&bytes)).into_owned())
 }
 
-/// The closure that the `query` functions take, for a `clGet*Info` function and its leading arguments.
+/// The closure that the `query` functions take, for a `clGet*Info` function and its leading arguments. Unsafe,
+/// as the C function is, but the `query` functions pass room for the size that they name.
 macro_rules! getter {
     ($name:ident($($argument:expr),*)) => {
-        // SAFETY: the handles are live, and the `query` functions pass room for `size` bytes.
-        |size, value, size_ret| unsafe { $crate::try_call!($name($($argument,)* size, value, size_ret)) }
+        |size, value, size_ret| $crate::try_call!($name($($argument,)* size, value, size_ret))
     };
 }
 

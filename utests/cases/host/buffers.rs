@@ -11,14 +11,14 @@ pub fn noise(length: usize) -> Vec<u8> {
     bytes
 }
 
-fn large_copies_move_exactly_their_bytes() {
+unsafe fn large_copies_move_exactly_their_bytes() {
     let data = noise(LARGE);
     let (source, target) = (Buffer::new(&data), Buffer::<u8>::zeros(LARGE));
     enqueue!(clEnqueueCopyBuffer(queue(), source.raw(), target.raw(), 5, 11, LARGE - 20));
     assert!(target.read() == [&[0; 11], &data[5..LARGE - 15], &[0; 9]].concat());
 }
 
-fn fills_repeat_patterns_of_every_size() {
+unsafe fn fills_repeat_patterns_of_every_size() {
     for size in (0..8).map(|power| 1 << power) {
         for length in [5 * 128, LARGE] {
             let (pattern, buffer) = (noise(size), Buffer::<u8>::zeros(length));
@@ -34,7 +34,7 @@ fn fills_repeat_patterns_of_every_size() {
     enqueue_fails!(CL_INVALID_VALUE, clEnqueueFillBuffer(queue(), buffer.raw(), void(&0u32), 4, 2, 4));
 }
 
-fn rectangles_keep_their_gaps() {
+unsafe fn rectangles_keep_their_gaps() {
     for region @ [width, rows, slices] in [[3, 2, 2], [1001, 300, 5]] {
         let (from, to) = ([2, 1, 1], [1, 3, 0]);
         let (from_row, to_row) = (width + 7, width + 2);
@@ -92,7 +92,7 @@ fn rectangles_keep_their_gaps() {
     }
 }
 
-fn only_copies_that_share_a_byte_overlap() {
+unsafe fn only_copies_that_share_a_byte_overlap() {
     let buffer = Buffer::from_fn(512, |i| i as u8);
     let (queue, whole, tail) = (queue(), buffer.raw(), sub_buffer(buffer.raw(), 0, 128, 384));
     enqueue_fails!(CL_MEM_COPY_OVERLAP, clEnqueueCopyBuffer(queue, whole, whole, 0, 9, 10));
@@ -107,7 +107,7 @@ fn only_copies_that_share_a_byte_overlap() {
     assert_eq!(buffer.read()[..17], [0, 1, 2, 3, 0, 1, 2, 3, 8, 9, 10, 11, 8, 9, 10, 11, 16]);
 }
 
-fn sub_buffers_inherit_flags_and_cannot_widen_them() {
+unsafe fn sub_buffers_inherit_flags_and_cannot_widen_them() {
     let parent = new_buffer(CL_MEM_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_ALLOC_HOST_PTR, 512);
     let part = sub_buffer(parent.raw(), CL_MEM_HOST_NO_ACCESS, 256, 100);
     let flags = info!(u64, clGetMemObjectInfo(part.raw(), CL_MEM_FLAGS));
@@ -126,10 +126,11 @@ fn sub_buffers_inherit_flags_and_cannot_widen_them() {
 }
 
 fn map(buffer: cl_mem, flags: cl_map_flags, offset: usize, size: usize) -> *mut c_void {
-    create!(clEnqueueMapBuffer(queue(), buffer, CL_TRUE, flags, offset, size, 0, null(), null_mut()))
+    // SAFETY: the handles are live, and the call is given no host memory.
+    unsafe { create!(clEnqueueMapBuffer(queue(), buffer, CL_TRUE, flags, offset, size, 0, null(), null_mut())) }
 }
 
-fn a_map_of_the_hosts_own_memory_is_that_memory() {
+unsafe fn a_map_of_the_hosts_own_memory_is_that_memory() {
     let mut host = vec![7u32; 101];
     // One element in, so that it has no useful alignment.
     let start = void_mut(&mut host[1..]);
@@ -141,7 +142,7 @@ fn a_map_of_the_hosts_own_memory_is_that_memory() {
     wait(&enqueue!(clEnqueueUnmapMemObject(queue(), buffer.raw(), mapped)));
 }
 
-fn writes_through_a_map_reach_kernels() {
+unsafe fn writes_through_a_map_reach_kernels() {
     let buffer = Buffer::new(&[1u32; 8]);
     let mapped = map(buffer.raw(), CL_MAP_WRITE_INVALIDATE_REGION, 8, 8);
     assert_eq!(info!(u32, clGetMemObjectInfo(buffer.raw(), CL_MEM_MAP_COUNT)), 1);
@@ -156,7 +157,7 @@ fn writes_through_a_map_reach_kernels() {
     assert_eq!(buffer.read(), [2, 2, 40, 60, 2, 2, 2, 2]);
 }
 
-fn buffers_of_any_size_are_aligned_for_every_type() {
+unsafe fn buffers_of_any_size_are_aligned_for_every_type() {
     for size in [1, 1000, 1 << 16, LARGE].into_iter().flat_map(|size| [size; 3]) {
         let buffer = new_buffer(0, size);
         let mapped = map(buffer.raw(), CL_MAP_READ, 0, size);

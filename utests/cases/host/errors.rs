@@ -3,7 +3,7 @@
 use super::*;
 use std::ffi::{CStr, c_char};
 
-fn the_context_callback_hears_the_cause() {
+unsafe fn the_context_callback_hears_the_cause() {
     unsafe extern "C" fn hear(text: *const c_char, _: *const c_void, _: usize, sender: *mut c_void) {
         // SAFETY: the text is a C string, and the sender outlives the context.
         unsafe { (*sender.cast::<Sender<String>>()).send(CStr::from_ptr(text).to_string_lossy().into()).unwrap() };
@@ -24,7 +24,8 @@ fn the_context_callback_hears_the_cause() {
 
 fn the_log_goes_to_standard_error_only_when_asked_for() {
     fn fail() {
-        create_fails!(CL_INVALID_BUFFER_SIZE, clCreateBuffer(context(), 0, 0, null_mut()));
+        // SAFETY: the handles are live, and the call is given no host memory.
+        unsafe { create_fails!(CL_INVALID_BUFFER_SIZE, clCreateBuffer(context(), 0, 0, null_mut())) };
     }
     assert_contains(
         &Child::new(fail).env("CRULLER_LOG", "error").run().stderr,
@@ -45,7 +46,7 @@ fn a_build_with_no_room_for_the_compiler_is_out_of_host_memory() {
     .run();
 }
 
-fn sizes_that_overflow_are_refused() {
+unsafe fn sizes_that_overflow_are_refused() {
     const HUGE: usize = usize::MAX - 3;
     let (buffer, mut host) = (Buffer::<u8>::zeros(256), [0u8; 256]);
     let (queue, memory, host) = (queue(), buffer.raw(), void_mut(&mut host));
@@ -85,7 +86,7 @@ fn sizes_that_overflow_are_refused() {
     assert!(raw!(clSVMAlloc(context(), 0, HUGE, 0)).is_null());
 }
 
-fn buffers_past_the_size_of_memory_are_refused() {
+unsafe fn buffers_past_the_size_of_memory_are_refused() {
     cpu_only("a GPU's memory is taken at first use");
     let largest = info!(usize, clGetDeviceInfo(device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE));
     // Two of these fit, and they are never touched.
@@ -96,7 +97,7 @@ fn buffers_past_the_size_of_memory_are_refused() {
     new_buffer(0, size);
 }
 
-fn a_limit_on_address_space_gives_an_error() {
+unsafe fn a_limit_on_address_space_gives_an_error() {
     Child::new(|| {
         let buffer = Buffer::new(&[3u32; 4]);
         let mut affine = affine(&buffer, 2, 1);
@@ -109,7 +110,7 @@ fn a_limit_on_address_space_gives_an_error() {
     .run();
 }
 
-fn property_lists_are_checked_and_kept() {
+unsafe fn property_lists_are_checked_and_kept() {
     let twice = |name: u32, value: u32| [name, value, name, value, 0].map(u64::from);
     let (for_queue, for_sampler) = (twice(CL_QUEUE_PROPERTIES, 0), twice(CL_SAMPLER_FILTER_MODE, CL_FILTER_LINEAR));
     let for_context = twice(CL_CONTEXT_INTEROP_USER_SYNC as u32, CL_TRUE).map(|word| word as isize);
@@ -123,7 +124,7 @@ fn property_lists_are_checked_and_kept() {
     assert_eq!(info!([u64], clGetSamplerInfo(sampler.raw(), CL_SAMPLER_PROPERTIES)), for_sampler[2..]);
 }
 
-fn absent_features_say_so() {
+unsafe fn absent_features_say_so() {
     create_fails!(CL_INVALID_OPERATION, clCreatePipe(context(), 0, 4, 4, null()));
     create_fails!(CL_INVALID_OPERATION, clCreateProgramWithIL(context(), void(&0u32), 4));
     create_fails!(CL_INVALID_OPERATION, clCreateFromGLBuffer(context(), 0, 1));

@@ -4,10 +4,11 @@ use super::*;
 use std::sync::Arc;
 
 fn complete(event: &Owned) {
-    call!(clSetUserEventStatus(event.raw(), CL_COMPLETE));
+    // SAFETY: the handles are live, and the call is given no host memory.
+    unsafe { call!(clSetUserEventStatus(event.raw(), CL_COMPLETE)) };
 }
 
-fn a_queue_keeps_its_order_and_each_launch_its_arguments() {
+unsafe fn a_queue_keeps_its_order_and_each_launch_its_arguments() {
     let buffer = Buffer::<u32>::zeros(300);
     let mut affine = affine(&buffer, 3, 0);
     for term in 0..500u32 {
@@ -17,7 +18,7 @@ fn a_queue_keeps_its_order_and_each_launch_its_arguments() {
     assert_eq!(buffer.read(), [(0..500).fold(0u32, |x, term| x.wrapping_mul(3).wrapping_add(term)); 300]);
 }
 
-fn a_long_chain_through_several_queues_runs_in_order() {
+unsafe fn a_long_chain_through_several_queues_runs_in_order() {
     let (buffer, gate) = (Buffer::<u32>::zeros(1), user_event());
     let queues = [new_queue(0), new_queue(OUT_OF_ORDER), new_queue(0)];
     let kernels = [1, 2, 3].map(|term| affine(&buffer, 5, term));
@@ -29,7 +30,7 @@ fn a_long_chain_through_several_queues_runs_in_order() {
     assert_eq!(buffer.read(), [(0..3000).fold(0u32, |x, i| x.wrapping_mul(5).wrapping_add(i % 3 + 1))]);
 }
 
-fn out_of_order_commands_pass_a_blocked_one_but_no_barrier() {
+unsafe fn out_of_order_commands_pass_a_blocked_one_but_no_barrier() {
     let (unordered, gate, buffer) = (new_queue(OUT_OF_ORDER), user_event(), Buffer::<u32>::zeros(1));
     let blocked = launch(unordered.raw(), &affine(&buffer, 10, 2), 1, Some(&gate));
     let marker = enqueue!(clEnqueueMarkerWithWaitList(unordered.raw()));
@@ -43,7 +44,7 @@ fn out_of_order_commands_pass_a_blocked_one_but_no_barrier() {
     assert_eq!(buffer.read(), [123]);
 }
 
-fn commands_run_with_no_waiter_and_no_flush() {
+unsafe fn commands_run_with_no_waiter_and_no_flush() {
     let (inbox, buffer) = (Inbox::<()>::new(), Buffer::<u32>::zeros(1));
     unsafe extern "C" fn destroyed(_: cl_mem, sender: *mut c_void) {
         // SAFETY: it is the box below, and a destructor runs once.
@@ -65,7 +66,7 @@ fn commands_run_with_no_waiter_and_no_flush() {
     assert_eq!(buffer.read(), [4]);
 }
 
-fn a_failed_event_fails_what_waits_for_it_and_nothing_else() {
+unsafe fn a_failed_event_fails_what_waits_for_it_and_nothing_else() {
     for flags in [0, OUT_OF_ORDER] {
         let (queue, buffer) = (new_queue(flags), Buffer::new(&[1u32]));
         let (failing, forgotten) = (user_event(), user_event());
@@ -91,7 +92,7 @@ fn a_failed_event_fails_what_waits_for_it_and_nothing_else() {
     }
 }
 
-fn a_failed_barrier_still_orders_what_came_before_it() {
+unsafe fn a_failed_barrier_still_orders_what_came_before_it() {
     // The gate holds up an earlier barrier, with several failing ones after it, or a command in the barrier's own list.
     for in_its_list in [false, true] {
         let (queue, buffer, gate, failing) =
@@ -118,7 +119,7 @@ fn a_failed_barrier_still_orders_what_came_before_it() {
     }
 }
 
-fn callbacks_come_in_the_order_of_their_statuses() {
+unsafe fn callbacks_come_in_the_order_of_their_statuses() {
     let (inbox, gate) = (Inbox::new(), user_event());
     let marker = enqueue!(clEnqueueMarkerWithWaitList(queue()) after gate);
     for trigger in [CL_COMPLETE, CL_SUBMITTED, CL_RUNNING] {
@@ -133,7 +134,7 @@ fn callbacks_come_in_the_order_of_their_statuses() {
     assert_eq!([(); 3].map(|()| inbox.next()), expected);
 }
 
-fn callbacks_hear_of_failure_even_when_they_come_late() {
+unsafe fn callbacks_hear_of_failure_even_when_they_come_late() {
     let (inbox, gate) = (Inbox::new(), user_event());
     let listen = |event: &Owned| {
         let sender = inbox.sender();
@@ -148,7 +149,7 @@ fn callbacks_hear_of_failure_even_when_they_come_late() {
     assert_eq!(heard, [CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, -7, -7]);
 }
 
-fn a_callback_may_take_a_lock_that_the_waiter_holds() {
+unsafe fn a_callback_may_take_a_lock_that_the_waiter_holds() {
     let (inbox, gate, lock) = (Inbox::new(), user_event(), Arc::new(parking_lot::Mutex::new(1)));
     let mut held = lock.lock();
     let (sender, shared) = (inbox.sender(), Arc::clone(&lock));
@@ -161,7 +162,7 @@ fn a_callback_may_take_a_lock_that_the_waiter_holds() {
     assert_eq!(inbox.next(), 2);
 }
 
-fn profiling_times_lie_in_order_on_the_hosts_clock() {
+unsafe fn profiling_times_lie_in_order_on_the_hosts_clock() {
     let clock = || {
         let mut time = 0;
         call!(clGetHostTimer(device(), &mut time));

@@ -62,7 +62,7 @@ fn a_child_builds_while_its_parent_was_building_and_printing() {
     assert_same(text.lines().filter(|line| line.starts_with("child")), (0..12).map(|n| format!("child {n}")));
 }
 
-fn a_child_shares_the_device_context_and_program_that_its_parent_was_using() {
+unsafe fn a_child_shares_the_device_context_and_program_that_its_parent_was_using() {
     cpu_only("a GPU's driver does not survive a fork");
     let child = Child::new(|| {
         let program = build(COUNT);

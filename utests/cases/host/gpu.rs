@@ -20,7 +20,7 @@ fn gpu_only() {
     session();
 }
 
-fn a_fault_is_an_error_with_a_message() {
+unsafe fn a_fault_is_an_error_with_a_message() {
     gpu_only();
     let child = Child::new(|| {
         let mut stray = build("kernel void run(ulong address) { *(global int *)address = 1; }").kernel("run");
@@ -34,7 +34,7 @@ fn a_fault_is_an_error_with_a_message() {
     assert_contains(&child.env("CRULLER_LOG", "error").run().stderr, "a kernel faulted");
 }
 
-fn exhausted_memory_is_an_error_and_passes() {
+unsafe fn exhausted_memory_is_an_error_and_passes() {
     gpu_only();
     let child = Child::new(|| {
         let size = info!(u64, clGetDeviceInfo(device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE)) as usize;
@@ -51,7 +51,7 @@ fn exhausted_memory_is_an_error_and_passes() {
     assert_contains(&child.env("CRULLER_LOG", "error").run().stderr, "the GPU has no room");
 }
 
-fn a_forked_child_gets_errors() {
+unsafe fn a_forked_child_gets_errors() {
     gpu_only();
     let child = Child::new(|| {
         let buffer = Buffer::<u32>::zeros(64);
@@ -66,7 +66,7 @@ fn a_forked_child_gets_errors() {
     assert_contains(&child.env("CRULLER_LOG", "error").run().stderr, "the child cannot use the GPU");
 }
 
-fn buffers_follow_their_commands_between_cpu_and_gpu() {
+unsafe fn buffers_follow_their_commands_between_cpu_and_gpu() {
     const HALF: usize = 1 << 16;
     gpu_only();
     let devices = [ok(platform().devices(CL_DEVICE_TYPE_CPU))[0].raw(), device()];
@@ -96,7 +96,7 @@ fn buffers_follow_their_commands_between_cpu_and_gpu() {
     assert_same(values, [140; HALF].into_iter().chain([143; HALF]));
 }
 
-fn a_mapped_part_survives_a_kernel_on_another() {
+unsafe fn a_mapped_part_survives_a_kernel_on_another() {
     let whole = Buffer::<u32>::new(&[1; 128]);
     let [low, high] = [0, 256].map(|origin| sub_buffer(whole.raw(), 0, origin, 256));
     launch(queue(), &affine(&whole, 2, 0), 128, None);
@@ -109,7 +109,7 @@ fn a_mapped_part_survives_a_kernel_on_another() {
     assert_same(whole.read(), [102, 103].into_iter().chain([102; 62]).chain([110; 64]));
 }
 
-fn a_long_pipeline_keeps_its_order_and_its_times() {
+unsafe fn a_long_pipeline_keeps_its_order_and_its_times() {
     const LAUNCHES: u32 = 2000;
     let (queue, buffer, scratch) =
         (new_queue(CL_QUEUE_PROFILING_ENABLE), Buffer::<u32>::zeros(64), Buffer::<u32>::zeros(1));

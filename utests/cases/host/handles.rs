@@ -17,33 +17,37 @@ macro_rules! kind {
 }
 
 fn kinds() -> [Kind; 7] {
-    [
-        kind!(CL_INVALID_CONTEXT, clRetainContext, clReleaseContext, {
-            create!(clCreateContext(null(), 1, &device(), None, null_mut()))
-        }),
-        kind!(CL_INVALID_COMMAND_QUEUE, clRetainCommandQueue, clReleaseCommandQueue, {
-            create!(clCreateCommandQueue(context(), device(), 0))
-        }),
-        kind!(CL_INVALID_MEM_OBJECT, clRetainMemObject, clReleaseMemObject, {
-            create!(clCreateBuffer(context(), 0, 16, null_mut()))
-        }),
-        kind!(CL_INVALID_SAMPLER, clRetainSampler, clReleaseSampler, {
-            create!(clCreateSamplerWithProperties(context(), null()))
-        }),
-        kind!(CL_INVALID_PROGRAM, clRetainProgram, clReleaseProgram, {
-            create!(clCreateProgramWithSource(context(), 1, &mut c"".as_ptr(), null()))
-        }),
-        kind!(
-            CL_INVALID_KERNEL,
-            clRetainKernel,
-            clReleaseKernel,
-            create!(clCloneKernel(kernel("host", "affine").raw()))
-        ),
-        kind!(CL_INVALID_EVENT, clRetainEvent, clReleaseEvent, create!(clCreateUserEvent(context()))),
-    ]
+    // SAFETY: the cases give these only null and handles that the runtime has made, which the loader can always
+    // read.
+    unsafe {
+        [
+            kind!(CL_INVALID_CONTEXT, clRetainContext, clReleaseContext, {
+                create!(clCreateContext(null(), 1, &device(), None, null_mut()))
+            }),
+            kind!(CL_INVALID_COMMAND_QUEUE, clRetainCommandQueue, clReleaseCommandQueue, {
+                create!(clCreateCommandQueue(context(), device(), 0))
+            }),
+            kind!(CL_INVALID_MEM_OBJECT, clRetainMemObject, clReleaseMemObject, {
+                create!(clCreateBuffer(context(), 0, 16, null_mut()))
+            }),
+            kind!(CL_INVALID_SAMPLER, clRetainSampler, clReleaseSampler, {
+                create!(clCreateSamplerWithProperties(context(), null()))
+            }),
+            kind!(CL_INVALID_PROGRAM, clRetainProgram, clReleaseProgram, {
+                create!(clCreateProgramWithSource(context(), 1, &mut c"".as_ptr(), null()))
+            }),
+            kind!(
+                CL_INVALID_KERNEL,
+                clRetainKernel,
+                clReleaseKernel,
+                create!(clCloneKernel(kernel("host", "affine").raw()))
+            ),
+            kind!(CL_INVALID_EVENT, clRetainEvent, clReleaseEvent, create!(clCreateUserEvent(context()))),
+        ]
+    }
 }
 
-fn null_and_wrong_type_handles_are_refused() {
+unsafe fn null_and_wrong_type_handles_are_refused() {
     let kinds = kinds();
     for (index, kind) in kinds.iter().enumerate() {
         let object = (kind.make)();
@@ -70,7 +74,7 @@ fn released_handles_stay_invalid_while_others_come_and_go() {
 }
 
 /// The loader reads through only a call's first handle. The others may be anything.
-fn stray_pointers_are_never_read() {
+unsafe fn stray_pointers_are_never_read() {
     let affine = kernel("host", "affine");
     for stray in [1, 0xDEAD_BEEF_0000, usize::MAX, Buffer::<u8>::zeros(1).raw() as usize + 8].map(|n| n as *mut c_void)
     {
@@ -81,7 +85,7 @@ fn stray_pointers_are_never_read() {
     }
 }
 
-fn objects_of_another_context_are_refused() {
+unsafe fn objects_of_another_context_are_refused() {
     let other = new_context();
     let buffer = own!(clCreateBuffer(other.raw(), 0, 4, null_mut()), clReleaseMemObject);
     let event = own!(clCreateUserEvent(other.raw()), clReleaseEvent);
@@ -90,7 +94,7 @@ fn objects_of_another_context_are_refused() {
     call_fails!(CL_INVALID_CONTEXT, clWaitForEvents(2, [user_event().raw(), event.raw()].as_ptr()));
 }
 
-fn a_kernel_keeps_its_program() {
+unsafe fn a_kernel_keeps_its_program() {
     let mut answer = build("kernel void answer(global int *p) { *p = 42; }").kernel("answer");
     let program = info!(usize, clGetKernelInfo(answer.raw(), CL_KERNEL_PROGRAM)) as cl_program;
     assert_eq!(info!(String, clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES)), "answer");
@@ -100,7 +104,7 @@ fn a_kernel_keeps_its_program() {
     call_fails!(CL_INVALID_PROGRAM, clRetainProgram(program));
 }
 
-fn a_pending_command_keeps_all_that_it_uses() {
+unsafe fn a_pending_command_keeps_all_that_it_uses() {
     let (gate, result) = (user_event(), Buffer::new(&[5u32; 64]));
     let done = {
         let (queue, part) = (new_queue(0), sub_buffer(result.raw(), 0, 128, 128));
@@ -113,12 +117,12 @@ fn a_pending_command_keeps_all_that_it_uses() {
     assert_same(result.read(), (0..64).map(|i| if i < 32 { 5 } else { 10 }));
 }
 
-fn a_released_argument_is_an_error_at_the_launch() {
+unsafe fn a_released_argument_is_an_error_at_the_launch() {
     let affine = affine(&Buffer::<u32>::zeros(1), 1, 1);
     enqueue_fails!(CL_INVALID_MEM_OBJECT, clEnqueueTask(queue(), affine.raw()));
 }
 
-fn destructors_run_last_first_when_the_last_user_is_gone() {
+unsafe fn destructors_run_last_first_when_the_last_user_is_gone() {
     static ORDER: parking_lot::Mutex<Vec<usize>> = parking_lot::Mutex::new(Vec::new());
     unsafe extern "C" fn note(_: *mut c_void, number: *mut c_void) {
         ORDER.lock().push(number as usize);

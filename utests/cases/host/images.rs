@@ -14,7 +14,7 @@ pub fn plane(image_width: usize, image_height: usize) -> cl_image_desc {
     cl_image_desc { image_type: CL_MEM_OBJECT_IMAGE2D, image_width, image_height, ..unsafe { std::mem::zeroed() } }
 }
 
-fn a_fill_converts_its_colour() {
+unsafe fn a_fill_converts_its_colour() {
     let floats = [0.5f32, -2.0, 1.0, 0.25].map(f32::to_bits);
     let integers = [300, -200i32 as u32, 5, 0];
     let fills: [(_, _, &[u8]); 8] = [
@@ -34,7 +34,7 @@ fn a_fill_converts_its_colour() {
     }
 }
 
-fn copies_pair_the_axes_of_different_image_types() {
+unsafe fn copies_pair_the_axes_of_different_image_types() {
     let array = Image::new(CL_MEM_OBJECT_IMAGE1D_ARRAY, BYTES, [3, 3, 1], &[1u8, 2, 3, 4, 5, 6, 7, 8, 9]);
     let volume = Image::new(CL_MEM_OBJECT_IMAGE3D, BYTES, [2, 2, 2], &[0u8; 8]);
     let [from, to, region] = [[1, 1, 0], [0, 0, 1], [2, 2, 1]];
@@ -53,7 +53,7 @@ fn copies_pair_the_axes_of_different_image_types() {
     );
 }
 
-fn an_image_of_a_buffer_shares_its_bytes() {
+unsafe fn an_image_of_a_buffer_shares_its_bytes() {
     let buffer = Buffer::from_fn(12, |i| i as u8);
     let descriptor = cl_image_desc { image_row_pitch: 4, buffer: buffer.raw(), ..plane(3, 3) };
     let image = own!(clCreateImage(context(), 0, &format(BYTES), &descriptor, null_mut()), clReleaseMemObject);
@@ -81,7 +81,7 @@ fn an_image_of_a_buffer_shares_its_bytes() {
     enqueue!(clEnqueueUnmapMemObject(queue(), image.raw(), mapped));
 }
 
-fn a_buffer_image_is_not_copied_to_or_from_its_own_buffer() {
+unsafe fn a_buffer_image_is_not_copied_to_or_from_its_own_buffer() {
     let (own, other) = (Buffer::from_fn(8, |i| i as u8), Buffer::<u8>::zeros(8));
     let descriptor = cl_image_desc { image_type: CL_MEM_OBJECT_IMAGE1D_BUFFER, buffer: own.raw(), ..plane(4, 0) };
     let image = own!(clCreateImage(context(), 0, &format(BYTES), &descriptor, null_mut()), clReleaseMemObject);
@@ -93,7 +93,7 @@ fn a_buffer_image_is_not_copied_to_or_from_its_own_buffer() {
     assert_eq!(other.read(), [0, 0, 0, 0, 0, 1, 2, 3]);
 }
 
-fn images_that_cannot_exist_are_refused() {
+unsafe fn images_that_cannot_exist_are_refused() {
     let small = Buffer::<u8>::zeros(8);
     for (status, pair, descriptor) in [
         (CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, (CL_RGB, CL_FLOAT), plane(1, 1)),

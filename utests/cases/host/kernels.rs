@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn a_program_is_built_again_only_without_kernels() {
+unsafe fn a_program_is_built_again_only_without_kernels() {
     let program = ok(session().program_from_source(b"kernel void run(global int *p) { *p = VALUE; }"));
     let status = || info!(i32, clGetProgramBuildInfo(program.raw(), device(), CL_PROGRAM_BUILD_STATUS));
     assert_eq!(status(), CL_BUILD_NONE);
@@ -20,7 +20,7 @@ fn a_program_is_built_again_only_without_kernels() {
     }
 }
 
-fn source_comes_in_pieces_and_headers_from_programs() {
+unsafe fn source_comes_in_pieces_and_headers_from_programs() {
     let pieces = [c"#include <value.h>\n", c"kernel void run(global int *p) { *p = VALUE; } and no more"];
     let (mut starts, lengths) = (pieces.map(|piece| piece.as_ptr()), [0, pieces[1].count_bytes() - 12]);
     let object = own!(clCreateProgramWithSource(context(), 2, starts.as_mut_ptr(), lengths.as_ptr()), clReleaseProgram);
@@ -36,7 +36,7 @@ fn source_comes_in_pieces_and_headers_from_programs() {
     assert_eq!(linked.kernel("run").map::<i32>(1, &[]), [42]);
 }
 
-fn arguments_describe_themselves_when_asked_to() {
+unsafe fn arguments_describe_themselves_when_asked_to() {
     let described = kernel("host", "every_kind");
     let describe = |index| {
         let value = |name| info!(u32, clGetKernelArgInfo(described.raw(), index, name));
@@ -61,7 +61,7 @@ fn arguments_describe_themselves_when_asked_to() {
     call_fails!(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, clGetKernelArgInfo(silent.raw(), 0, name, 0, null_mut(), null_mut()));
 }
 
-fn arguments_of_the_wrong_kind_are_refused() {
+unsafe fn arguments_of_the_wrong_kind_are_refused() {
     let (every_kind, buffer) = (kernel("host", "every_kind"), Buffer::<u8>::zeros(16));
     let line = Image::new(CL_MEM_OBJECT_IMAGE1D, (CL_R, CL_FLOAT), [1; 3], &[0f32]);
     let (buffer, line) = (buffer.raw(), line.raw());
@@ -82,7 +82,7 @@ fn arguments_of_the_wrong_kind_are_refused() {
     enqueue_fails!(CL_INVALID_KERNEL_ARGS, clEnqueueTask(queue(), every_kind.raw()));
 }
 
-fn a_clone_starts_with_the_same_arguments_and_then_has_its_own() {
+unsafe fn a_clone_starts_with_the_same_arguments_and_then_has_its_own() {
     let buffer = Buffer::new(&[1u32]);
     let mut original = affine(&buffer, 10, 2);
     let clone = own!(clCloneKernel(original.raw()), clReleaseKernel);
@@ -91,7 +91,7 @@ fn a_clone_starts_with_the_same_arguments_and_then_has_its_own() {
     assert_eq!(buffer.read(), [132]);
 }
 
-fn group_sizes_follow_the_kernel_and_the_device() {
+unsafe fn group_sizes_follow_the_kernel_and_the_device() {
     let mut fixed = kernel("host", "fixed_group");
     assert_eq!(fixed.map::<u32>([16, 4], &[]), [802; 64]);
     let buffer = Buffer::<u32>::zeros(1);
@@ -114,7 +114,7 @@ fn group_sizes_follow_the_kernel_and_the_device() {
     assert_eq!(buffer.read(), [0]);
 }
 
-fn local_memory_has_the_reported_size() {
+unsafe fn local_memory_has_the_reported_size() {
     let size = info!(usize, clGetDeviceInfo(device(), CL_DEVICE_LOCAL_MEM_SIZE));
     let (mut with_local, buffer) = (kernel("host", "with_local"), Buffer::<i32>::zeros(1));
     for too_much in [size + 1, usize::MAX] {
@@ -134,7 +134,7 @@ fn every_item_runs_once_whatever_the_last_launch_cost() {
     }
 }
 
-fn a_native_kernel_gets_its_buffers_addresses() {
+unsafe fn a_native_kernel_gets_its_buffers_addresses() {
     cpu_only("only the CPU runs native kernels");
     unsafe extern "C" fn store(args: *mut c_void) {
         // SAFETY: these are the arguments below, with the buffer's address in place of its handle.
@@ -150,7 +150,7 @@ fn a_native_kernel_gets_its_buffers_addresses() {
     assert_eq!(buffer.read(), [77]);
 }
 
-fn a_repeated_launch_notices_each_change() {
+unsafe fn a_repeated_launch_notices_each_change() {
     let (first, second) = (Buffer::<u32>::zeros(4), Buffer::<u32>::zeros(4));
     let mut kernel = affine(&first, 10, 1);
     kernel.run(2, &[]);

@@ -17,7 +17,7 @@ const SOURCE: &str = "
 const REGION: [usize; 3] = [40, 2, 1];
 const TEXELS: usize = 80;
 
-fn the_far_end_of_a_huge_image_is_its_own() {
+unsafe fn the_far_end_of_a_huge_image_is_its_own() {
     if info!(u64, clGetDeviceInfo(device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE)) < 9 << 29 {
         skip("the device has too little memory");
     }
@@ -37,27 +37,31 @@ fn the_far_end_of_a_huge_image_is_its_own() {
 }
 
 fn check_far_end(image: cl_mem, far: [usize; 3], program: &Program) {
-    let (near, region, origin) = ([0; 3], REGION.as_ptr(), [far[0] as i32, far[1] as i32, far[2] as i32, 0]);
-    let by_host = |at: [usize; 3]| {
-        let mut texels = [[0f32; 4]; TEXELS];
-        enqueue!(clEnqueueReadImage(queue(), image, CL_TRUE, at.as_ptr(), region, 0, 0, void_mut(&mut texels)));
-        texels.map(|texel| texel[2])
-    };
-    let by_kernel = || program.kernel("get").map::<[f32; 2]>([REGION[0], REGION[1]], &[&Handle(image), &origin]);
-    let counting: [f32; TEXELS] = std::array::from_fn(|index| index as f32 + 1.0);
+    // SAFETY: the image is live, each place and region has three sizes, and the blocking transfers have room for
+    // all texels.
+    unsafe {
+        let (near, region, origin) = ([0; 3], REGION.as_ptr(), [far[0] as i32, far[1] as i32, far[2] as i32, 0]);
+        let by_host = |at: [usize; 3]| {
+            let mut texels = [[0f32; 4]; TEXELS];
+            enqueue!(clEnqueueReadImage(queue(), image, CL_TRUE, at.as_ptr(), region, 0, 0, void_mut(&mut texels)));
+            texels.map(|texel| texel[2])
+        };
+        let by_kernel = || program.kernel("get").map::<[f32; 2]>([REGION[0], REGION[1]], &[&Handle(image), &origin]);
+        let counting: [f32; TEXELS] = std::array::from_fn(|index| index as f32 + 1.0);
 
-    program.kernel("put").run([REGION[0], REGION[1]], &[&Handle(image), &origin]);
-    assert_eq!(by_host(far), counting);
-    enqueue!(clEnqueueCopyImage(queue(), image, image, far.as_ptr(), near.as_ptr(), region));
-    enqueue!(clEnqueueFillImage(queue(), image, void(&[-3f32; 4]), far.as_ptr(), region));
-    assert_eq!(by_kernel(), [[-3.0; 2]; TEXELS]);
-    assert_eq!(by_host(near), counting);
-    let texels = counting.map(|value| [-value; 4]);
-    enqueue!(clEnqueueWriteImage(queue(), image, CL_TRUE, far.as_ptr(), region, 0, 0, void(&texels)));
-    assert_eq!(by_kernel(), counting.map(|value| [-value; 2]));
+        program.kernel("put").run([REGION[0], REGION[1]], &[&Handle(image), &origin]);
+        assert_eq!(by_host(far), counting);
+        enqueue!(clEnqueueCopyImage(queue(), image, image, far.as_ptr(), near.as_ptr(), region));
+        enqueue!(clEnqueueFillImage(queue(), image, void(&[-3f32; 4]), far.as_ptr(), region));
+        assert_eq!(by_kernel(), [[-3.0; 2]; TEXELS]);
+        assert_eq!(by_host(near), counting);
+        let texels = counting.map(|value| [-value; 4]);
+        enqueue!(clEnqueueWriteImage(queue(), image, CL_TRUE, far.as_ptr(), region, 0, 0, void(&texels)));
+        assert_eq!(by_kernel(), counting.map(|value| [-value; 2]));
+    }
 }
 
-fn an_image_stops_at_the_allocation_limit() {
+unsafe fn an_image_stops_at_the_allocation_limit() {
     let limit = info!(u64, clGetDeviceInfo(device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE)) as usize;
     let (format, image_array_size) = (format((CL_RGBA, CL_FLOAT)), limit / (1 << 30) + 1);
     let descriptor = cl_image_desc { image_type: CL_MEM_OBJECT_IMAGE2D_ARRAY, image_array_size, ..plane(8192, 8192) };

@@ -23,10 +23,20 @@ fn expect(reader: &mut PipeReader, text: &str) {
 
 fn start(queue: cl_command_queue, kernel: &Kernel, sizes: impl Sizes) -> Owned {
     let client::Range { global, local, .. } = sizes.into_range();
-    enqueue!(clEnqueueNDRangeKernel(queue, kernel.raw(), global.len() as u32, null(), global.as_ptr(), local.as_ptr()))
+    // SAFETY: the handles are the runtime's, and the cases give a local size for each dimension.
+    unsafe {
+        enqueue!(clEnqueueNDRangeKernel(
+            queue,
+            kernel.raw(),
+            global.len() as u32,
+            null(),
+            global.as_ptr(),
+            local.as_ptr()
+        ))
+    }
 }
 
-fn text_ahead_of_a_spinning_item_appears_and_the_rest_keeps_its_order() {
+unsafe fn text_ahead_of_a_spinning_item_appears_and_the_rest_keeps_its_order() {
     cpu_only("a GPU does not see the host's writes while a kernel runs");
     Child::new(|| {
         static GO: AtomicI32 = AtomicI32::new(0);

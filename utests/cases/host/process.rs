@@ -48,7 +48,7 @@ fn forked_children_and_their_children_use_old_and_new_objects() {
     .run();
 }
 
-fn a_fork_amid_launches_leaves_the_child_a_working_queue() {
+unsafe fn a_fork_amid_launches_leaves_the_child_a_working_queue() {
     cpu_only("a GPU's driver does not survive a fork");
     Child::new(|| {
         let buffer = Buffer::<u32>::zeros(1 << 14);
@@ -110,7 +110,7 @@ pub fn of_runtime_threads(field: &str) -> Vec<String> {
     statuses.filter(|status| status.starts_with("Name:\tcruller-")).filter_map(value).collect()
 }
 
-fn signals_stay_with_the_application() {
+unsafe fn signals_stay_with_the_application() {
     fn handlers() -> Vec<usize> {
         // SAFETY: a null action only reads, and all zeros is a valid one to read into.
         let handler = |signal| unsafe {
@@ -187,7 +187,7 @@ fn idle_workers_stop_waking() {
     .run();
 }
 
-fn the_cpu_can_pose_as_a_gpu() {
+unsafe fn the_cpu_can_pose_as_a_gpu() {
     let exit = Child::new(|| {
         assert!(ok(platform().devices(CL_DEVICE_TYPE_CPU)).is_empty());
         let first = ok(platform().devices(CL_DEVICE_TYPE_GPU))[0];

@@ -51,7 +51,8 @@ impl Actor<'_> {
         self.shared.counted.fetch_add(1, Ordering::Relaxed);
         match self.random.u8(..3) {
             0 => wait(&event),
-            1 => call!(clFinish(self.any_queue())),
+            // SAFETY: the queue is live.
+            1 => unsafe { call!(clFinish(self.any_queue())) },
             _ => {}
         }
         let mut events = self.shared.events.lock();
@@ -60,11 +61,14 @@ impl Actor<'_> {
     }
 
     fn fail_a_chain(&mut self) {
-        let gate = user_event();
-        let first = launch(self.any_queue(), &self.counter_kernel(), ITEMS, Some(&gate));
-        let second = launch(self.any_queue(), &self.counter_kernel(), ITEMS, Some(&first));
-        call!(clSetUserEventStatus(gate.raw(), -1));
-        call_fails!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, &second.raw()));
+        // SAFETY: the events are live, and the list has one.
+        unsafe {
+            let gate = user_event();
+            let first = launch(self.any_queue(), &self.counter_kernel(), ITEMS, Some(&gate));
+            let second = launch(self.any_queue(), &self.counter_kernel(), ITEMS, Some(&first));
+            call!(clSetUserEventStatus(gate.raw(), -1));
+            call_fails!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, &second.raw()));
+        }
     }
 
     fn release_in_a_callback(&mut self) {
@@ -77,17 +81,21 @@ impl Actor<'_> {
             drop((objects, event));
             sender.send(status).unwrap();
         });
-        call!(clSetUserEventStatus(gate.raw(), CL_COMPLETE));
+        // SAFETY: the event is live.
+        unsafe { call!(clSetUserEventStatus(gate.raw(), CL_COMPLETE)) };
         assert_eq!(inbox.next(), CL_COMPLETE);
     }
 
     fn transfer(&mut self) {
-        let (queue, value, length) = (self.any_queue(), self.random.u32(..), 1 << self.random.u8(..20));
-        let (buffer, mut host) = (new_buffer(0, 4 * length), vec![0u32; length]);
-        let filled = enqueue!(clEnqueueFillBuffer(queue, buffer.raw(), void(&value), 4, 0, 4 * length));
-        let (queue, out) = (self.any_queue(), void_mut(&mut host[..]));
-        enqueue!(clEnqueueReadBuffer(queue, buffer.raw(), CL_TRUE, 0, 4 * length, out) after filled);
-        assert!(host == vec![value; length]);
+        // SAFETY: the pattern has four bytes, and the blocking read has room for the buffer.
+        unsafe {
+            let (queue, value, length) = (self.any_queue(), self.random.u32(..), 1 << self.random.u8(..20));
+            let (buffer, mut host) = (new_buffer(0, 4 * length), vec![0u32; length]);
+            let filled = enqueue!(clEnqueueFillBuffer(queue, buffer.raw(), void(&value), 4, 0, 4 * length));
+            let (queue, out) = (self.any_queue(), void_mut(&mut host[..]));
+            enqueue!(clEnqueueReadBuffer(queue, buffer.raw(), CL_TRUE, 0, 4 * length, out) after filled);
+            assert!(host == vec![value; length]);
+        }
     }
 
     fn build_and_print(&mut self, round: u32) {
@@ -112,7 +120,7 @@ impl Actor<'_> {
     }
 }
 
-fn many_threads_share_queues_programs_and_events() {
+unsafe fn many_threads_share_queues_programs_and_events() {
     let seconds = setting("UTESTS_STRESS_SECONDS", 0);
     set_time_limit(seconds as u32 + 600);
     let deadline = Instant::now() + Duration::from_secs(seconds);
@@ -164,15 +172,19 @@ fn memory_is_flat_over_builds() {
 }
 
 fn cycle_objects_and_commands() {
-    let unordered = new_queue(OUT_OF_ORDER);
-    // Released handles wait in a ring of 8,192 entries, all of whose pages the first half touches.
-    assert_flat(18_000, 256, |_| {
-        let (_context, queue, buffer, gate) = (new_context(), new_queue(0), new_buffer(0, 256), user_event());
-        let first = launch(queue.raw(), &affine(&Handle(buffer.raw()), 1, 1), 64, Some(&gate));
-        let second = enqueue!(clEnqueueFillBuffer(unordered.raw(), buffer.raw(), void(&0u8), 1, 0, 256) after first);
-        call!(clSetUserEventStatus(gate.raw(), CL_COMPLETE));
-        wait(&second);
-    });
+    // SAFETY: the handles are live, and the pattern has one byte.
+    unsafe {
+        let unordered = new_queue(OUT_OF_ORDER);
+        // Released handles wait in a ring of 8,192 entries, all of whose pages the first half touches.
+        assert_flat(18_000, 256, |_| {
+            let (_context, queue, buffer, gate) = (new_context(), new_queue(0), new_buffer(0, 256), user_event());
+            let first = launch(queue.raw(), &affine(&Handle(buffer.raw()), 1, 1), 64, Some(&gate));
+            let second =
+                enqueue!(clEnqueueFillBuffer(unordered.raw(), buffer.raw(), void(&0u8), 1, 0, 256) after first);
+            call!(clSetUserEventStatus(gate.raw(), CL_COMPLETE));
+            wait(&second);
+        });
+    }
 }
 
 /// With one worker, none can start in the half that is measured.
@@ -180,7 +192,7 @@ fn memory_is_flat_over_objects_and_commands() {
     Child::new(cycle_objects_and_commands).env("CRULLER_THREADS", "1").run();
 }
 
-fn memory_is_flat_while_no_worker_is_free() {
+unsafe fn memory_is_flat_while_no_worker_is_free() {
     unsafe extern "C" fn never_return(_: *mut c_void) {
         loop {
             std::thread::park();

@@ -7,15 +7,18 @@ const FINE: cl_svm_mem_flags = CL_MEM_SVM_FINE_GRAIN_BUFFER;
 
 /// Skips the case unless the device has `capability`.
 fn allocate<T>(capability: cl_device_svm_capabilities, flags: cl_svm_mem_flags) -> *mut T {
-    if info!(u64, clGetDeviceInfo(device(), CL_DEVICE_SVM_CAPABILITIES)) & capability == 0 {
-        skip("the device lacks this kind of SVM");
+    // SAFETY: the handles are live, and the call is given no host memory.
+    unsafe {
+        if info!(u64, clGetDeviceInfo(device(), CL_DEVICE_SVM_CAPABILITIES)) & capability == 0 {
+            skip("the device lacks this kind of SVM");
+        }
+        let pointer = raw!(clSVMAlloc(context(), flags, size_of::<T>(), 0));
+        assert!(!pointer.is_null());
+        pointer.cast()
     }
-    let pointer = raw!(clSVMAlloc(context(), flags, size_of::<T>(), 0));
-    assert!(!pointer.is_null());
-    pointer.cast()
 }
 
-fn kernels_follow_the_hosts_pointers() {
+unsafe fn kernels_follow_the_hosts_pointers() {
     let nodes = [(); 3].map(|()| allocate::<[usize; 2]>(CL_DEVICE_SVM_FINE_GRAIN_BUFFER, FINE));
     for (index, node) in nodes.iter().enumerate() {
         // SAFETY: the allocation is fine-grained, and holds a node.
@@ -29,7 +32,7 @@ fn kernels_follow_the_hosts_pointers() {
     call_fails!(CL_INVALID_ARG_VALUE, clSetKernelArgSVMPointer(sum_list.raw(), 1, nodes[0].cast()));
 }
 
-fn coarse_memory_is_filled_copied_and_mapped() {
+unsafe fn coarse_memory_is_filled_copied_and_mapped() {
     let shared = allocate::<[u32; 8]>(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, 0);
     let (start, middle) = (shared.cast::<c_void>(), shared.wrapping_byte_add(16).cast::<c_void>());
     enqueue!(clEnqueueSVMMemFill(queue(), start, void(&5u32), 4, 32));
@@ -47,7 +50,7 @@ fn coarse_memory_is_filled_copied_and_mapped() {
     raw!(clSVMFree(context(), start));
 }
 
-fn a_running_kernel_and_the_host_take_turns_through_atomics() {
+unsafe fn a_running_kernel_and_the_host_take_turns_through_atomics() {
     let shared = allocate::<AtomicU32>(CL_DEVICE_SVM_ATOMICS, FINE | CL_MEM_SVM_ATOMICS);
     let source = "kernel void answer(global atomic_uint *turn) {
         for (uint i = 1; i < 10; i += 2) {

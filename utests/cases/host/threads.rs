@@ -17,7 +17,8 @@ fn pin_this_thread() {
 }
 
 fn compute_units() -> usize {
-    info!(u32, clGetDeviceInfo(device(), CL_DEVICE_MAX_COMPUTE_UNITS)) as usize
+    // SAFETY: the handle is live, and the query gives room for its answer.
+    unsafe { info!(u32, clGetDeviceInfo(device(), CL_DEVICE_MAX_COMPUTE_UNITS)) as usize }
 }
 
 fn threads_follow_the_processs_affinity_and_the_setting() {
@@ -89,7 +90,7 @@ fn run_limited(function: fn()) {
 }
 
 /// Each kernel waits for all the others, so that they cannot share a stack by taking turns.
-fn many_threads_run_kernels_at_once_under_a_memory_limit() {
+unsafe fn many_threads_run_kernels_at_once_under_a_memory_limit() {
     run_limited(|| {
         let source = "kernel void run(volatile global int *arrived, int all) {
             atomic_inc(arrived); while (*arrived < all) {} }";

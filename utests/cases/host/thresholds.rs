@@ -8,7 +8,7 @@ fn around(threshold: usize) -> [usize; 3] {
 }
 
 /// Run in the enqueue call; a small GPU upload, and a skewed start; a worker woken; two threads; three; huge pages.
-fn transfer_sizes() {
+unsafe fn transfer_sizes() {
     let source =
         "kernel void run(global uchar *out, global uchar *in) { size_t i = get_global_id(0); out[i] = in[i]; }";
     let mut copy = build(source).kernel("run");
@@ -111,7 +111,7 @@ fn group_size_variants() {
 }
 
 /// A GPU's pipeline is fed up to 16 commands by the caller and holds 256. A stream keeps room for 2,048.
-fn queue_lengths() {
+unsafe fn queue_lengths() {
     for length in [16, 128, 256, 2048].into_iter().flat_map(around) {
         for is_held in [false, true] {
             let (buffer, gate) = (Buffer::<u32>::zeros(1), user_event());
@@ -125,7 +125,7 @@ fn queue_lengths() {
 }
 
 /// A waiter follows a chain of events through four other queues, and leaves the rest to the workers.
-fn chain_depths() {
+unsafe fn chain_depths() {
     for depth in 2..8 {
         let (buffer, gate) = (Buffer::<u32>::zeros(1), user_event());
         let first = enqueue!(clEnqueueMarkerWithWaitList(queue()) after gate);

@@ -26,7 +26,8 @@ fn seeds() -> std::ops::Range<u64> {
 /// The largest object that a kernel gets. On the CPU it takes no room but for the pages that are touched.
 fn largest_object() -> u64 {
     let wanted = if on_cpu() { 9 << 30 } else { 1 << 27 };
-    info!(u64, clGetDeviceInfo(device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE)).min(wanted)
+    // SAFETY: the handle is live, and the query gives room for its answer.
+    unsafe { info!(u64, clGetDeviceInfo(device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE)) }.min(wanted)
 }
 
 /// The kernels run in a child, which a wrong address may kill. Another child then takes over.

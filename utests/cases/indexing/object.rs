@@ -84,7 +84,8 @@ impl Object {
         let (flags, host) =
             (CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, pages.start().wrapping_byte_add(model.skew as usize));
         let handle = match image {
-            None => own!(clCreateBuffer(context(), flags, bytes as usize, host), clReleaseMemObject),
+            // SAFETY: the pages cover the object, and are kept for as long as it is.
+            None => unsafe { own!(clCreateBuffer(context(), flags, bytes as usize, host), clReleaseMemObject) },
             Some(&ImageShape { kind, format, size, row_pitch, slice_pitch }) => {
                 let format = cl_image_format { image_channel_order: format.0, image_channel_data_type: format.1 };
                 let description = cl_image_desc {
@@ -92,7 +93,8 @@ impl Object {
                     image_slice_pitch: slice_pitch as usize,
                     ..image_description(kind, size.map(|extent| extent as usize))
                 };
-                own!(clCreateImage(context(), flags, &format, &description, host), clReleaseMemObject)
+                // SAFETY: the pages cover the object, and are kept for as long as it is.
+                unsafe { own!(clCreateImage(context(), flags, &format, &description, host), clReleaseMemObject) }
             }
         };
         Object { handle, pages }
@@ -104,22 +106,25 @@ impl Object {
 
     /// The first byte that differs from the model.
     pub fn difference(&mut self, model: &Model) -> Option<String> {
-        let objects = [self.handle.raw()];
-        call!(clEnqueueMigrateMemObjects(
-            queue(),
-            1,
-            objects.as_ptr(),
-            CL_MIGRATE_MEM_OBJECT_HOST,
-            0,
-            null(),
-            null_mut()
-        ));
-        call!(clFinish(queue()));
-        model.pages.iter().find_map(|(&page, expected)| {
-            let actual = self.pages.open(page as usize..page as usize + 1);
-            let at = (actual != &expected[..]).then(|| actual.iter().zip(expected).position(|(a, b)| a != b))??;
-            let offset = (page * PAGE + at as u64).wrapping_sub(model.skew) as i64;
-            Some(format!("byte {offset} is {:#x}, not {:#x}", actual[at], expected[at]))
-        })
+        // SAFETY: the queue is live, and the list has one object.
+        unsafe {
+            let objects = [self.handle.raw()];
+            call!(clEnqueueMigrateMemObjects(
+                queue(),
+                1,
+                objects.as_ptr(),
+                CL_MIGRATE_MEM_OBJECT_HOST,
+                0,
+                null(),
+                null_mut()
+            ));
+            call!(clFinish(queue()));
+            model.pages.iter().find_map(|(&page, expected)| {
+                let actual = self.pages.open(page as usize..page as usize + 1);
+                let at = (actual != &expected[..]).then(|| actual.iter().zip(expected).position(|(a, b)| a != b))??;
+                let offset = (page * PAGE + at as u64).wrapping_sub(model.skew) as i64;
+                Some(format!("byte {offset} is {:#x}, not {:#x}", actual[at], expected[at]))
+            })
+        }
     }
 }

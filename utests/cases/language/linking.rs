@@ -48,7 +48,7 @@ fn a_binary_may_be_built_for_uniform_groups() {
     }
 }
 
-fn only_kernels_from_source_have_attributes() {
+unsafe fn only_kernels_from_source_have_attributes() {
     const ATTRIBUTE: &str = "reqd_work_group_size(4,1,1)";
     let source = |name| format!("__attribute__(({ATTRIBUTE})) kernel void {name}() {{}}");
     let attributes = |program: &Program, name| {

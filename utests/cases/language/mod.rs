@@ -30,8 +30,10 @@ fn compile(source: &str, options: &[u8], headers: &[(&[u8], &str)]) -> client::P
     let (names, handles): (Vec<_>, Vec<_>) = owned.iter().map(|(name, header)| (name.as_ptr(), header.raw())).unzip();
     let (names, handles) = if owned.is_empty() { (null(), null()) } else { (names.as_ptr(), handles.as_ptr()) };
     let (options, count) = (options.as_ptr(), owned.len() as u32);
-    let status =
-        raw!(clCompileProgram(object.raw(), 0, null(), options, count, handles, names.cast_mut(), None, null_mut()));
+    // SAFETY: both lists have `count` items, and the names and options are C strings.
+    let status = unsafe {
+        raw!(clCompileProgram(object.raw(), 0, null(), options, count, handles, names.cast_mut(), None, null_mut()))
+    };
     assert_eq!(status, CL_SUCCESS, "{}", ok(object.log()));
     object
 }
@@ -40,8 +42,10 @@ fn compile(source: &str, options: &[u8], headers: &[(&[u8], &str)]) -> client::P
 fn link(inputs: &[&client::Program], options: &[u8]) -> Program {
     let (handles, options) = (Vec::from_iter(inputs.iter().map(|input| input.raw())), CString::new(options).unwrap());
     let count = handles.len() as u32;
-    let linked =
-        create!(clLinkProgram(context(), 0, null(), options.as_ptr(), count, handles.as_ptr(), None, null_mut()));
+    // SAFETY: the list has `count` programs, and the options are a C string.
+    let linked = unsafe {
+        create!(clLinkProgram(context(), 0, null(), options.as_ptr(), count, handles.as_ptr(), None, null_mut()))
+    };
     // SAFETY: the call has just given this reference.
     Program(unsafe { client::Program::from_raw(linked, session().device) })
 }

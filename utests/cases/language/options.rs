@@ -18,13 +18,16 @@ cases![once:
 /// The value that `source` stores, which must be the same from a build and from a compilation and a link.
 #[track_caller]
 fn value_with(source: &str, options: &[u8]) -> i32 {
-    let (program, text) = (Program(source_program(source)), c_options(options));
-    let status = raw!(clBuildProgram(program.raw(), 0, null(), text.as_ptr(), None, null_mut()));
-    assert_eq!(status, CL_SUCCESS, "{}: {}", options.escape_ascii(), program.log());
-    let kept = info!([u8], clGetProgramBuildInfo(program.raw(), device(), CL_PROGRAM_BUILD_OPTIONS));
-    assert_eq!(kept, text.as_bytes_with_nul());
-    assert_eq!(stored(&link(&[&compile(source, options, &[])], options)), stored(&program));
-    stored(&program)
+    // SAFETY: the program is live, and the options are a C string.
+    unsafe {
+        let (program, text) = (Program(source_program(source)), c_options(options));
+        let status = raw!(clBuildProgram(program.raw(), 0, null(), text.as_ptr(), None, null_mut()));
+        assert_eq!(status, CL_SUCCESS, "{}: {}", options.escape_ascii(), program.log());
+        let kept = info!([u8], clGetProgramBuildInfo(program.raw(), device(), CL_PROGRAM_BUILD_OPTIONS));
+        assert_eq!(kept, text.as_bytes_with_nul());
+        assert_eq!(stored(&link(&[&compile(source, options, &[])], options)), stored(&program));
+        stored(&program)
+    }
 }
 
 #[track_caller]

@@ -37,7 +37,7 @@ fn id_sizes() {
     }
 }
 
-fn largest_groups() {
+unsafe fn largest_groups() {
     let source = "kernel void run(global uint *out, local uint *ids) {
         uint own[9], id = get_local_linear_id(), size = get_local_size(0) * get_local_size(1) * get_local_size(2);
         for (int k = 0; k < 9; k++) own[(id + k) % 9] = k;
@@ -58,7 +58,7 @@ fn largest_groups() {
     assert_eq!(session().run(&kernel.0, &too_many).unwrap_err().status, CL_INVALID_WORK_GROUP_SIZE);
 }
 
-fn most_local_memory() {
+unsafe fn most_local_memory() {
     let bytes = info!(usize, clGetDeviceInfo(device(), CL_DEVICE_LOCAL_MEM_SIZE));
     assert!(!on_cpu() || bytes == 256 << 10);
     let body = "words[last - i % 64] = i; barrier(CLK_LOCAL_MEM_FENCE); out[i] = words[last - 63 + i % 64];";

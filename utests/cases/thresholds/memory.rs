@@ -142,7 +142,7 @@ fn tally_size() {
 }
 
 /// Offsets have 32 bits in buffers of up to 1,984 MiB. Inactive lanes' offsets run past the end.
-fn largest_narrow_buffer() {
+unsafe fn largest_narrow_buffer() {
     cpu_only("the buffer has only the pages that are touched");
     let mut kernel = kernel_of(", global uchar *bytes, uint first", "if (i < 50) out[i] = ++bytes[first + i];");
     for size in [(1 << 31) - (1 << 26), (1 << 31) - (1 << 26) + 1, (1 << 31) + 25] {
