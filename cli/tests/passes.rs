@@ -40,7 +40,7 @@ fn an_import_against_the_layers_fails_the_check() {
     folder.output("$ROOT/scripts/check-layers .");
     for (file, line, fault) in [
         ("backend/src/gen_ir/op.rs", "use crate::{Error, unit::Unit};", "gen_ir may not use unit"),
-        ("backend/src/lower/call.rs", "fn f(_: crate::Program) {}", "lower may not use driver"),
+        ("backend/src/lower/body.rs", "fn f(_: crate::Program) {}", "lower may not use driver"),
         ("backend/src/cpu/passes/mod.rs", "use super::masked::Masked;", "passes may not use masked"),
         ("backend/src/records/mod.rs", "use crate::unit;", "in a circle"),
         ("runtime/src/device/cpu/launch.rs", "use super::super::super::core;", "device may not use core"),

@@ -4,7 +4,7 @@
 //! `configurations::...`: `--skip configurations` leaves a single pass over the cases.
 
 use crate::harness::{Case, Scope, skip, trial};
-use crate::session::{DEVICE_VARIABLE, OPTIONS_VARIABLE};
+use crate::objects::session::{DEVICE_VARIABLE, OPTIONS_VARIABLE};
 use crate::{CL_DEVICE_TYPE_GPU, Child, ok, platform};
 use libtest_mimic::Trial;
 use std::env;

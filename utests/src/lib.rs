@@ -5,39 +5,33 @@
 //! panic on any OpenCL error; [`call!`], [`create!`] and their relatives reach every entry point directly.
 
 mod api;
-mod argument;
 mod check;
 mod child;
 mod configurations;
 mod harness;
-mod image;
 pub mod integer;
-mod launch;
-mod memory;
+mod objects;
 mod output;
-mod pages;
 mod process;
-mod program;
 mod real;
-mod session;
 mod trials;
 
-pub use argument::{Arg, Handle, Local};
 pub use check::{assert_contains, assert_same};
 pub use child::{Child, Exit};
 pub use cruller_client as client;
 pub use cruller_client::sys::*;
 pub use harness::{Case, Scope, library_path, main, named_pipe, scratch_dir, seed, seed_range, set_time_limit, skip};
-pub use image::{Image, Sampler, image_description};
 pub use integer::Integer;
-pub use launch::{Kernel, MOST_ITEMS, Sizes, padded, range};
-pub use memory::{Buffer, Guard};
+pub use objects::argument::{Arg, Handle, Local};
+pub use objects::image::{Image, Sampler, image_description};
+pub use objects::launch::{Kernel, MOST_ITEMS, Sizes, padded, range};
+pub use objects::memory::{Buffer, Guard};
+pub use objects::pages::Pages;
+pub use objects::program::{Program, build, build_error, build_with, kernel, kernel_source, program_from_llvm};
+pub use objects::session::{build_options, context, cpu_only, device, on_cpu, platform, queue, session};
 pub use output::{capture, capture_bytes};
-pub use pages::Pages;
 pub use process::{memory_kib, set_limit, status_field};
-pub use program::{Program, build, build_error, build_with, kernel, kernel_source, program_from_llvm};
 pub use real::Real;
-pub use session::{build_options, context, cpu_only, device, on_cpu, platform, queue, session};
 pub use trials::{assert_a_trial_ends, has_seen_a_trial};
 
 #[doc(hidden)]

@@ -66,7 +66,7 @@ pub fn address<'m>(value: ir::Value<'m>, layout: Layout) -> Option<(Option<ir::V
         }
         Some(LLVMGetElementPtr) => {
             let (base, offset) = address(value.operand(0), layout)?;
-            let (varying, fixed) = super::address::steps(value, layout);
+            let (varying, fixed) = super::instructions::address::steps(value, layout);
             varying.is_empty().then(|| (base, offset.wrapping_add_signed(fixed)))
         }
         _ => None,

@@ -6,7 +6,7 @@
 use cruller_llvm::ir;
 use rustc_hash::FxHashMap;
 
-use super::convert::as_int;
+use super::instructions::convert::as_int;
 use crate::gen_ir::{BinaryOp, Cursor, Op, Region, Space, Type, Value};
 use crate::unit::{MEMORY_ALIGN, spare_bytes};
 

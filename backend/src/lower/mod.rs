@@ -3,30 +3,21 @@
 //! An LLVM value becomes a list of Gen scalars, its *parts*: one for each element of a vector, array or struct, and
 //! several for an integer wider than 64 bits. `gen_ir::simplify` then drops the parts that nothing uses.
 
-mod address;
-mod arithmetic;
-mod atomic;
-mod block_copy;
 mod body;
-mod call;
-mod constant;
-mod convert;
 mod data;
 mod flow;
+mod instructions;
 mod int;
 mod int_expansions;
-mod intrinsic;
 mod locals;
-mod memory;
 mod parts;
-mod printf;
 mod rare;
-mod vector;
 
 use cruller_llvm::ir::{self, Layout};
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
+use self::instructions::printf::Formats;
 use crate::Error;
 use crate::diagnostics::{BuildError, Log};
 use crate::gen_ir::{FuncId, Loc};
@@ -42,7 +33,7 @@ struct Shared<'m, 'log> {
     functions: FxHashMap<ir::Value<'m>, FuncId>,
     /// Offsets in the data segment.
     variables: FxHashMap<ir::Value<'m>, u64>,
-    formats: printf::Formats,
+    formats: Formats,
     files: Vec<String>,
     log: &'log mut Log,
 }
@@ -64,7 +55,7 @@ pub fn module(module: &Module, mut kernels: Vec<Kernel>, level: OptLevel, log: &
         layout: Layout::of(module),
         functions: ir::defined_functions(module).zip((0..).map(FuncId)).collect(),
         variables,
-        formats: printf::Formats::default(),
+        formats: Formats::default(),
         files: Vec::new(),
         log,
     };

@@ -8,7 +8,7 @@ cases![printf_tables_survive_linking_and_binaries];
 cases![once: format_version_1_still_loads, damaged_binaries_are_refused];
 
 /// Each format version's binary was made with `cruller build kernels/binaries.cl --emit binary`.
-const VERSION_1: &[u8] = include_bytes!("../binaries/version-1.bin");
+const VERSION_1: &[u8] = include_bytes!("../../binaries/version-1.bin");
 
 fn printed(program: &Program) -> String {
     capture(|| program.kernel("run").run((2, 2), &[]))

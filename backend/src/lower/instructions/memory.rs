@@ -3,11 +3,11 @@
 use cruller_llvm::ir::{self, Layout, TypeKind};
 use smallvec::smallvec;
 
-use super::Result;
-use super::body::Body;
 use super::convert::repack;
-use super::parts::{self, Fields};
 use crate::gen_ir::{AtomicOp, Cursor, MAX_MESSAGE, MemoryFlags, Op, Type, Value, Values};
+use crate::lower::Result;
+use crate::lower::body::Body;
+use crate::lower::parts::{self, Fields};
 
 /// An address, and what is known about it.
 #[derive(Clone, Copy)]

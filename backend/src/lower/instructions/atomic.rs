@@ -3,11 +3,11 @@
 use cruller_llvm::ir::{self, AtomicKind::*, Opcode, Ordering::*};
 use smallvec::smallvec;
 
-use super::body::Body;
 use super::convert::as_int;
-use super::{Result, parts};
 use crate::Error;
 use crate::gen_ir::{AtomicOp, BinaryOp, Op, Ordering, Predicate, Scope, Type, Value, Values};
+use crate::lower::body::Body;
+use crate::lower::{Result, parts};
 
 impl<'m> Body<'_, 'm, '_> {
     pub fn atomic(&mut self, inst: ir::Value<'m>) -> Result<Values> {

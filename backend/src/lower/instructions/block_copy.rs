@@ -3,11 +3,11 @@
 use cruller_llvm::ir::{self, Opcode};
 
 use super::address::base_of;
-use super::body::Body;
 use super::convert::as_int;
 use super::memory::{Place, common_power, word};
-use super::{Result, parts};
 use crate::gen_ir::{BinaryOp, Conversion, Cursor, MAX_MESSAGE, Predicate, Type, Value, Values};
+use crate::lower::body::Body;
+use crate::lower::{Result, parts};
 
 /// The most elements that move without a loop.
 const UNROLLED: u64 = 4 * MAX_MESSAGE as u64;

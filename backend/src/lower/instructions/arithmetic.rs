@@ -3,11 +3,11 @@
 use cruller_llvm::ir::{self, FloatPredicate::*, IntPredicate::*, Opcode::*, TypeKind};
 use smallvec::{SmallVec, smallvec};
 
-use super::Result;
-use super::body::Body;
-use super::int::Int;
 use crate::Error;
 use crate::gen_ir::{BinaryOp, Cursor, Op, Predicate, TernaryOp, Type, UnaryOp, Value, Values};
+use crate::lower::Result;
+use crate::lower::body::Body;
+use crate::lower::int::Int;
 
 impl<'m> Body<'_, 'm, '_> {
     /// The lanes of an integer or of a vector of integers.

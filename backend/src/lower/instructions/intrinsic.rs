@@ -3,14 +3,14 @@
 use cruller_llvm::ir;
 use smallvec::smallvec;
 
-use super::body::Body;
 use super::convert::as_int;
-use super::int::Int;
-use super::{Result, parts};
 use crate::Error;
 use crate::gen_ir::BinaryOp::*;
 use crate::gen_ir::UnaryOp::*;
 use crate::gen_ir::{BinaryOp, Conversion, Cursor, Op, Predicate, TernaryOp, Type, UnaryOp, Value, Values};
+use crate::lower::body::Body;
+use crate::lower::int::Int;
+use crate::lower::{Result, parts};
 
 impl<'m> Body<'_, 'm, '_> {
     /// `name` lacks the `llvm.` before it, but ends with the types that it is overloaded on.

@@ -3,12 +3,12 @@
 use cruller_llvm::ir::{self, Layout, Opcode};
 use smallvec::{SmallVec, smallvec};
 
-use super::body::Body;
-use super::locals::{HUGE_BYTES, round_up};
-use super::{Result, parts};
 use crate::Error;
 use crate::gen_ir::{Conversion, Cursor, Op, Region, Slot, SlotId, Space, Type, Value, Values};
 use crate::llvm_passes::{kernels, spaces};
+use crate::lower::body::Body;
+use crate::lower::locals::{HUGE_BYTES, round_up};
+use crate::lower::{Result, parts};
 use crate::unit::{MEMORY_ALIGN, spare_bytes};
 
 /// What a pointer derives from by offsets and casts alone.

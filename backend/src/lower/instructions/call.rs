@@ -3,12 +3,12 @@
 use cruller_llvm::ir;
 use smallvec::smallvec;
 
-use super::body::Body;
-use super::{Result, parts};
 use crate::Error;
 use crate::diagnostics::source_name;
 use crate::gen_ir::{BinaryOp, Op, Scope, Space, Special, SubGroupOp, TernaryOp, Type, UnaryOp, Values, signature};
 use crate::llvm_passes::opaque::OPAQUE;
+use crate::lower::body::Body;
+use crate::lower::{Result, parts};
 
 /// 8 bytes for each sub-group of the largest work-group.
 const GROUP_SCRATCH_BYTES: u64 = 8 * 1024;

@@ -3,10 +3,10 @@
 use cruller_llvm::ir::{self, ValueKind::*};
 use smallvec::smallvec;
 
-use super::body::Body;
-use super::{Result, parts};
 use crate::Error;
 use crate::gen_ir::Values;
+use crate::lower::body::Body;
+use crate::lower::{Result, parts};
 
 impl<'m> Body<'_, 'm, '_> {
     pub fn zeros(&mut self, ty: ir::Type) -> Result<Values> {

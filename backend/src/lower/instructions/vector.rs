@@ -2,9 +2,9 @@
 
 use cruller_llvm::ir::{self, Opcode};
 
-use super::body::Body;
-use super::{Result, parts};
 use crate::gen_ir::{Predicate, Type, Value, Values};
+use crate::lower::body::Body;
+use crate::lower::{Result, parts};
 
 impl<'m> Body<'_, 'm, '_> {
     /// An index past the end gives the first lane.

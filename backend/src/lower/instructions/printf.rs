@@ -7,11 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use super::address::base_of;
-use super::body::Body;
-use super::{Result, data, parts};
 use crate::Error;
 use crate::diagnostics::{Place, place_of};
 use crate::gen_ir::{Op, Predicate, Space, Type, Values};
+use crate::lower::body::Body;
+use crate::lower::{Result, data, parts};
 use crate::records::printf::{ArgType, Format};
 
 #[derive(Default)]

@@ -3,11 +3,11 @@
 use cruller_llvm::ir::{self, Opcode::*};
 use smallvec::smallvec;
 
-use super::Result;
-use super::body::Body;
-use super::int::Int;
-use super::parts::{self, Field};
 use crate::gen_ir::{BinaryOp, Conversion, Cursor, Type, Value, Values};
+use crate::lower::Result;
+use crate::lower::body::Body;
+use crate::lower::int::Int;
+use crate::lower::parts::{self, Field};
 
 impl<'m> Body<'_, 'm, '_> {
     pub fn conversion(&mut self, inst: ir::Value<'m>) -> Result<Values> {

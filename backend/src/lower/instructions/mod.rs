@@ -1,0 +1,13 @@
+//! Lowers each kind of LLVM instruction. `body.rs` chooses among these.
+
+pub mod address;
+mod arithmetic;
+mod atomic;
+mod block_copy;
+mod call;
+mod constant;
+pub mod convert;
+mod intrinsic;
+mod memory;
+pub mod printf;
+mod vector;

@@ -1,0 +1,14 @@
+//! What the targets must get right in running a kernel: arguments, ranges, control flow and memory.
+
+mod access_patterns;
+mod addressing;
+mod aggregates;
+mod arguments;
+mod barriers;
+mod calls;
+mod contention;
+mod control_flow;
+mod legalisation;
+mod ranges;
+mod variants;
+mod vectors;
