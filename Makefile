@@ -1,7 +1,7 @@
 # make            the library and the command, in target/release
 # make run        a sample kernel that prints
 # make test       all tests
-# make lint       formatting, clippy, ruff, mypy and the math functions' coefficients
+# make lint       formatting, clippy, ruff, mypy, the layers and the math functions' coefficients
 # make bench      speed beside other runtimes; see docs/performance.md
 # make install    with PREFIX, DESTDIR and ICD_DIR; also uninstall
 # make deb        a Debian package, in target/debian
@@ -31,13 +31,14 @@ all: build-packages
 run: all
 	$(RELEASE)/cruller run examples/hello.cl --global 8 --local 4
 
-# The dev profile checks Gen IR after every pass.
+# The dev profile checks Gen IR and masked code after every pass.
 test: $(PYTHON)/installed
 	cargo test --locked --workspace
 
 lint: $(PYTHON)/installed
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	scripts/check-layers
 	$(PYTHON)/bin/ruff format --check
 	$(PYTHON)/bin/ruff check
 	$(PYTHON)/bin/mypy
