@@ -35,7 +35,7 @@ impl<Code> Pass<Code> {
 
 /// Runs each pass that `dump` does not skip. The dev profile verifies the code after each, and panics with its name.
 ///
-/// Code with a `title` is shown and timed as `dump` says. The cost model's many rehearsals have none.
+/// Code with a `title` is shown and timed as `dump` says. Candidates that the cost model only rates have no title.
 pub fn run<Code: Ir>(passes: &[Pass<Code>], code: &mut Code, dump: &Dump, title: Option<&dyn Display>) {
     for pass in passes.iter().filter(|pass| !(pass.optional && dump.skips(pass.name))) {
         let start = title.filter(|_| dump.times).map(|title| (title, Instant::now()));

@@ -1,4 +1,4 @@
-//! Stacks for work that cannot trust that of the calling thread.
+//! Separate stacks, for work that may need more than the calling thread's stack holds.
 
 use std::ffi::c_void;
 use std::io;

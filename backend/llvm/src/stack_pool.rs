@@ -9,7 +9,7 @@ use cruller_sync::{Condvar, LazyLock, Mutex};
 use crate::Stack;
 
 pub const STACK_BYTES: usize = 256 << 20;
-/// With more compilations than CPUs, a short one seldom waits for long ones.
+/// There are more stacks than CPUs, so that a short compilation seldom waits for a stack behind long ones.
 const STACKS_PER_CPU: usize = 4;
 /// The stacks take at most the process's limit on memory divided by this.
 const LIMIT_DIVISOR: u64 = 4;

@@ -23,7 +23,7 @@ pub fn make_room(folder: &Path, size: u64, limit: u64) -> io::Result<()> {
     let (blocks, limit) = (size.div_ceil(BLOCK), limit / BLOCK);
     let mut ledger = open_options().append(true).create(true).open(folder.join(NAME))?;
     let mut total = ledger.metadata()?.len();
-    // Past the limit the count makes no difference, and writers that cannot evict would raise it without end.
+    // The ledger stops growing at the limit. Otherwise writers that cannot evict would lengthen it without end.
     if total <= limit {
         ledger.write_all(&vec![0; blocks as usize])?;
         total = ledger.metadata()?.len();

@@ -66,7 +66,7 @@ impl Program {
         Key::builder("unit").bytes(&self.bitcode).value(&self.level).finish()
     }
 
-    /// An executable's code as a device is to run it: instrumented, and with the disk cache and its name there.
+    /// What a device loads: an executable's Unit once instrumented, with the disk cache and the Unit's key in it.
     pub fn to_load(&self, environment: &Environment) -> Option<Loadable> {
         let (unit, key) =
             instrument::apply(&environment.instruments, self.unit.as_ref()?, self.key(), &environment.dump);

@@ -24,7 +24,7 @@ const FIXED: &[&str] = &[
     // No pass runs here. At level 0 clang would forbid inlining, and drop the bodies of plain `inline` functions.
     "-O1",
     "-funroll-loops",
-    // Their clean-ups would route each `break` and `continue` through a switch.
+    // With lifetime markers, clang routes each `break` and `continue` through a switch in a clean-up block.
     "-disable-lifetime-markers",
     // Kernels written for GPUs pun types and pass uninitialised values freely.
     "-relaxed-aliasing",
@@ -72,7 +72,7 @@ pub fn for_clang(offer: &Offer, options: &Options) -> Vec<Vec<u8>> {
     ]);
     // clang defines only the extensions that it knows, and some of them only from OpenCL C 2.0 on.
     arguments.extend(enabled().chain(&offer.macros).map(|name| format!("-D{name}")));
-    // Programs enable other vendors' extensions just in case. Only one that asks for strictness hears of it.
+    // Programs often enable extensions that the device lacks, so such a pragma is reported only under `-Werror`.
     if !options.has("-Werror") {
         arguments.push("-Wno-ignored-pragmas".into());
     }

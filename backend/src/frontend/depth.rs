@@ -11,7 +11,7 @@ use crate::limits::{CASE_LABELS, ELSE_IF_ARMS, INITIALISER_TOKENS, SYNTAX_DEPTH,
 #[derive(Clone, Copy, PartialEq)]
 enum Bracket {
     Round,
-    /// Round, and just after `=`, so that a brace after it starts a compound literal.
+    /// A `(` just after `=`. A `{` that follows its `)` starts a compound literal.
     Cast,
     Block,
     /// An initialiser, or the enumerators of an `enum`.
@@ -100,7 +100,7 @@ impl Depth {
                 self.level = self.ifs.pop().unwrap_or(self.level);
                 self.level.arms += 1;
             }
-            // The colon adds the level.
+            // The label's `:` adds to the depth, as any operator does.
             Token::Case => self.level.labels += 1,
             Token::Comma | Token::Assign | Token::Enum | Token::Other => self.level.depth += 1,
         }

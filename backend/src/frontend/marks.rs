@@ -5,9 +5,10 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::module::Module;
 use inkwell::values::{BasicMetadataValueEnum, MetadataValue};
 
-/// Named metadata. An object with no kernel has nothing else that shows `-cl-uniform-work-group-size`.
+/// The named metadata that records `-cl-uniform-work-group-size`. clang marks only kernels, and an object may have
+/// none.
 const UNIFORM_GROUPS: &str = "cruller.uniform-groups";
-/// An attribute of kernels.
+/// The attribute of a kernel that came from a binary or from LLVM input.
 const FROM_BINARY: &str = "cruller-from-binary";
 
 pub fn require_uniform_groups(module: &Module) {

@@ -58,7 +58,8 @@ pub fn compile<'ctx>(
         Ok::<_, Error>((module, diagnostics, host.objection))
     };
     let (mut module, mut diagnostics, mut objection) = run_clang(&arguments)?;
-    // Reading these declarations would slow every build, and a name may be pasted together or sit in any header.
+    // Declaring Intel's sub-group functions would slow every build, and a search of the source could miss their use. So
+    // they are declared on a second try, if clang's errors name one.
     if module.is_none() && diagnostics.contains("'intel_sub_group_") {
         arguments.extend(["-include", files::INTEL_PRELUDE].map(Vec::from));
         (module, diagnostics, objection) = run_clang(&arguments)?;

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::files::PRELUDE;
 
-/// Past this size, the source takes so long itself that the saving is lost in the search.
+/// For a larger source, searching it for names costs about what the shorter prelude would save.
 const SMALL_SOURCE_BYTES: usize = 32 << 10;
 
 /// `predefined` with the base header in place of its `#include`, or `None` to leave it as it is.

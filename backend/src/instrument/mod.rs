@@ -9,7 +9,7 @@ use crate::cache::Key;
 use crate::unit::Unit;
 use crate::{Dump, Pass, runner};
 
-/// A Unit after the passes, and its name in the disk cache, given the name that it had.
+/// Gives the instrumented Unit, and a key for the disk cache that is derived from the plain Unit's `key`.
 pub(crate) fn apply(passes: &[Pass<Unit>], unit: &Arc<Unit>, key: Key, dump: &Dump) -> (Arc<Unit>, Key) {
     if passes.is_empty() {
         return (Arc::clone(unit), key);

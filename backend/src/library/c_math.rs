@@ -10,14 +10,14 @@ use super::resolve::{mangle, resolve};
 use crate::emit::{Builder, Ty, V};
 use crate::gen_ir::Predicate;
 
-/// The functions to define are named with this, C's name for `double`, a dot and whatever makes them distinct.
+/// The prefix of the functions to define. C's name for the `double` form follows, then a dot and a unique suffix.
 const CLAIMED: &str = "__c_math.";
 
 /// Functions that C and OpenCL C call by one name.
 const SHARED: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 fdim fmod \
     frexp hypot ilogb ldexp lgamma log log10 log1p log2 logb modf nextafter pow remainder remquo sin sinh tan tanh \
     tgamma";
-/// More of those, whose intrinsics lowering takes as they are.
+/// Further functions with one name in both languages. Lowering handles their LLVM intrinsics itself.
 const SHARED_AND_LOWERED: &str = "ceil copysign fabs floor fma fmax fmin rint round sqrt trunc";
 const RENAMED: [(&str, &str); 7] = [
     ("powi", "pown"),

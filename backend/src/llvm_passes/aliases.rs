@@ -12,7 +12,7 @@ pub fn resolve(module: &Module) {
         let (name, target) = (alias.name().into_owned(), alias.aliasee());
         let kernel = Some(target).filter(|target| target.is_function() && target.is_kernel());
         let body_of = |kernel: &str| ir::find_function(module, &format!("{KERNEL_BODY_PREFIX}{kernel}"));
-        // Calls go to the function that holds a kernel's body.
+        // clang sends a call of a kernel to the function that holds its body, so calls of the alias go there too.
         let body = kernel.and_then(|kernel| body_of(&kernel.name()));
         if let Some((declaration, body)) = body_of(&name).zip(body) {
             declaration.replace_uses(body);

@@ -8,7 +8,7 @@ use super::check::CallGraph;
 pub const GROUP_BARRIER: &str = "__gen_barrier";
 pub const GROUP_FENCE: &str = "__gen_fence_work_group";
 
-/// Where a work-item may come to see another's stores.
+/// The functions after which a work-item may see another's stores.
 const SYNCHRONISING: [&str; 4] = [GROUP_BARRIER, "__gen_sub_group_barrier", GROUP_FENCE, "__gen_fence_system"];
 
 pub fn pin(module: &Module, calls: &CallGraph) {

@@ -19,7 +19,8 @@ const PER_KERNEL: u64 = 20_000;
 const COUNTED_KERNELS: usize = 8;
 /// The sizes up to which a function with several callers is inlined, tried in turn until the program fits.
 const THRESHOLDS: [u64; 5] = [u64::MAX, 1024, 256, 64, 16];
-/// A call keeps the private variables that it is given in memory, so such functions count as this much smaller.
+/// A private variable whose address goes to a call must stay in memory. So a function that takes a private pointer is
+/// inlined up to this many times the usual size.
 const PRIVATE_POINTER_BONUS: u64 = 8;
 
 #[derive(Clone, Copy)]

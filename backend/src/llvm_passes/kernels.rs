@@ -20,7 +20,7 @@ use crate::unit::{Access, Arg, ArgKind, ImageDescriptor, ImageKind, Kernel};
 
 /// The variable that stands for the pushed constants.
 pub const ARGS: &CStr = c"__gen_args";
-/// What the runtime aligns them to.
+/// The alignment that the runtime gives the pushed constants.
 const ARGS_ALIGN: u32 = 128;
 
 /// Lowering fills in each kernel's function and local memory.

@@ -1,4 +1,4 @@
-//! The passes and analyses that work on LLVM IR. `pipeline.rs` gives their order.
+//! The passes and analyses that work on LLVM IR. `driver/pipeline.rs` gives their order.
 
 pub mod aliases;
 pub mod aliasing;

@@ -127,7 +127,7 @@ impl<'m> Body<'_, 'm, '_> {
                 let types = inferred.unwrap_or_else(|| parts::types(phi.ty()))?;
                 self.values.insert(phi, types.iter().map(|&ty| self.at.function.add_param(id, ty)).collect());
                 for (value, from) in phi.incoming() {
-                    // Two edges from one block appear twice, with one value.
+                    // A phi lists a block twice if two edges come from it, with the same value both times.
                     let passed = self.passed.entry((from, block)).or_default();
                     passed.resize(index + 1, value);
                 }

@@ -13,7 +13,8 @@ use crate::unit::DataSegment;
 
 type Offsets<'m> = FxHashMap<ir::Value<'m>, u64>;
 
-/// Variables of zeros come last, where they take no room in a binary.
+/// Gives the segment and each variable's offset. Variables that start as zeros come last, so a binary need not store
+/// them.
 pub fn lay_out<'m>(module: &'m Module) -> Result<(DataSegment, Offsets<'m>)> {
     let layout = Layout::of(module);
     let stored = ir::variables(module).filter(|variable| spaces::declared(variable.ty()) != Some(Space::Local));

@@ -127,7 +127,7 @@ impl Int {
             SGe => UGe,
             other => other,
         };
-        // The highest limbs that differ decide, and only the top one has a sign.
+        // A comparison is decided by the highest limbs that differ. Only the top limb is compared as signed.
         let test = |at: &mut Cursor, i: usize| at.test(if i + 1 == a.len() { predicate } else { unsigned }, a[i], b[i]);
         let lowest = test(at, 0);
         (1..a.len()).fold(lowest, |lower, i| {
@@ -141,7 +141,7 @@ impl Int {
         self.test(at, predicate, &other)
     }
 
-    /// This where the condition holds, and otherwise the other.
+    /// A select between two integers: `self` where the condition holds.
     pub fn if_else(&self, at: &mut Cursor, condition: Value, other: &Int) -> Int {
         Int { bits: self.bits, limbs: at.choose_all(condition, &self.limbs, &other.limbs) }
     }

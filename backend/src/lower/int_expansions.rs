@@ -21,7 +21,7 @@ impl Int {
             let limbs = whole.limbs.iter().rev().map(|&limb| apply(at, limb)).collect();
             return Int { limbs, ..whole }.apply_with(at, LShr, spare.into()).resize(at, self.bits, false);
         }
-        // Zeros count on from limb to limb only while the limbs nearer to the counted end are empty.
+        // For `clz` and `ctz`, a limb adds its count only if all limbs between it and the counted end are zero.
         let mut limbs = whole.limbs;
         if op == UnaryOp::Ctz {
             limbs.reverse();

@@ -12,7 +12,7 @@ use crate::unit::{MEMORY_ALIGN, spare_bytes};
 
 /// A cache line. Local arrays whose sizes allow it start on one, so that vector accesses do not straddle two.
 const LINE_BYTES: u64 = 64;
-/// Sizes stop here, far past every limit, so that no sum overflows.
+/// Sizes are clamped to this, which is far past every limit, so that their sums do not overflow.
 pub const HUGE_BYTES: u64 = 1 << 62;
 
 /// Variables that lie at fixed offsets from one aligned address.

@@ -1,7 +1,7 @@
 //! Lowers optimised LLVM IR to Gen IR, and legalises it on the way.
 //!
 //! An LLVM value becomes a list of Gen scalars, its *parts*: one for each element of a vector, array or struct, and
-//! several for an integer wider than 64 bits. `gen_ir::simplify` then drops the parts that nothing uses.
+//! several for an integer wider than 64 bits. The pass `simplify` then drops the parts that nothing uses.
 
 mod body;
 mod data;

@@ -16,7 +16,8 @@ pub struct Properties {
     /// The dimensions in which it reads an id.
     pub sees_dimension: [bool; 3],
     pub prints: bool,
-    /// Whether an item may wait in a loop for another, which in the same SIMD thread would never get to run.
+    /// Whether a work-item may spin in a loop until another acts. If both were lanes of one SIMD thread, that would
+    /// deadlock.
     pub spins: bool,
     pub instructions: usize,
     /// The offsets of image formats and samplers.
@@ -88,7 +89,7 @@ fn has_waiting_loop(function: &Function, polls: impl Fn(&Inst) -> bool) -> bool 
     let mut retries = vec![false; loops.all.len()];
     let mut polled = vec![false; function.value_count()];
     let in_loops = || cfg.order.iter().filter_map(|&block| Some((&function[block], loops.of(block)?)));
-    // The second round carries values over back edges.
+    // The blocks are visited twice, so that what is found late in a loop reaches its start over the back edge.
     for (block, id) in in_loops().chain(in_loops()) {
         for inst in &block.insts {
             retries[id.index()] |= matches!(inst.op, Op::Atomic(AtomicOp::CompareExchange, _))

@@ -62,7 +62,8 @@ fn check_references(unit: &Unit, function: &Function, is_kernel: bool, inst: &In
     }
 }
 
-/// Takes away functions that nothing calls any longer. Those of a cycle stay.
+/// Sorts the call graph topologically, by removing functions that have no caller left. Any that remain are recursive,
+/// or are called from ones that are.
 fn check_no_recursion(unit: &Unit) -> Result {
     let mut calls = vec![0usize; unit.functions.len()];
     unit.functions.iter().flat_map(Function::callees).for_each(|callee| calls[callee.index()] += 1);

@@ -114,7 +114,8 @@ impl<'m> Body<'_, 'm, '_> {
 
     /// The address of new private memory, which `owner` stands for.
     pub fn slot(&mut self, owner: ir::Value, ty: ir::Type, count: u64, align: u32) -> Value {
-        // Rounding an address up makes each lane's differ, so it is done only where the program could tell.
+        // Aligning at run time gives each lane a different address, which costs gathers. So an alignment over
+        // `MEMORY_ALIGN` is kept only if the program can see the address.
         let align = if align > MEMORY_ALIGN && !is_exposed(owner) { MEMORY_ALIGN } else { align };
         let bytes = self.shared.layout.size(ty).saturating_mul(count).min(HUGE_BYTES) + spare_bytes(align);
         let (element, slots) = (parts::element(ty), &mut self.at.function.slots);

@@ -59,7 +59,7 @@ impl<'m> Body<'_, 'm, '_> {
             Some(LLVMLShr) => BinaryOp::LShr,
             Some(LLVMAShr) => BinaryOp::AShr,
             Some(LLVMAnd) => BinaryOp::And,
-            // Index arithmetic stays recognisable as a sum.
+            // LLVM turns a sum with no carries into an `or`. Turn it back, so that indices stay affine.
             Some(LLVMOr) if inst.is_disjoint() && matches!(inst.ty().kind(), TypeKind::Int(32 | 64)) => BinaryOp::Add,
             Some(LLVMOr) => BinaryOp::Or,
             _ => BinaryOp::Xor,

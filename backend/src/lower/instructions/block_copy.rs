@@ -34,7 +34,7 @@ impl Transfer {
         Transfer { to: step(self.to), from, ..self }
     }
 
-    /// Reads all before it writes any.
+    /// Copies without a loop. It loads every element before it stores any, so the two ranges may overlap.
     fn at_once(self, at: &mut Cursor, count: u64) {
         let values = match self.from {
             Source::Memory(place) => place.read(at, self.element, count as usize),
@@ -77,7 +77,7 @@ fn private_element(pointer: ir::Value) -> Option<Type> {
     variable.is(Opcode::LLVMAlloca).then(|| variable.allocated_type()).and_then(typed_element)
 }
 
-/// None for a struct of mixed fields, which may move in any unit.
+/// The type of all the scalars in `ty`. `None` for a struct of mixed fields, which may be copied in any type.
 fn typed_element(ty: ir::Type) -> Option<Type> {
     let mut inner = ty;
     while let ir::TypeKind::Array(member, _) = inner.kind() {
@@ -86,7 +86,8 @@ fn typed_element(ty: ir::Type) -> Option<Type> {
     Some(parts::element(ty)).filter(|&element| element != Type::I8 || !matches!(inner.kind(), ir::TypeKind::Struct(_)))
 }
 
-/// A private variable keeps its layout by lanes only while it moves in its own elements.
+/// The type to copy in. A private variable's own element type is preferred: any other would stop the CPU target from
+/// laying it out as `[element][lane]`.
 fn element_for(preferred: Option<Type>, bytes: u64, align: u64) -> Type {
     let widest = common_power(bytes, align);
     preferred.filter(|element| u64::from(element.bytes()) <= widest).unwrap_or(word(widest))

@@ -15,7 +15,8 @@ impl<'m> Body<'_, 'm, '_> {
         let source = inst.operand(0);
         match inst.opcode() {
             Some(LLVMTrunc | LLVMZExt | LLVMSExt) => {
-                // Offsets extend the sign, so that is the better reading of an index that has none.
+                // `Op::Offset` sign-extends its index. A `zext` of a non-negative index becomes a sign extension, so
+                // that it can fold into one.
                 let is_index =
                     inst.is(LLVMZExt) && parts::scalar(source.ty()) == Some(Type::I32) && inst.is_non_negative();
                 self.map_ints(inst, |at, [value]| value.resize(at, bits, inst.is(LLVMSExt) || is_index).limbs)

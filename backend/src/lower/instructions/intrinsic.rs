@@ -45,7 +45,7 @@ impl<'m> Body<'_, 'm, '_> {
             }
             // Kernels round to nearest, which C's `FLT_ROUNDS` calls 1.
             ["get", "rounding"] => Ok(smallvec![self.at.constant(Type::I32, 1)]),
-            // The size is unknown, so this is the least or the most that it could be.
+            // An object's size counts as unknown: 0 where the call asks for a lower bound, and otherwise -1.
             ["objectsize", "i64", ..] => {
                 Ok(smallvec![self.at.constant(Type::I64, if operands(1).is_blank() { u64::MAX } else { 0 })])
             }

@@ -44,7 +44,7 @@ impl<'a> Mapping<'a> {
 
 /// At most `limit` bytes of the string at `address`, which ends with its mapping if it has no zero byte.
 fn find_string<'a>(memory: impl Iterator<Item = Mapping<'a>>, address: u64, limit: usize) -> Option<&'a [u8]> {
-    // Sub-buffers overlap their parents, and the longest view is the one that holds the whole string.
+    // An address may lie in a sub-buffer and in its parent. Take the longer range, which holds the whole string.
     let (mapping, room) = memory.filter_map(|it| Some((it, it.room(address)?))).max_by_key(|&(_, room)| room)?;
     // SAFETY: the bytes lie in the mapping. Only a kernel with a data race changes a string while it is read.
     unsafe {
