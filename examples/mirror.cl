@@ -1,4 +1,4 @@
-// Doubles the positive numbers of each group of 64, and writes them to the opposite end of the group.
+// cruller run examples/mirror.cl --global 64 --local 64 iota
 kernel void mirror(global float *data) {
     local float shared[64];
     size_t id = get_global_id(0), own = get_local_id(0);
