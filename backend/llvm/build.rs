@@ -6,7 +6,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const SHIM: &[&str] = &["shim/clang.cpp", "shim/codegen.cpp", "shim/ir.cpp", "shim/process.cpp"];
+const SHIM: &[&str] = &["shim/clang.cpp", "shim/codegen.cpp", "shim/ir.cpp", "shim/loops.cpp", "shim/process.cpp"];
 
 const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Options ParseWatched Serialization Sema Analysis \
     AnalysisLifetimeSafety APINotes ASTMatchers AST Edit Lex Support Basic";

@@ -6,4 +6,5 @@ mod folder;
 mod install;
 mod manual;
 mod passes;
+mod plans;
 mod ptx;

@@ -45,7 +45,19 @@ fn cpu_configurations() -> Vec<(String, Vec<Setting>)> {
     all.extend(
         [4, 64].map(|width| (format!("width_{width}_optimised"), vec![("CRULLER_SIMD_WIDTH", width.to_string())])),
     );
-    all.extend(["sse2", "sse4", "avx2"].map(|cpu| (cpu.to_owned(), vec![("CRULLER_CPU", cpu.to_owned())])));
+    all.extend(
+        ["sse2", "sse4", "avx2"]
+            .map(|cpu| (cpu.to_owned(), vec![("CRULLER_CPU", cpu.to_owned()), ("CRULLER_GATHERS", "slow".to_owned())])),
+    );
+    // The plans and instructions that the compiler would take for few kernels, or on other CPUs.
+    let named = |name: &str, settings: &[(&'static str, &str)]| {
+        (name.to_owned(), settings.iter().map(|&(variable, value)| (variable, value.to_owned())).collect())
+    };
+    all.extend([
+        named("forced_plans", &[("CRULLER_FORCE", "walks,prefetches,pieces"), ("CRULLER_GATHERS", "quick")]),
+        named("fair_gathers", &[("CRULLER_GATHERS", "fair"), ("CRULLER_SIMD_WIDTH", "16")]),
+        named("avx2_quick_gathers", &[("CRULLER_CPU", "avx2"), ("CRULLER_GATHERS", "quick")]),
+    ]);
     all
 }
 

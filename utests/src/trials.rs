@@ -7,7 +7,7 @@ const TRIAL: &str = "; trial of ";
 /// Runs `launches` in a child. They go on until [`has_seen_a_trial`], so with no tuner the child runs out of time.
 pub fn assert_a_trial_ends(launches: fn()) {
     cpu_only("only the CPU has a tuner");
-    let untuned = ["CRULLER_TUNE", "CRULLER_SIMD_WIDTH", crate::objects::session::OPTIONS_VARIABLE];
+    let untuned = ["CRULLER_TUNE", "CRULLER_SIMD_WIDTH", "CRULLER_FORCE", crate::objects::session::OPTIONS_VARIABLE];
     let child = untuned.iter().fold(Child::new(launches), |child, name| child.with(|command| command.env_remove(name)));
     let said = child.env("CRULLER_DUMP", "variants").run().stderr;
     assert!(said.matches("; compiled ").count() >= 2 && said.contains(TRIAL), "{said}");

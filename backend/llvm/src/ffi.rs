@@ -67,6 +67,7 @@ unsafe extern "C" {
     pub fn cruller_erase_alias(alias: LLVMValueRef);
     pub fn cruller_erase_assembly(statement: LLVMValueRef);
     pub fn cruller_promote_variable(variable: LLVMValueRef);
+    pub fn cruller_prepare_loops(function: LLVMValueRef, budget: u64);
     pub fn cruller_split_before(instruction: LLVMValueRef);
 
     pub fn cruller_emitter_new(machine: LLVMTargetMachineRef, assembly: bool) -> *mut c_void;

@@ -6,13 +6,14 @@
 use super::analysis::bundles::{Bundle, Bundles};
 use super::analysis::families::element_sizes;
 use super::analysis::{Analysis, Premises};
-use super::isa::x86::AVX512;
+use super::isa::{Isa, x86};
 use super::variant::{Assumptions, Lanes, Variant};
 use super::{masked, passes};
 use crate::gen_ir::{FuncId, Function, Op, Printer};
 use crate::runner::{Pass, run_named};
 
 const WIDTH: u32 = 16;
+const AVX512: Isa = x86::with_gathers(x86::AVX512, x86::Gathers::Quick);
 
 /// The passes in order, each with whether it is optional.
 pub(crate) fn listing() -> impl Iterator<Item = (&'static str, bool)> {
@@ -38,6 +39,7 @@ fn variant() -> Variant {
         ragged: false,
         aligned: true,
         unrolls_walks: true,
+        prefetches: false,
         short_rows: false,
         assumed,
     }

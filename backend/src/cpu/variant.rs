@@ -69,6 +69,8 @@ pub struct Variant {
     /// Whether lane 0's global id along the lanes' axis is a multiple of the width.
     pub aligned: bool,
     pub unrolls_walks: bool,
+    /// Whether loops that take far steps through memory ask for it some rounds ahead.
+    pub prefetches: bool,
     /// Whether the rows of the range have only a few SIMD threads each.
     pub short_rows: bool,
     pub assumed: Assumptions,
@@ -98,6 +100,8 @@ impl std::fmt::Display for Variant {
             Lanes::Across(axis) => write!(f, "lanes along dimension {axis} of the range"),
             Lanes::Linear => write!(f, "lanes by linear local id"),
         }?;
-        if self.unrolls_walks { write!(f, ", several steps along each item's row at once") } else { Ok(()) }
+        let plans =
+            [(self.unrolls_walks, "several steps along each item's row at once"), (self.prefetches, "prefetching")];
+        plans.iter().filter(|(is_on, _)| *is_on).try_for_each(|(_, plan)| write!(f, ", {plan}"))
     }
 }

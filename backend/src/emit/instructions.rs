@@ -11,7 +11,7 @@ use inkwell::llvm_sys::{
 
 use super::builder::Builder;
 use super::handles::{Argument, Label, Ty, V, function_type, intrinsic_id, raw};
-use crate::gen_ir::{AtomicOp, Ordering, Predicate};
+use crate::gen_ir::{AtomicOp, BinaryOp, Ordering, Predicate};
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
@@ -99,6 +99,17 @@ impl Builder<'_> {
 
     pub fn as_int(&self, value: V) -> V {
         self.reinterpret(value, self.int_type(value.ty().bits()))
+    }
+
+    /// A sum, a difference, a product or a left shift whose signed result is known to fit.
+    pub fn exactly(&self, op: BinaryOp, a: V, b: V) -> V {
+        assert!(matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl));
+        let result = self.binary(op, a, b);
+        if !result.is_constant() {
+            // SAFETY: it is a live instruction, of a kind that has the flag.
+            unsafe { LLVMSetNSW(result.0, 1) };
+        }
+        result
     }
 
     pub fn not(&self, value: V) -> V {

@@ -40,6 +40,13 @@ impl Cursor<'_> {
         if self.ty(value) == ty { value } else { self.op(Op::Convert(conversion), &[value], ty) }
     }
 
+    /// The same bits as another type. They convert between an integer and any other type, but not between two others.
+    pub fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
+        let int = Type::int(ty.bits()).filter(|_| self.ty(value) != ty).unwrap_or(ty);
+        let bits = self.convert(Conversion::Bits, value, int);
+        self.convert(Conversion::Bits, bits, ty)
+    }
+
     pub fn offset(&mut self, pointer: Value, index: Value, scale: i64) -> Value {
         self.op(Op::Offset { scale }, &[pointer, index], self.ty(pointer))
     }

@@ -148,6 +148,7 @@ impl Slot {
 struct ValueData {
     ty: Type,
     constant: Option<u64>,
+    exact: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -178,7 +179,7 @@ impl Function {
 
     /// A value for the caller to define, as a parameter or a result.
     pub fn add_value(&mut self, ty: Type) -> Value {
-        self.values.push(ValueData { ty, constant: None });
+        self.values.push(ValueData { ty, constant: None, exact: false });
         Value::new(self.values.len() - 1)
     }
 
@@ -192,7 +193,7 @@ impl Function {
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let bits = ty.truncate(bits);
         *self.constants.entry((ty, bits)).or_insert_with(|| {
-            self.values.push(ValueData { ty, constant: Some(bits) });
+            self.values.push(ValueData { ty, constant: Some(bits), exact: false });
             Value::new(self.values.len() - 1)
         })
     }
@@ -211,6 +212,16 @@ impl Function {
 
     pub fn ty(&self, value: Value) -> Type {
         self.values[value.index()].ty
+    }
+
+    /// Whether the source promises that the signed arithmetic which gives the value does not overflow. It still wraps,
+    /// but a target may compute an address from it as if it did not.
+    pub fn is_exact(&self, value: Value) -> bool {
+        self.values[value.index()].exact
+    }
+
+    pub fn set_exact(&mut self, value: Value, exact: bool) {
+        self.values[value.index()].exact = exact;
     }
 
     /// A constant's bits, zero-extended.

@@ -14,6 +14,8 @@ use crate::Error;
 /// Some passes take time in the square of a function's loops, and are left out past these counts.
 const MOST_LOOPS: usize = 1024;
 const MOST_OPEN_ENDED_LOOPS: usize = 96;
+/// A loop over a private array is unrolled up to this many instructions, so that the array can go into registers.
+const UNROLLED_SIZE: u64 = 800;
 
 /// Makes each function's size mean something before the inliner weighs it.
 pub fn each_function(module: &Module) -> Result<(), Error> {
@@ -41,6 +43,8 @@ pub fn fully(module: &Module) -> Result<(), Error> {
     let rotates = loops.iter().all(|loops| loops.all <= large::MANY_LOOPS);
     let moves_code = loops.iter().all(|loops| loops.all <= MOST_LOOPS);
     let unrolls = moves_code && loops.iter().all(|loops| loops.open_ended <= MOST_OPEN_ENDED_LOOPS);
+    // Lanes that leave an inner loop wait for the others, so `continue` must not make one.
+    ir::defined_functions(module).for_each(|function| function.prepare_loops(if unrolls { UNROLLED_SIZE } else { 0 }));
     let passes = [
         ("loop(loop-rotate)", rotates),
         ("loop-mssa(licm)", moves_code),

@@ -18,18 +18,30 @@ pub fn control_flow(module: &Module) -> Result<(), Error> {
     Ok(run_passes(module, "function(break-crit-edges,fix-irreducible)")?)
 }
 
+/// Gives each cycle of `goto`s one entry while the variables are still in memory. Later, every label would have its own
+/// copy of each, and the new entry would take all of those.
+pub fn untangle_gotos(module: &Module) -> Result<(), Error> {
+    if ir::defined_functions(module).all(is_reducible) {
+        return Ok(());
+    }
+    control_flow(module)
+}
+
 /// Asks Gen IR's analysis about a function that has the same blocks and edges, and nothing else.
 fn is_reducible(function: Value) -> bool {
     let mut outline = Function::new("");
     let ids: FxHashMap<_, BlockId> = function.blocks().map(|block| (block, outline.add_block())).collect();
     let condition = outline.constant(Type::Bool, 0);
     for (block, &id) in &ids {
+        let mut id = id;
         let mut edges = block.successors().map(|to| Edge { to: ids[&to], args: Values::new() });
-        match (edges.next(), edges.next()) {
-            (Some(yes), Some(no)) => outline[id].terminator = Terminator::Branch(condition, [yes, no]),
-            (Some(only), None) => outline[id].terminator = Terminator::Jump(only),
-            _ => {}
+        let Some(last) = edges.next_back() else { continue };
+        for edge in edges {
+            let next = Edge { to: outline.add_block(), args: Values::new() };
+            outline[std::mem::replace(&mut id, next.to)].terminator =
+                Terminator::Branch(condition, [edge, next.clone()]);
         }
+        outline[id].terminator = Terminator::Jump(last);
     }
     Cfg::new(&outline).is_reducible()
 }

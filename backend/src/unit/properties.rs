@@ -20,6 +20,7 @@ pub struct Properties {
     /// deadlock.
     pub spins: bool,
     pub instructions: usize,
+    pub branches: usize,
     /// The offsets of image formats and samplers.
     pub always_pinned: Vec<u32>,
     /// The offsets and types of integer arguments that multiply something: a stride, where one is 1.
@@ -35,6 +36,8 @@ impl Properties {
             unit.reachable(kernel.function).into_iter().map(|id| unit.function(id)).collect();
         let mut callees_poll = false;
         for function in functions {
+            properties.branches +=
+                function.blocks.iter().filter(|block| matches!(block.terminator, Terminator::Branch(..))).count();
             for inst in function.insts() {
                 properties.instructions += 1;
                 if let Op::Special(GlobalId(dimension) | LocalId(dimension) | GroupId(dimension)) = inst.op {

@@ -3,8 +3,16 @@
 use super::{ITEMS, hash, kernel_of, mix, mixed};
 use cruller_utests::*;
 
-cases![unguarded_blocks, recomputed_values, small_kernels, wide_divisions, runs_of_like_instructions];
-cases![once: long_blocks, many_blocks, many_loops, huge_functions];
+cases![
+    unguarded_blocks,
+    recomputed_values,
+    small_kernels,
+    wide_divisions,
+    wide_products,
+    switches,
+    runs_of_like_instructions
+];
+cases![once: long_blocks, many_blocks, many_loops, many_branches, large_functions];
 
 const STEP: &str = "a = (a ^ a >> 7) * 5;";
 
@@ -51,6 +59,46 @@ fn wide_divisions() {
     }
 }
 
+/// Both halves of one product, and division of 64-bit lanes by one divisor, at the ends of their ranges.
+fn wide_products() {
+    let body = "ulong a = x + i, b = y; long s = a, t = y;
+                ulong all = (mul_hi(a, b) * 3 + b * a) * 5 + mul_hi(s, t) + a / b * 7 + a % b * 9 + s / t * 11 + s % t * 13;
+                all += a / 1000000007 + s % -1000003; out[i] = all ^ all >> 32;";
+    let mut kernel = kernel_of(", ulong x, ulong y", body);
+    for x in [u64::MAX - 100, (1 << 63) - 100, 0x1234_5678_9abc_def0] {
+        for y in [1, 3, u64::MAX - 1, 1 << 63, (1 << 63) + 1, x + 50, 0xffff_fffb] {
+            let expected = |i| {
+                let (a, s, t) =
+                    (i128::from(x.wrapping_add(i)), i128::from(x.wrapping_add(i) as i64), i128::from(y as i64));
+                let (b, product) = (i128::from(y), a as u128 * u128::from(y));
+                let all = ((product >> 64) as i128 * 3 + i128::from(product as u64)) * 5 + ((s * t) >> 64);
+                let all =
+                    (all + a / b * 7 + a % b * 9 + s / t * 11 + s % t * 13 + a / 1_000_000_007 + s % -1_000_003) as u64;
+                (all ^ all >> 32) as u32
+            };
+            assert_same(kernel.map::<u32>(ITEMS, &[&x, &y]), (0..192).map(expected));
+        }
+    }
+}
+
+/// A uniform `switch` gets a table from 5 targets on, if that has at most 4 entries for each branch.
+fn switches() {
+    for (first, count, gap) in [(0, 2, 1), (-3, 9, 1), (10, 9, 5), (10, 9, 20), (i32::MIN, 9, 1), (i32::MAX - 8, 9, 1)]
+    {
+        let case =
+            |k: i32| format!("case {}: out[i] = a; a = a * {} + (a >> {}); break;", first + k * gap, 2 * k + 3, k + 1);
+        let cases: String = (0..count).map(case).collect();
+        let body = format!(
+            "uint a = i; for (int k = -2; k < n; k++) switch ((int)({first} + (uint)k)) {{ {cases} default: a++; }} out[i] = a;"
+        );
+        let step = |a: u32, k: i32| match k >= 0 && k % gap == 0 && k / gap < count {
+            true => a.wrapping_mul((2 * k / gap + 3) as u32).wrapping_add(a >> (k / gap + 1)),
+            false => a.wrapping_add(1),
+        };
+        assert_same(kernel_of(", int n", &body).map::<u32>(ITEMS, &[&170]), (0..192).map(|i| (-2..170).fold(i, step)));
+    }
+}
+
 /// With one lane, 4 to 16 like instructions in a row start a vector, and 32 of a value's users are searched.
 fn runs_of_like_instructions() {
     for count in [3, 4, 16, 17, 32, 33] {
@@ -93,12 +141,35 @@ fn many_loops() {
     }
 }
 
-/// Past 4,096 constants, 65,536 instructions or 8,192 blocks. The cases above are below them all.
-fn huge_functions() {
+/// A launch of up to 1,024 items starts with one lane if the kernel has over 96 branches on ids or data.
+fn many_branches() {
+    for count in [96, 97] {
+        let mut kernel = kernel_of(
+            "",
+            &format!("uint a = i; {} out[i] += a;", "if (a & 4) { out[i] += a; a = a * 3 + 1; } a += i;".repeat(count)),
+        );
+        let step = |i: u32, (a, sum): (u32, u32)| match a & 4 {
+            0 => (a.wrapping_add(i), sum),
+            _ => (a.wrapping_mul(3).wrapping_add(1 + i), sum.wrapping_add(a)),
+        };
+        for items in [1024, 1088] {
+            let ends = (0..items).map(|i| (0..count).fold((i, 0), |state, _| step(i, state)));
+            assert_same(kernel.map::<u32>(items as usize, &[]), ends.map(|(a, sum)| a.wrapping_add(sum)));
+        }
+    }
+}
+
+/// A function is cut into pieces past a weight of 12,000: that many instructions, or 500 blocks. The cases above are
+/// below that. Here the cuts fall in a block, in a divergent loop, and between barriers.
+fn large_functions() {
     assert_repeats(4200, "a = (a ^ a >> 7) * 5 + K;", |a, k, _| stepped(a, 1).wrapping_add(k));
-    assert_repeats(22_000, STEP, |a, _, _| stepped(a, 1));
-    assert_repeats(2100, "if (a & 4) { out[i] = a; a = a * 3 + 1; } else a += i;", |a, _, i| match a & 4 {
-        0 => a.wrapping_add(i),
-        _ => a.wrapping_mul(3).wrapping_add(1),
-    });
+    let branches = "if (a & 4) { out[i] = a; a = a * 3 + 1; } a += i;".repeat(200);
+    let mut kernel =
+        kernel_of("", &format!("uint a = i; for (uint n = 0; n < i % 3; n++) {{ {branches} }} out[i] = a;"));
+    let step = |i: u32, a: u32| if a & 4 == 0 { a } else { a.wrapping_mul(3).wrapping_add(1) }.wrapping_add(i);
+    assert_same(kernel.map::<u32>(2000, &[]), (0..2000).map(|i| (0..200 * (i % 3)).fold(i, |a, _| step(i, a))));
+    let exchange = "out[i] = a; barrier(CLK_GLOBAL_MEM_FENCE); a = a * 3 + out[i ^ 33]; barrier(CLK_GLOBAL_MEM_FENCE);";
+    let round = |(a, b): (u32, u32), _| (a.wrapping_mul(3).wrapping_add(b), b.wrapping_mul(3).wrapping_add(a));
+    let out = kernel_of("", &format!("uint a = i; {} out[i] = a;", exchange.repeat(50))).map::<u32>(ITEMS, &[]);
+    assert_same(out, (0..192).map(|i| (0..50).fold((i, i ^ 33), round).0));
 }

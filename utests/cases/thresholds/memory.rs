@@ -12,6 +12,10 @@ cases![
     merged_fields,
     packed_messages,
     walks,
+    far_steps,
+    arrays_in_registers,
+    settled_atomics,
+    vectors_across_barriers,
     tally_size
 ];
 cases![once: largest_narrow_buffer];
@@ -132,6 +136,68 @@ fn walks() {
             (0..192).map(row),
         );
     }
+}
+
+/// A loop prefetches where it steps by 1,024 bytes or by the number of items. That reaches past the buffer's end.
+fn far_steps() {
+    for (text, step) in [("255", 255), ("256", 256), ("get_global_size(0)", 192)] {
+        let body = format!("uint sum = 0; for (int k = i; k < n; k += {text}) sum = sum * 31 + in[k]; out[i] = sum;");
+        let out = kernel_of(", global const uint *in, int n", &body).map::<u32>(ITEMS, &[&words(5000), &5000]);
+        assert_same(out, (0..192).map(|i| mix((i..5000).step_by(step).map(hash))));
+    }
+}
+
+/// A private array stays in registers while it takes at most half of them.
+fn arrays_in_registers() {
+    for (ty, length) in [("uint", 1), ("uint", 8), ("uint", 9), ("uint", 16), ("uint", 17), ("uchar", 7), ("uint2", 3)]
+    {
+        let first = if ty == "uint2" { ".x" } else { "" };
+        let body = format!(
+            "{ty} own[{length}]; for (int k = 0; k < {length}; k++) own[k] = k;
+             for (uint k = 0; k < i % 9; k++) {{ if (k & 1) own[(i + k) % {length}] += own[k * i % {length}] + ({ty})3; }}
+             barrier(CLK_GLOBAL_MEM_FENCE); out[i] = own[i % {length}]{first} * 256 + own[(i + 1) % {length}]{first};"
+        );
+        let expected = |i: usize| {
+            let mut own = Vec::from_iter(0..length as u32);
+            (1..i % 9).step_by(2).for_each(|k| own[(i + k) % length] += own[k * i % length] + 3);
+            own[i % length] * 256 + own[(i + 1) % length]
+        };
+        assert_same(kernel_of("", &body).map::<u32>(ITEMS, &[]), (0..192).map(expected));
+    }
+}
+
+/// A minimum, a maximum or a mask that would change nothing only reads. The old values must still be ones that were there.
+fn settled_atomics() {
+    let body = "uint bit = 1 << i / 4 % 24, old = atomic_or(&sets[i % 4], bit);
+                out[i] = !(old & bit); atomic_max(&sets[4], i * 7 % 192); if (i % 3) atomic_min(&sets[5 + i % 2], i + 9);";
+    let sets = Buffer::new(&[0, 0, 0, 0, 100, 5, u32::MAX]);
+    let firsts = kernel_of(", global uint *sets", body).map::<u32>(ITEMS, &[&sets]);
+    assert_same((0..96).map(|i| firsts[i] + firsts[i + 96]), [1; 96]);
+    assert_same(sets.read(), [0xff_ffff, 0xff_ffff, 0xff_ffff, 0xff_ffff, 191, 5, 10]);
+}
+
+/// With one lane, vectors are saved whole, also where only some of their elements live on.
+fn vectors_across_barriers() {
+    let body = "local uint8 shared[64]; uint8 sum = 0, v = vload8(i, in); uint4 part = v.hi * v.lo;
+                for (int k = 0; k < n; k++) {
+                    shared[i % 64] = v + sum; barrier(CLK_LOCAL_MEM_FENCE);
+                    uint8 other = shared[i % 64 ^ 1] * 3;
+                    if (k & 1) barrier(CLK_LOCAL_MEM_FENCE);
+                    sum = sum * 5 + other.s12345670; barrier(CLK_LOCAL_MEM_FENCE);
+                }
+                vstore8(sum + part.y, i, out);";
+    let out = Buffer::<[u32; 8]>::zeros(192);
+    kernel_of(", global const uint *in, int n", body).run(ITEMS, &[&out, &words(192 * 8), &3]);
+    let v = |i: usize, lane: usize| hash(8 * i + lane);
+    let round =
+        |sums: Vec<[u32; 8]>, _| {
+            let other = |i: usize, lane| v(i ^ 1, lane).wrapping_add(sums[i ^ 1][lane]).wrapping_mul(3);
+            Vec::from_iter((0..192).map(|i| {
+                std::array::from_fn(|lane| sums[i][lane].wrapping_mul(5).wrapping_add(other(i, (lane + 1) % 8)))
+            }))
+        };
+    let sums = (0..3).fold(vec![[0; 8]; 192], round);
+    assert_same(out.read(), (0..192).map(|i| sums[i].map(|sum| sum.wrapping_add(v(i, 5).wrapping_mul(v(i, 1))))));
 }
 
 /// Each thread counts in a copy of the first 16 KiB.

@@ -46,6 +46,13 @@ impl<'m> Value<'m> {
         unsafe { crate::ffi::cruller_erase_assembly(self.0) }
     }
 
+    /// Gives each of a function's loops one back edge, as LLVM would otherwise make a loop of each. Then marks for full
+    /// unrolling those that count through a private array, and come to no more than `budget` instructions.
+    pub fn prepare_loops(self, budget: u64) {
+        // SAFETY: the function is live and defined.
+        unsafe { crate::ffi::cruller_prepare_loops(self.0, budget) }
+    }
+
     /// Adds a copy of a function to its module.
     pub fn clone_function(self) -> Value<'m> {
         Value::new(self.call(crate::ffi::cruller_clone_function))

@@ -436,6 +436,13 @@ impl<'m> Value<'m> {
         self.is_instruction() && self.call(LLVMGetIsDisjoint) != 0
     }
 
+    /// For a sum, a difference, a product or a left shift: whether it has `nsw`.
+    pub fn never_overflows(self) -> bool {
+        // SAFETY: the instruction is live, and is of a kind that has the flag.
+        matches!(self.opcode(), Some(Opcode::LLVMAdd | Opcode::LLVMSub | Opcode::LLVMMul | Opcode::LLVMShl))
+            && unsafe { LLVMGetNSW(self.0) } != 0
+    }
+
     /// Whether floating-point arithmetic may be fused with its neighbour.
     pub fn may_contract(self) -> bool {
         self.fast_math_flags() & LLVMFastMathAllowContract != 0

@@ -32,17 +32,31 @@ pub struct Message {
     pub owned: bool,
     /// Whether it is plain, and each value lies at a multiple of its size.
     pub aligned: bool,
+    pub volatile: bool,
 }
 
 impl Message {
-    /// `inst` is a load or a store.
+    /// `inst` is a load, a store or an atomic.
     pub fn of(function: &Function, inst: &Inst, origin: Origin) -> Message {
         let stores = inst.results.is_empty();
         let values = if stores { &inst.args[1..] } else { &inst.results[..] };
         let owned = origin.is_owned(function.ty(inst.args[0]));
         let element = function.ty(values[0]).bytes();
         let aligned = matches!(inst.op, Op::Load(flags) | Op::Store(flags) if !flags.volatile && u32::from(flags.align) >= element);
-        Message { element, count: values.len() as u32, stores, owned, aligned }
+        let volatile = matches!(inst.op, Op::Load(flags) | Op::Store(flags) if flags.volatile);
+        Message { element, count: values.len() as u32, stores, owned, aligned, volatile }
+    }
+
+    /// Where it is scattered and one instruction can move it, the bytes in each lane of that, and the cycles for a lane.
+    /// A load of one or two bytes takes the aligned word that holds them.
+    pub fn by_instruction(self, isa: &Isa) -> Option<(u32, f32)> {
+        let cycles = if self.stores { isa.scatter_cycles } else { isa.gather_cycles }.filter(|_| !self.volatile)?;
+        match (self.element, self.count) {
+            (4 | 8, 1) => Some((self.element, cycles)),
+            (1 | 2, 1) if !self.stores && self.aligned => Some((4, cycles)),
+            (4, 2) if isa.scatter_cycles.is_some() => Some((8, 1.2 * cycles)),
+            _ => None,
+        }
     }
 
     /// Where the shape is only likely, the method holds if a test at run time passes.

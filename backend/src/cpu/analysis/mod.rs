@@ -3,10 +3,13 @@
 pub mod access;
 pub mod address;
 pub mod bundles;
+pub mod data_flow;
 pub mod families;
 mod forest;
+pub mod indices;
 pub mod schedule;
 pub mod shape;
+pub mod steps;
 pub mod tallies;
 pub mod uniformity;
 
@@ -16,6 +19,7 @@ use self::shape::Shape;
 use self::uniformity::{Among, Uniformity};
 use crate::cpu::isa::Isa;
 use crate::cpu::variant::Variant;
+use crate::gen_ir::analysis::cfg::LoopId;
 use crate::gen_ir::analysis::flow::Flow;
 use crate::gen_ir::analysis::order::Order;
 use crate::gen_ir::analysis::origin::{Origin, origins};
@@ -70,6 +74,13 @@ impl Analysis {
 
     pub fn address(&self, function: &Function, pointer: Value) -> Address {
         Address::of(pointer, function, &self.definitions, &self.uniformity.shapes, self.narrow)
+    }
+
+    /// What a loop passes to its header's parameters for the next round.
+    pub fn next_round<'a>(&self, function: &'a Function, id: LoopId) -> &'a [Value] {
+        let end = self.flow.end(id);
+        let &[latch] = self.flow.cfg.predecessors(end) else { return &function[end].params };
+        &function[latch].terminator.edges().iter().find(|edge| edge.to == end).expect("it leads there").args
     }
 
     /// A value as another, and a constant that is added to it.

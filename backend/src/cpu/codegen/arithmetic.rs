@@ -1,10 +1,12 @@
 //! Pure instructions, in better forms than LLVM's own where there are any.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Writer;
+use crate::cpu::masked::{Masked, Step, is_long_division};
 use crate::emit::V;
-use crate::gen_ir::{BinaryOp, Inst, Op, Predicate, Type, UnaryOp};
+use crate::gen_ir::{BinaryOp, Inst, Op, Predicate, Type, UnaryOp, Value};
 
 impl Writer<'_> {
     pub(super) fn pure(&self, inst: &Inst) -> V {
@@ -24,16 +26,23 @@ impl Writer<'_> {
             }
         };
         let args: SmallVec<[V; 3]> = (0..inst.args.len()).map(operand).collect();
+        let ordered = |index: usize| args[index ^ usize::from(inst.args[0] > inst.args[1])];
         match inst.op {
             Op::Special(_) | Op::Arg { .. } | Op::Base(_) | Op::Slot(_) => self.register(inst.op, ty),
             Op::Binary(op) if ty == Type::Bool => self.logic(op, args[0], args[1]),
             Op::InSpace(space) => self.in_space(space, args[0]),
-            Op::Binary(op @ (SDiv | UDiv | SRem | URem)) if !affine && !args[1].is_constant() => {
+            Op::Binary(op) if !affine && is_long_division(&self.code.function, inst) => {
                 let uniform_divisor = self.shape(inst.args[1]).is_uniform().then(|| self.scalar(inst.args[1]));
                 self.divide(op, args[0], uniform_divisor.unwrap_or(args[1]))
             }
             Op::Binary(op @ (SMulHi | UMulHi)) if !affine && ty == Type::I64 => {
-                self.multiply_high(op == SMulHi, args[0], args[1])
+                self.multiply_high(op == SMulHi, ordered(0), ordered(1))
+            }
+            Op::Binary(Mul) if !affine && self.part.wide_products.contains(&factors(inst)) => {
+                self.multiply_wide(ordered(0), ordered(1)).0
+            }
+            Op::Binary(op @ (Add | Sub | Mul | Shl)) if self.part.exact.contains(&result) => {
+                self.b.exactly(op, args[0], args[1])
             }
             op => self.lanewise(op, &args, ty),
         }
@@ -56,14 +65,36 @@ impl Writer<'_> {
         b.select(b.compare(Predicate::FOrdered, error, error), refined, y)
     }
 
-    /// From four 32-bit products: LLVM would multiply lane by lane.
-    fn multiply_high(&self, signed: bool, x: V, y: V) -> V {
+    /// The low and high halves of an unsigned product, from four 32-bit ones. LLVM would multiply lane by lane.
+    pub(super) fn multiply_wide(&self, x: V, y: V) -> (V, V) {
         let b = self.b;
         let (low, high) = (|value| b.and(value, x.ty().int(0xffff_ffff)), |value| b.lshr(value, x.ty().int(32)));
-        let first = b.add(b.mul(high(x), low(y)), high(b.mul(low(x), low(y))));
+        let lowest = b.mul(low(x), low(y));
+        let first = b.add(b.mul(high(x), low(y)), high(lowest));
         let second = b.add(b.mul(low(x), high(y)), low(first));
-        let unsigned = b.add(b.add(b.mul(high(x), high(y)), high(first)), high(second));
+        (
+            b.or(b.shl(second, x.ty().int(32)), low(lowest)),
+            b.add(b.add(b.mul(high(x), high(y)), high(first)), high(second)),
+        )
+    }
+
+    fn multiply_high(&self, signed: bool, x: V, y: V) -> V {
+        let (b, unsigned) = (self.b, self.multiply_wide(x, y).1);
         let if_negative = |value, other| b.and(b.ashr(value, x.ty().int(63)), other);
         if signed { b.sub(unsigned, b.add(if_negative(x, y), if_negative(y, x))) } else { unsigned }
     }
+}
+
+fn factors(inst: &Inst) -> [Value; 2] {
+    [inst.args[0].min(inst.args[1]), inst.args[0].max(inst.args[1])]
+}
+
+/// The pairs of 64-bit values whose product's high half is taken. Their low half shares its partial products.
+pub fn wide_products(code: &Masked) -> FxHashSet<[Value; 2]> {
+    let product = |step: &Step| match step {
+        Step::Inst(inst @ Inst { op: Op::Binary(BinaryOp::SMulHi | BinaryOp::UMulHi), .. }, _) => Some(factors(inst)),
+        _ => None,
+    };
+    let products = code.nodes.iter().flat_map(|node| &node.steps).filter_map(product);
+    products.filter(|&[factor, _]| code.function.ty(factor) == Type::I64).collect()
 }

@@ -3,6 +3,8 @@
 //! Once a bundle's vector has been written, its values are defined anew as lanes of it. LLVM removes whichever scalar
 //! instructions and lanes are left unused.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::Writer;
 use super::memory::Place;
 use crate::cpu::analysis::bundles::{BundleId, Kind};
@@ -18,14 +20,61 @@ impl Writer<'_> {
 
     /// Notes a bundle's vector, and gives its lanes.
     fn unbundle(&self, id: BundleId, vector: V) -> Vec<V> {
-        self.state.borrow_mut().bundles.insert(id, vector);
+        match self.bundle_cell(id) {
+            Some(cell) => _ = self.b.store(cell, vector),
+            None => _ = self.state.borrow_mut().bundles.insert(id, vector),
+        }
+        self.state.borrow_mut().unfinished_bundles.remove(&id);
         (0..vector.lanes()).map(|lane| self.b.lane(vector, lane)).collect()
+    }
+
+    /// A bundle that is saved at a barrier lives in a stack slot, as a cell does.
+    fn bundle_cell(&self, id: BundleId) -> Option<V> {
+        self.part.regions.homes.get(&self.part.bundles[id].values[0])?;
+        Some(*self.state.borrow_mut().bundle_cells.entry(id).or_insert_with(|| self.stack_slot(self.bundle_type(id))))
+    }
+
+    fn bundle_vector(&self, id: BundleId) -> Option<V> {
+        match self.bundle_cell(id) {
+            Some(_) if self.state.borrow().unfinished_bundles.contains(&id) => None,
+            Some(cell) => Some(self.b.load(self.bundle_type(id), cell)),
+            None => self.state.borrow().bundles.get(&id).copied(),
+        }
+    }
+
+    /// Defines the values after a barrier. `load` reads one of a type from a value's home.
+    pub(super) fn restore(&self, values: impl Iterator<Item = Value>, load: impl Fn(Ty, Value) -> V) {
+        let (bundles, mut lanes) = (&self.part.bundles, FxHashMap::default());
+        for value in values {
+            let restored = match bundles.place(value) {
+                None => load(self.type_of(value), value),
+                Some((id, lane)) => {
+                    let whole = || self.unbundle(id, load(self.bundle_type(id), bundles[id].values[0]));
+                    lanes.entry(id).or_insert_with(whole)[lane as usize]
+                }
+            };
+            self.define(value, restored);
+        }
+    }
+
+    /// The reverse, before a barrier.
+    pub(super) fn save(&self, values: impl Iterator<Item = Value>, store: impl Fn(Value, V)) {
+        let (bundles, mut saved) = (&self.part.bundles, FxHashSet::default());
+        for value in values {
+            match bundles.place(value) {
+                None => store(value, self.held(value)),
+                Some((id, _)) if saved.insert(id) => {
+                    store(bundles[id].values[0], self.bundle_vector(id).expect("no barrier parts a bundle's lanes"))
+                }
+                Some(_) => {}
+            }
+        }
     }
 
     /// A row as one vector, if it lies in a bundle whose vector has been written.
     fn bundled_row(&self, row: &[Value]) -> Option<V> {
         let (bundles, id) = (&self.part.bundles, self.part.bundles.holding(row)?);
-        let vector = *self.state.borrow().bundles.get(&id)?;
+        let vector = self.bundle_vector(id)?;
         let source = |lane: u32| bundles.place(row[lane as usize]).map(|(_, lane)| lane);
         Some(if bundles[id].values[..] == *row { vector } else { self.b.swizzle(vector, row.len() as u32, source) })
     }
@@ -43,9 +92,10 @@ impl Writer<'_> {
     pub(super) fn complete_bundle(&self, value: Value) {
         let Some((id, _)) = self.part.bundles.place(value) else { return };
         let bundle = &self.part.bundles[id];
-        if let Kind::Arithmetic { op, last } = bundle.kind
-            && last == value
-        {
+        let Kind::Arithmetic { op, last } = bundle.kind else { return };
+        if last != value {
+            self.state.borrow_mut().unfinished_bundles.insert(id);
+        } else {
             let args: Vec<V> = bundle.inputs.iter().map(|row| self.row(row)).collect();
             let vector = self.lanewise(op, &args, self.gen_type(value));
             self.define_all(&bundle.values, self.unbundle(id, vector));

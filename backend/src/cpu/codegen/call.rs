@@ -10,7 +10,7 @@ use crate::cpu::masked::{Exit, Mask};
 use crate::emit::{Builder, Ty, V};
 use crate::gen_ir::{FuncId, Function, Inst, Type, Value};
 
-const POSITION: usize = 2;
+pub const POSITION: usize = 2;
 
 /// The values that follow the position.
 fn parameters(part: &Part) -> impl Iterator<Item = Value> {
@@ -19,15 +19,19 @@ fn parameters(part: &Part) -> impl Iterator<Item = Value> {
 
 pub fn declare(b: &Builder, whole: &Whole, part: &Part, is_kernel: bool) -> V {
     let (code, width, pointer) = (&part.code, whole.variant.width, b.pointer_type(0));
-    let function = if is_kernel {
-        b.add_function(&ENTRY_NAME.to_string_lossy(), &[pointer; 2], b.void_type())
-    } else {
-        let own = parameters(part).map(|param| whole.held_type(b, code, param));
-        let params: Vec<_> = [pointer; 3].into_iter().chain(own).collect();
-        let result = |&ty| if width == 1 { b.ty(ty) } else { whole.vector_type(b, ty) };
-        let results: Vec<_> = code.function.returns.iter().map(result).collect();
-        b.add_function(&format!("call.{}", code.function.name), &params, b.struct_type(&results)).internal()
-    };
+    if is_kernel {
+        return declare_with(b, whole, &ENTRY_NAME.to_string_lossy(), &[pointer; 2], b.void_type());
+    }
+    let own = parameters(part).map(|param| whole.held_type(b, code, param));
+    let params: Vec<_> = [pointer; 3].into_iter().chain(own).collect();
+    let result = |&ty| if width == 1 { b.ty(ty) } else { whole.vector_type(b, ty) };
+    let results: Vec<_> = code.function.returns.iter().map(result).collect();
+    declare_with(b, whole, &format!("call.{}", code.function.name), &params, b.struct_type(&results)).internal()
+}
+
+/// A function whose first parameters are the dispatch and the arguments.
+pub fn declare_with(b: &Builder, whole: &Whole, name: &str, params: &[Ty], result: Ty) -> V {
+    let function = b.add_function(name, params, result);
     b.add_attribute(function, None, "nounwind", 0);
     // A large frame must not step over the stack's guard page.
     b.add_string_attribute(function, c"probe-stack", c"inline-asm");
@@ -40,10 +44,16 @@ pub fn declare(b: &Builder, whole: &Whole, part: &Part, is_kernel: bool) -> V {
 }
 
 impl Writer<'_> {
-    pub(super) fn callee(&self) {
+    pub(super) fn receive_position(&self) {
         let b = self.b;
         let word = |index| b.load(b.int_type(64), b.offset_by(self.function.param(POSITION), 8 * index as i64));
         self.state.borrow_mut().position = Some(Position::from_words(word));
+        self.state.borrow_mut().is_given_position = true;
+    }
+
+    pub(super) fn callee(&self) {
+        let b = self.b;
+        self.receive_position();
         for (index, param) in parameters(self.part).enumerate() {
             self.define(param, self.function.param(POSITION + 1 + index));
         }
@@ -100,12 +110,12 @@ impl Writer<'_> {
         results.iter().zip(&inst.results).map(load).collect()
     }
 
-    fn position_for_call(&self) -> V {
-        if self.part.id != self.whole.kernel {
+    pub(super) fn position_for_call(&self) -> V {
+        if self.state.borrow().is_given_position {
             return self.function.param(POSITION);
         }
         let buffer = self.buffer(0, 8 * Position::WORDS as u32);
-        if self.whole.callees_read_position {
+        if self.whole.callees_read_position || !self.code.pieces.is_empty() {
             (0..)
                 .zip(self.position().words())
                 .for_each(|(index, word)| _ = self.b.store(self.b.offset_by(buffer, 8 * index), word));

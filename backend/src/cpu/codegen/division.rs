@@ -1,8 +1,8 @@
-//! Integer division of vectors, which x86 lacks, done exactly in floating point.
+//! Integer division of vectors, which CPUs lack: exactly in floating point, or by a reciprocal.
 
 use super::Writer;
 use crate::emit::V;
-use crate::gen_ir::{BinaryOp, Conversion, Predicate, Type};
+use crate::gen_ir::{BinaryOp, Conversion, Predicate, Type, UnaryOp};
 
 impl Writer<'_> {
     /// The divisor is a scalar where it is uniform.
@@ -28,7 +28,25 @@ impl Writer<'_> {
             });
             vec![b.load(dividend.ty(), results).aligned(8)]
         };
-        self.either(Some(small), narrow, by_lane)[0]
+        let wide =
+            || if divisor.lanes() == 0 { vec![self.divide_by_reciprocal(op, dividend, divisor)] } else { by_lane() };
+        self.either(Some(small), narrow, wide)[0]
+    }
+
+    /// Barrett's method, for 64-bit lanes and one divisor. The estimate of the quotient is at most one too small.
+    fn divide_by_reciprocal(&self, op: BinaryOp, dividend: V, divisor: V) -> V {
+        let (b, signed) = (self.b, matches!(op, BinaryOp::SDiv | BinaryOp::SRem));
+        let [x, y] = [dividend, divisor].map(|value| if signed { b.unary(UnaryOp::Abs, value) } else { value });
+        let (reciprocal, y) = (self.widened(b.binary(BinaryOp::UDiv, b.i64(-1), y)), self.widened(y));
+        let quotient = self.multiply_wide(x, reciprocal).1;
+        let rest = b.sub(x, b.mul(quotient, y));
+        let is_short = b.compare(Predicate::UGe, rest, y);
+        let (magnitude, sign) = match op {
+            BinaryOp::SRem | BinaryOp::URem => (b.select(is_short, b.sub(rest, y), rest), dividend),
+            _ => (b.select(is_short, b.add(quotient, x.ty().int(1)), quotient), b.xor(dividend, self.widened(divisor))),
+        };
+        let negated = || b.select(b.compare_with(Predicate::SLt, sign, 0), b.sub(x.ty().zero(), magnitude), magnitude);
+        if signed { negated() } else { magnitude }
     }
 
     fn widened(&self, value: V) -> V {

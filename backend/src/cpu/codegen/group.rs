@@ -169,16 +169,16 @@ impl Writer<'_> {
             Home::Group => group.shared[&value][copy],
             Home::Context(offset) => self.context(offset),
         };
-        for &value in region.live.iter().filter(|value| region.read.contains(value) || region.written.contains(value)) {
-            self.define(value, self.in_context(b.load(self.type_of(value), home(value, 0))));
-        }
+        let is_used = |value: &Value| region.read.contains(value) || region.written.contains(value);
+        self.restore(region.live.iter().copied().filter(is_used), |ty, value| {
+            self.in_context(b.load(ty, home(value, 0)))
+        });
         self.region(region, |exit| {
             let mut next = DONE;
             if let Exit::Barrier(node) = exit {
                 let arrival = regions.starting_at[node];
-                for &value in regions.all[arrival].live.iter().filter(|value| region.written.contains(value)) {
-                    self.in_context(b.store(home(value, 1), self.held(value)));
-                }
+                let changed = regions.all[arrival].live.iter().copied().filter(|value| region.written.contains(value));
+                self.save(changed, |value, held| _ = self.in_context(b.store(home(value, 1), held)));
                 self.count_yield(group, arrival, 1);
                 next = arrival as i64;
             }

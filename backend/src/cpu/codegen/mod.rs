@@ -12,6 +12,7 @@ mod division;
 mod group;
 mod lanes;
 mod memory;
+mod pieces;
 mod printf;
 mod registers;
 mod sub_group;
@@ -21,7 +22,7 @@ mod x86;
 use std::cell::RefCell;
 
 use inkwell::module::Module;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cpu::analysis::bundles::Bundles;
 use crate::cpu::analysis::tallies::Tally;
@@ -31,6 +32,7 @@ use crate::cpu::masked::{Exit, Mask, Masked, NodeId, Step};
 use crate::cpu::variant::Variant;
 use crate::emit::{Builder, Label, V};
 use crate::gen_ir::{FuncId, Inst, Op, Scope, Value};
+pub use arithmetic::wide_products;
 pub use booleans::mask_lanes;
 
 /// One function, ready to be written.
@@ -39,6 +41,11 @@ pub struct Part {
     pub code: Masked,
     pub regions: Regions,
     pub bundles: Bundles,
+    /// The addresses that are prefetched.
+    pub prefetched: FxHashSet<Value>,
+    /// The values whose arithmetic LLVM is told not to overflow.
+    pub exact: FxHashSet<Value>,
+    pub wide_products: FxHashSet<[Value; 2]>,
     /// Where each slot lies in a SIMD thread's private memory.
     pub slot_offsets: Vec<u64>,
     /// Whether it is compiled for one lane, and called for each in turn.
@@ -74,29 +81,10 @@ pub fn write_module(module: &Module, whole: &Whole, parts: &[Part]) {
         let whole = if part.by_lane { &one_lane } else { whole };
         let is_kernel = part.id == whole.kernel;
         let function = call::declare(&builder, whole, part, is_kernel);
-        let setup = builder.add_label(function);
-        let body = builder.add_label(function);
-        builder.move_to(body);
-        let writer = Writer {
-            b: &builder,
-            isa: whole.isa,
-            variant: whole.variant,
-            width: whole.variant.width,
-            whole,
-            part,
-            code: &part.code,
-            callees: &callees,
-            function,
-            setup,
-            state: RefCell::new(values::State::new(part.code.function.value_count())),
-        };
-        if is_kernel {
-            writer.kernel()
-        } else {
-            writer.callee()
-        }
-        builder.move_to(setup);
-        builder.jump(body);
+        Writer::write(&builder, whole, part, &callees, function, |writer| {
+            writer.write_pieces();
+            if is_kernel { writer.kernel() } else { writer.callee() }
+        });
         callees.insert(part.id, (function, part));
     }
 }
@@ -117,13 +105,46 @@ struct Writer<'a> {
     state: RefCell<values::State>,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    /// Has `body` write an LLVM function for a part, or for one of its pieces.
+    fn write(
+        b: &'a Builder<'a>,
+        whole: &'a Whole<'a>,
+        part: &'a Part,
+        callees: &'a FxHashMap<FuncId, (V, &'a Part)>,
+        function: V,
+        body: impl FnOnce(&Writer),
+    ) {
+        let [setup, start] = [(); 2].map(|()| b.add_label(function));
+        let (Whole { isa, variant, .. }, code) = (*whole, &part.code);
+        let state = RefCell::new(values::State::new(code.function.value_count()));
+        b.move_to(start);
+        body(&Writer { b, isa, variant, width: variant.width, whole, part, code, callees, function, setup, state });
+        b.move_to(setup);
+        b.jump(start);
+    }
+
     /// Writes a region for the SIMD thread that the state names. `leave` writes the barriers and returns.
     fn region(&self, region: &Region, leave: impl Fn(&Exit)) {
-        let (prologue, labels) = (self.b.here(), region.nodes.iter().map(|&node| (node, self.b.new_label())));
-        let labels: FxHashMap<NodeId, Label> = labels.collect();
+        if !self.code.pieces.is_empty() {
+            return self.call_pieces(region, leave);
+        }
+        let (prologue, labels) = (self.b.here(), region.nodes.iter().map(|&node| (node, self.b.new_label())).collect());
+        self.nodes(&region.nodes, &labels, prologue, |_, exit| leave(exit));
+        self.b.move_to(prologue);
+        self.b.jump(labels[&region.nodes[0]]);
+    }
+
+    /// Each node comes after those that dominate it. Recomputed values go to the end of `prologue`.
+    fn nodes(
+        &self,
+        nodes: &[NodeId],
+        labels: &FxHashMap<NodeId, Label>,
+        prologue: Label,
+        leave: impl Fn(NodeId, &Exit),
+    ) {
         self.start_region(prologue);
-        for &id in &region.nodes {
+        for &id in nodes {
             let node = &self.code.nodes[id.index()];
             self.b.move_to(labels[&id]);
             self.start_node();
@@ -136,11 +157,17 @@ impl Writer<'_> {
                     let branch = self.b.branch(self.scalar(*condition), labels[&arms[0]], labels[&arms[1]]);
                     self.b.mark_rare(branch, arms.map(|arm| self.code.nodes[arm.index()].rare));
                 }
-                exit => leave(exit),
+                Exit::Switch { on, first, targets } => {
+                    let (otherwise, cases) = targets.split_last().expect("a switch has a last target");
+                    self.b.switch(
+                        self.scalar(*on),
+                        (*first..).zip(cases.iter().map(|case| labels[case])),
+                        labels[otherwise],
+                    );
+                }
+                exit => leave(id, exit),
             }
         }
-        self.b.move_to(prologue);
-        self.b.jump(labels[&region.nodes[0]]);
     }
 
     fn step(&self, step: &Step) {

@@ -1,6 +1,6 @@
 //! Where the writer keeps each value, and in what form.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registers::Position;
 use super::{Whole, Writer};
@@ -19,6 +19,11 @@ pub struct State {
     cell_slots: FxHashMap<Value, V>,
     prologue: Option<Label>,
     pub position: Option<Position>,
+    /// Whether the position is a parameter.
+    pub is_given_position: bool,
+    /// The functions of the pieces, and the address of their frame.
+    pub pieces: Vec<V>,
+    pub frame: Option<V>,
     /// Reads of the dispatch and the arguments, by parameter, offset and type.
     pub invariants: FxHashMap<(usize, usize, Type), V>,
     /// Stack buffers, by their number within one instruction and their size.
@@ -27,6 +32,9 @@ pub struct State {
     /// The vectors of the bundles that have been written, and the stack slots of those of parameters.
     pub bundles: FxHashMap<BundleId, V>,
     pub bundle_slots: FxHashMap<BundleId, V>,
+    /// The stack slots of bundles that are saved at barriers, and those of them whose lanes are being computed.
+    pub bundle_cells: FxHashMap<BundleId, V>,
+    pub unfinished_bundles: FxHashSet<BundleId>,
 }
 
 impl State {
@@ -65,6 +73,7 @@ impl Writer<'_> {
     pub(super) fn start_region(&self, prologue: Label) {
         let state = &mut *self.state.borrow_mut();
         state.prologue = Some(prologue);
+        state.bundles.clear();
         self.part.regions.recomputed.keys().for_each(|value| state.values[value.index()] = None);
     }
 
@@ -78,7 +87,9 @@ impl Writer<'_> {
     }
 
     fn cell_slot(&self, cell: Value) -> V {
-        *self.state.borrow_mut().cell_slots.entry(cell).or_insert_with(|| self.stack_slot(self.type_of(cell)))
+        let own =
+            || *self.state.borrow_mut().cell_slots.entry(cell).or_insert_with(|| self.stack_slot(self.type_of(cell)));
+        self.in_frame(cell).unwrap_or_else(own)
     }
 
     /// A scalar serves for a varying value, and `i1` lanes for a `Bool`.
@@ -90,7 +101,7 @@ impl Writer<'_> {
             result = self.held_bool(result);
         }
         if self.code.cells[value.index()] {
-            self.b.store(self.cell_slot(value), result);
+            self.b.store(self.cell_slot(value), result).aligned(1);
         }
         self.remember(value, result);
     }
@@ -118,7 +129,7 @@ impl Writer<'_> {
             }
             None => {
                 assert!(self.code.cells[value.index()], "a value is used before its definition");
-                self.remember(value, self.b.load(self.type_of(value), self.cell_slot(value)))
+                self.remember(value, self.b.load(self.type_of(value), self.cell_slot(value)).aligned(1))
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use cruller_llvm::Codegen;
 use inkwell::OptimizationLevel;
+use serde::Serialize;
 
 use crate::cpu::isa::Isa;
 use crate::emit::Generators;
@@ -11,7 +12,28 @@ use crate::{Dump, Error};
 /// A ballot has a bit for this many lanes.
 const WIDEST_SUB_GROUP: u32 = 32;
 
+/// The plans that `CRULLER_FORCE` turns on for every kernel, so that tests reach them.
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Forced {
+    pub walks: bool,
+    pub prefetches: bool,
+    /// Pieces of a few blocks each.
+    pub pieces: bool,
+}
+
+impl Forced {
+    fn parse(list: &str) -> Result<Forced, Error> {
+        list.split(',').try_fold(Forced::default(), |forced, word| match word.trim() {
+            "walks" => Ok(Forced { walks: true, ..forced }),
+            "prefetches" => Ok(Forced { prefetches: true, ..forced }),
+            "pieces" => Ok(Forced { pieces: true, ..forced }),
+            _ => Err(Error::Invalid(format!("CRULLER_FORCE has '{word}', but it takes walks, prefetches and pieces"))),
+        })
+    }
+}
+
 pub struct Compiler {
+    pub forced: Forced,
     pub isa: Isa,
     pub forced_width: Option<u32>,
     pub dump: Dump,
@@ -19,7 +41,7 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// Reads `CRULLER_CPU`, `CRULLER_SIMD_WIDTH`, `CRULLER_DUMP` and `CRULLER_SKIP`.
+    /// Reads the variables that `docs/environment.md` lists for the CPU compiler.
     pub fn from_env() -> Result<Compiler, Error> {
         let setting = |name| std::env::var(name).ok().filter(|text| !text.is_empty());
         let width = |text: String| {
@@ -29,8 +51,9 @@ impl Compiler {
             })
         };
         Ok(Compiler {
-            isa: Isa::detect(setting("CRULLER_CPU").as_deref())?,
+            isa: Isa::detect(setting("CRULLER_CPU").as_deref(), setting("CRULLER_GATHERS").as_deref())?,
             forced_width: setting("CRULLER_SIMD_WIDTH").map(width).transpose()?,
+            forced: setting("CRULLER_FORCE").map_or(Ok(Forced::default()), |list| Forced::parse(&list))?,
             dump: Dump::from_env(),
             generators: Generators::default(),
         })

@@ -9,6 +9,8 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 use serde::{Deserialize, Serialize};
 
+use crate::cpu::analysis::indices::exact_indices;
+use crate::cpu::analysis::steps::Steps;
 use crate::cpu::analysis::tallies::{Tally, find_tallies};
 use crate::cpu::codegen::{Part, Whole};
 use crate::cpu::passes::Prepared;
@@ -101,12 +103,12 @@ pub fn finish<T>(
         verify_module(&module)?;
         large::promote_variables(&module);
         large::split_blocks(&module);
-        generator.run_passes(&module, clean_up(unit.level, &variant))?;
+        generator.run_passes(&module, clean_up(unit.level, &variant, most_loops > 0))?;
         Builder::new(&module).hide_constant_store_masks();
         if cfg!(debug_assertions) {
             verify_module(&module)?;
         }
-        if most_loops > large::MANY_LOOPS || large::is_huge(&module) {
+        if large::is_huge(&module) {
             return Ok(emit(&mut compiler.new_codegen(OptimizationLevel::None)?, &module)?);
         }
         Ok(emit(generator, &module)?)
@@ -151,7 +153,14 @@ fn mask_and_split(
         offset
     };
     let slot_offsets = function.slots.iter().map(place).collect();
+    let far = || Steps::new(&function, &analysis).far_accesses().map(|(address, _)| address).collect();
+    let prefetched = if variant.prefetches { far() } else { Default::default() };
+    let exact = if variant.width == 1 { exact_indices(&function, &analysis) } else { Default::default() };
     let mut work = masked::passes::Work::new(function, &analysis, &compiler.isa, variant);
+    work.bundles = bundles;
+    if compiler.forced.pieces {
+        work.piece_weight = masked::pieces::LEAST_WEIGHT;
+    }
     if id == kernel.function {
         work.yields = properties.spins && properties.sees_sub_groups;
     } else {
@@ -160,13 +169,30 @@ fn mask_and_split(
     let title = format_args!("{}, {variant}", unit.function(id).name);
     runner::run(&masked::passes::pipeline(), &mut work, &compiler.dump, Some(&title));
     inspect(&work);
-    Part { id, code: work.code, regions: work.regions, bundles, slot_offsets, by_lane }
+    Part {
+        id,
+        wide_products: codegen::wide_products(&work.code),
+        code: work.code,
+        regions: work.regions,
+        bundles: work.bundles,
+        prefetched,
+        exact,
+        slot_offsets,
+        by_lane,
+    }
 }
 
 /// The LLVM passes that follow vectorisation.
-fn clean_up(level: OptLevel, variant: &Variant) -> &'static str {
+fn clean_up(level: OptLevel, variant: &Variant, has_loops: bool) -> &'static str {
     match (level, variant.width) {
         (OptLevel::Light, _) => "function(mem2reg,early-cse,simplifycfg)",
+        (OptLevel::Full, 1) if has_loops => concat!(
+            "function(mem2reg,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,",
+            "loop-mssa(licm,loop-rotate,licm,simple-loop-unswitch),simplifycfg,loop(indvars,loop-idiom,loop-deletion),",
+            "gvn,instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion),adce,",
+            "loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer,adce,",
+            "loop-unroll<O2;no-peeling>,loop-mssa(licm),simplifycfg)"
+        ),
         (OptLevel::Full, 1) => {
             "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce,slp-vectorizer,adce,loop-unroll<O2;no-partial;no-peeling;no-runtime>)"
         }

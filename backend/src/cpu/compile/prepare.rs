@@ -43,9 +43,11 @@ pub fn prepare(subject: Subject, variant: &Variant, is_shown: bool) -> Vec<Prepa
 }
 
 fn find_bundles(subject: Subject, function: &Function, analysis: &Analysis) -> Bundles {
-    let has_regions = subject.properties.spins || function.insts().any(|inst| inst.op == Op::Barrier);
     match subject.unit.level {
-        OptLevel::Full if !has_regions => Bundles::new(function, analysis, subject.compiler.isa.vector_bytes),
+        // A yield could part the lanes of a bundle.
+        OptLevel::Full if !subject.properties.spins => {
+            Bundles::new(function, analysis, subject.compiler.isa.vector_bytes)
+        }
         _ => Bundles::default(),
     }
 }

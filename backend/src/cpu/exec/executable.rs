@@ -104,17 +104,22 @@ impl Executable {
         Ok(selection)
     }
 
-    /// A plan for what is `left` of a launch, or for a slice from its front, which `left` loses. The tuner may first
-    /// compile another variant to try.
+    /// A plan for what is `left` of a launch, or for a slice from its front, which `left` loses.
+    ///
+    /// When another variant is due for a trial, `in_background` gets the work of compiling it, to run on another thread.
     pub fn plan(
-        &self,
-        kernel: usize,
-        selection: &Selection,
+        self: &Arc<Self>,
+        (kernel, selection): (usize, &Arc<Selection>),
         launch: &Launch,
         left: &mut Slice,
         threads: usize,
+        in_background: impl FnOnce(Box<dyn FnOnce() + Send>),
     ) -> Plan {
-        selection.plan(self.store(kernel), launch, left, threads)
+        if selection.claim_trial(self.store(kernel)) {
+            let (executable, selection) = (Arc::clone(self), Arc::clone(selection));
+            in_background(Box::new(move || selection.prepare_trial(executable.store(kernel))));
+        }
+        selection.plan(launch, left, threads)
     }
 
     /// Takes note of how long the threads took over a plan.

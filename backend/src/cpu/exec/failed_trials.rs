@@ -11,6 +11,7 @@ use crate::cpu::exec::data::Data;
 use crate::cpu::exec::store::{LoadedVariants, Store};
 use crate::cpu::exec::{Target, reference};
 use crate::cpu::select::class::Class;
+use crate::cpu::select::trials::Trial;
 use crate::gen_ir::{self, FuncId};
 use crate::unit::properties::Properties;
 use crate::unit::{Kernel, Unit};
@@ -49,6 +50,15 @@ fn observe(test: impl FnOnce(Store, &Selection)) -> (Vec<Error>, bool) {
     (LOGGED.take(), panicked)
 }
 
+/// Prepares a trial, as the tuner's thread does, and then asks for the next, as a launch does.
+fn starts_a_trial(store: Store, selection: &Selection) -> bool {
+    selection.state.lock().progress.untried =
+        Some(vec![Trial { variant: reference::variant(), wait_nanoseconds: 0.0 }]);
+    selection.prepare_trial(store);
+    selection.claim_trial(store);
+    !selection.state.lock().tuner.is_resting()
+}
+
 #[track_caller]
 fn assert_is_a_bug((logged, panicked): (Vec<Error>, bool), cause: &str) {
     let [Error::Bug(text)] = &logged[..] else { panic!("one bug should be logged, not {logged:?}") };
@@ -58,7 +68,7 @@ fn assert_is_a_bug((logged, panicked): (Vec<Error>, bool), cause: &str) {
 
 #[test]
 fn a_sound_variant_logs_nothing() {
-    let seen = observe(|store, selection| assert!(selection.compile(store, reference::variant()).is_some()));
+    let seen = observe(|store, selection| assert!(starts_a_trial(store, selection)));
     assert_eq!(seen, (vec![], false));
 }
 
@@ -66,7 +76,7 @@ fn a_sound_variant_logs_nothing() {
 fn a_variant_that_does_not_load_is_a_bug() {
     let seen = observe(|store, selection| {
         store.write("cpu code", &reference::variant(), &(&selection.first.layout, 1.0_f32, b"no ELF object".to_vec()));
-        assert!(selection.compile(store, reference::variant()).is_none());
+        assert!(!starts_a_trial(store, selection));
     });
     assert_is_a_bug(seen, "the code could not be loaded");
 }
@@ -75,7 +85,7 @@ fn a_variant_that_does_not_load_is_a_bug() {
 fn a_variant_that_does_not_compile_is_a_bug() {
     let seen = observe(|store, selection| {
         let store = Store { subject: Subject { unit: &Unit::default(), ..store.subject }, ..store };
-        assert!(selection.compile(store, reference::variant()).is_none());
+        assert!(!starts_a_trial(store, selection));
     });
     assert_is_a_bug(seen, "out of bounds");
 }

@@ -13,6 +13,7 @@ pub fn variant() -> Variant {
         ragged: false,
         aligned: false,
         unrolls_walks: false,
+        prefetches: false,
         short_rows: false,
         assumed,
     }

@@ -6,13 +6,14 @@ use std::time::Instant;
 
 use cruller_llvm::on_big_stack;
 use cruller_sync::Mutex;
+use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
 use super::slice::{Cutter, Slice};
 use super::store::{Code, Store};
 use crate::cpu::select::choose::{assess, choose};
 use crate::cpu::select::class::Class;
-use crate::cpu::select::trials::{Trial, is_tunable, running_time_to_justify, trials};
+use crate::cpu::select::trials::{Trial, is_tunable, trials};
 use crate::cpu::select::tuner::{Loser, Tuner};
 use crate::cpu::variant::Variant;
 use crate::{Dump, Error, Launch};
@@ -31,10 +32,15 @@ const UNDISTURBED_NANOSECONDS: f32 = 10e6;
 /// The running time at which progress towards a trial is first saved. It is saved again each time that this doubles.
 const FIRST_SAVE_NANOSECONDS: f32 = 30e6;
 
-/// The variants still to try, the next last; `None` until they have been listed.
-type Untried = Option<Vec<Trial>>;
-/// What the disk cache remembers: the best variant, the others, and the running time since the last trial.
-type Saved = (Variant, Untried, f32);
+/// How far tuning has come. The disk cache keeps it, with the best variant and the running time since the last trial.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Progress {
+    /// The next last; `None` until they have been listed for the present best.
+    untried: Option<Vec<Trial>>,
+    tried: Vec<Variant>,
+}
+
+type Saved = (Variant, Progress, f32);
 
 pub struct Selection {
     pub(super) class: Class,
@@ -47,7 +53,9 @@ pub struct Selection {
 
 struct State {
     tuner: Tuner<Arc<Code>>,
-    untried: Untried,
+    progress: Progress,
+    /// Why the last candidate could not be compiled, until a launch reports that.
+    failure: Option<Error>,
     /// This process's running time, and that at which it next saves.
     nanoseconds: f32,
     next_save: f32,
@@ -55,10 +63,10 @@ struct State {
 
 impl State {
     fn wait_for_next(&mut self) {
-        match self.untried.as_deref() {
-            None => self.tuner.wait(running_time_to_justify(self.tuner.best.compile_nanoseconds) / 2.0),
+        match self.progress.untried.as_deref() {
+            None => self.tuner.wait(self.tuner.best.compile_nanoseconds / 4.0),
             Some([.., next]) => self.tuner.wait(next.wait_nanoseconds),
-            Some([]) => {}
+            Some([]) => self.tuner.rest(),
         }
     }
 }
@@ -67,20 +75,22 @@ impl Selection {
     /// Goes on from where an earlier process left off, if the disk cache knows.
     pub(super) fn new(store: Store, class: Class) -> Result<Selection, Error> {
         let start = Instant::now();
-        let (code, untried, waited) = on_big_stack(|| match store.read::<Saved>(PURPOSE, &class) {
-            Some((best, untried, waited)) => {
-                store.code(&best, || assess(store.subject, &class, best.clone())).map(|code| (code, untried, waited))
+        let (code, mut progress, waited) = on_big_stack(|| match store.read::<Saved>(PURPOSE, &class) {
+            Some((best, progress, waited)) => {
+                store.code(&best, || assess(store.subject, &class, best.clone())).map(|code| (code, progress, waited))
             }
             None => {
                 let choice = choose(store.subject, &class);
-                store.write::<Saved>(PURPOSE, &class, &(choice.variant.clone(), None, 0.0));
-                store.code(&choice.variant.clone(), || choice).map(|code| (code, None, 0.0))
+                store.write::<Saved>(PURPOSE, &class, &(choice.variant.clone(), Progress::default(), 0.0));
+                store.code(&choice.variant.clone(), || choice).map(|code| (code, Progress::default(), 0.0))
             }
         })??;
         store.report(&code, start);
-        let untried = if store.target.tunes && is_tunable(store.subject) { untried } else { Some(Vec::new()) };
+        if !store.target.tunes || !is_tunable(store.subject) {
+            progress.untried = Some(Vec::new());
+        }
         let tuner = Tuner::new(Arc::clone(&code), waited);
-        let mut state = State { tuner, untried, nanoseconds: 0.0, next_save: FIRST_SAVE_NANOSECONDS };
+        let mut state = State { tuner, progress, failure: None, nanoseconds: 0.0, next_save: FIRST_SAVE_NANOSECONDS };
         state.wait_for_next();
         Ok(Selection { class, first: code, item_time: AtomicU32::new(0), state: Mutex::new(state) })
     }
@@ -110,25 +120,46 @@ impl Selection {
         Plan::new(Arc::clone(&self.first), launch, Slice::whole(launch))
     }
 
-    pub(super) fn plan(&self, store: Store, launch: &Launch, left: &mut Slice, threads: usize) -> Plan {
+    /// Whether the caller should now have `prepare_trial` called, on another thread. Only one caller is told so.
+    pub(super) fn claim_trial(&self, store: Store) -> bool {
         let mut state = self.state.lock();
-        while state.nanoseconds >= UNDISTURBED_NANOSECONDS && state.tuner.claim_trial() {
-            let (best, next) = (Arc::clone(&state.tuner.best), state.untried.as_mut().and_then(Vec::pop));
-            let Some(Trial { variant, .. }) = next else {
-                let list = || trials(store.subject, &self.class, &best.layout.variant, best.compile_nanoseconds);
-                let listed;
-                (state, listed) = state.unlocked(|| on_big_stack(list));
-                state.untried = Some(survive(store, listed.map_err(Error::from)).unwrap_or_default());
+        let (failure, is_due) =
+            (state.failure.take(), state.nanoseconds >= UNDISTURBED_NANOSECONDS && state.tuner.claim_trial());
+        drop(state);
+        failure.map(|error| survive::<()>(store, Err(error)));
+        is_due
+    }
+
+    /// Lists the candidates, or compiles the next. Launches go on meanwhile.
+    pub(super) fn prepare_trial(&self, store: Store) {
+        let mut state = self.state.lock();
+        let (best, next) = (Arc::clone(&state.tuner.best), state.progress.untried.as_mut().and_then(Vec::pop));
+        let tried = state.progress.tried.clone();
+        drop(state);
+        let outcome = match next {
+            Some(Trial { variant, .. }) => {
+                self.compile(store, variant).map(|code| self.state.lock().tuner.start_trial(code))
+            }
+            None => {
+                let listed = on_big_stack(|| {
+                    trials(store.subject, &self.class, &best.layout.variant, best.compile_nanoseconds, &tried)
+                });
+                let mut state = self.state.lock();
+                state.progress.untried = Some(listed.clone().unwrap_or_default());
                 state.wait_for_next();
                 self.save(store, &state);
-                continue;
-            };
-            let compiled;
-            (state, compiled) = state.unlocked(|| self.compile(store, variant));
-            if let Some(candidate) = compiled {
-                state.tuner.start_trial(candidate);
+                listed.map(drop).map_err(Error::from)
             }
+        };
+        if let Err(error) = outcome {
+            let mut state = self.state.lock();
+            state.failure = Some(error);
+            state.wait_for_next();
         }
+    }
+
+    pub(super) fn plan(&self, launch: &Launch, left: &mut Slice, threads: usize) -> Plan {
+        let state = self.state.lock();
         let whole = Slice::whole(launch).items();
         let items = match self.measured_item_nanoseconds().map(|time| time / threads as f32) {
             Some(time) => state.tuner.run_nanoseconds(whole * time, left.items() * time).map(|run| run / time),
@@ -138,16 +169,20 @@ impl Selection {
         Plan::new(Arc::clone(state.tuner.current()), launch, slice.unwrap_or_else(|| left.take_all()))
     }
 
-    fn compile(&self, store: Store, variant: Variant) -> Option<Arc<Code>> {
+    fn compile(&self, store: Store, variant: Variant) -> Result<Arc<Code>, Error> {
         let start = Instant::now();
-        let code = on_big_stack(|| store.code(&variant, || assess(store.subject, &self.class, variant.clone())));
-        survive(store, code.map_err(Error::from).flatten().map_err(|error| error.during(&variant)))
+        let code =
+            on_big_stack(|| store.code_for_trial(&variant, || assess(store.subject, &self.class, variant.clone())));
+        code.map_err(Error::from)
+            .flatten()
+            .map_err(|error| error.during(&variant))
             .inspect(|code| store.report(code, start))
     }
 
     pub(super) fn record(&self, store: Store, plan: &Plan, nanoseconds: f32) {
         let mut state = self.state.lock();
         state.nanoseconds += nanoseconds;
+        let before = Arc::clone(&state.tuner.best);
         if let Some(Loser { code, slowdown }) =
             state.tuner.record(|code| Arc::ptr_eq(code, &plan.code), nanoseconds, plan.items())
         {
@@ -155,6 +190,10 @@ impl Selection {
                 let (name, best, loser) =
                     (&store.subject.kernel.name, &state.tuner.best.layout.variant, &code.layout.variant);
                 Dump::line(format_args!("trial of {name}: kept {best}; {loser} took {slowdown:.2} times as long"));
+            }
+            state.progress.tried.push(code.layout.variant.clone());
+            if Arc::ptr_eq(&code, &before) {
+                state.progress.untried = None;
             }
             state.wait_for_next();
             self.save(store, &state);
@@ -164,8 +203,8 @@ impl Selection {
         }
     }
 
-    fn save(&self, store: Store, State { tuner, untried, .. }: &State) {
-        let saved: Saved = (tuner.best.layout.variant.clone(), untried.clone(), tuner.waited_nanoseconds);
+    fn save(&self, store: Store, State { tuner, progress, .. }: &State) {
+        let saved: Saved = (tuner.best.layout.variant.clone(), progress.clone(), tuner.waited_nanoseconds);
         store.write(PURPOSE, &self.class, &saved);
     }
 }

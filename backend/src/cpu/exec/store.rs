@@ -46,6 +46,16 @@ impl Store<'_> {
         if let Some(code) = loaded.iter().find(|code| code.layout.variant == *variant) {
             return Ok(Arc::clone(code));
         }
+        Ok(Arc::clone(loaded.push_mut(self.load(variant, choice)?)))
+    }
+
+    /// The same, but a launch that needs another variant does not wait for it. It is unloaded if it loses.
+    pub fn code_for_trial(&self, variant: &Variant, choice: impl FnOnce() -> Choice) -> Result<Arc<Code>, Error> {
+        let known = self.loaded.lock().iter().find(|code| code.layout.variant == *variant).cloned();
+        known.map_or_else(|| self.load(variant, choice), Ok)
+    }
+
+    fn load(&self, variant: &Variant, choice: impl FnOnce() -> Choice) -> Result<Arc<Code>, Error> {
         let (layout, compile_nanoseconds, object) = match self.read("cpu code", variant) {
             Some(saved) => saved,
             None => {
@@ -66,7 +76,7 @@ impl Store<'_> {
         {
             observer.loaded(&self.subject.kernel.name, variant, range);
         }
-        Ok(Arc::clone(loaded.push_mut(Arc::new(code))))
+        Ok(Arc::new(code))
     }
 
     /// Tells the observer that getting `code` has taken since `start`.
@@ -100,7 +110,9 @@ impl Store<'_> {
         let ((cache, unit), Subject { compiler, kernel, .. }) = (self.cache?, self.subject);
         Some((
             cache,
-            Key::builder(purpose).value(&(unit, &kernel.name, &compiler.isa, compiler.forced_width, name)).finish(),
+            Key::builder(purpose)
+                .value(&(unit, &kernel.name, &compiler.isa, compiler.forced_width, compiler.forced, name))
+                .finish(),
         ))
     }
 

@@ -22,8 +22,9 @@ pub struct Isa {
     pub has_permute: bool,
     /// Whether comparisons give one bit for each lane, in registers of their own.
     pub has_mask_registers: bool,
-    /// Whether it has a gather instruction that beats loading lane by lane.
-    pub has_gather: bool,
+    /// The cycles for one lane of a gather instruction, and of a scatter, where that beats going lane by lane.
+    pub gather_cycles: Option<f32>,
+    pub scatter_cycles: Option<f32>,
     /// Whether it estimates `1 / sqrt(x)` to 14 bits.
     pub has_rsqrt_estimate: bool,
     /// The bytes in the smallest lanes of which one instruction loads or stores a chosen few.
@@ -33,15 +34,12 @@ pub struct Isa {
 }
 
 impl Isa {
-    /// What this CPU has, up to the level that `cap` names.
-    pub fn detect(cap: Option<&str>) -> Result<Isa, Error> {
-        let named = |name| {
-            let found = x86::LEVELS.iter().position(|level| level.name == name);
-            found.ok_or_else(|| {
-                Error::Invalid(format!("CRULLER_CPU is '{name}', but it must be sse2, sse4, avx2 or avx512"))
-            })
-        };
-        Ok(x86::detect(cap.map_or(Ok(usize::MAX), named)?))
+    /// What this CPU has, up to the level that `cap` names. `gathers` overrides what is found of their speed.
+    pub fn detect(cap: Option<&str>, gathers: Option<&str>) -> Result<Isa, Error> {
+        let level = |name| choice("CRULLER_CPU", name, x86::LEVELS.map(|level| level.name));
+        let speed = |name| choice("CRULLER_GATHERS", name, ["slow", "fair", "quick"]);
+        let gathers = gathers.map(speed).transpose()?.map(|index| x86::GATHERS[index]);
+        Ok(x86::detect(cap.map_or(Ok(usize::MAX), level)?, gathers))
     }
 
     pub fn llvm_triple(&self) -> &'static str {
@@ -49,7 +47,7 @@ impl Isa {
     }
 
     pub fn llvm_features(&self) -> String {
-        x86::llvm_features(self.extras)
+        x86::llvm_features(self)
     }
 
     /// The number of 32-bit lanes in a register.
@@ -66,4 +64,15 @@ impl Isa {
     pub fn vector_op_cycles(&self, width: u32) -> f32 {
         if self.vector_bytes.min(4 * width) > 32 { 0.7 } else { 0.4 }
     }
+}
+
+/// The index of a variable's value among those that it may have.
+fn choice<const N: usize>(variable: &str, value: &str, known: [&str; N]) -> Result<usize, Error> {
+    known.iter().position(|&name| name == value).ok_or_else(|| {
+        Error::Invalid(format!(
+            "{variable} is '{value}', but it must be {} or {}",
+            known[..N - 1].join(", "),
+            known[N - 1]
+        ))
+    })
 }

@@ -1,6 +1,7 @@
 //! The x86-64 micro-architecture levels, and what each can do.
 
-use std::arch::is_x86_feature_detected as has;
+use std::arch::x86_64::{__cpuid, _rdtsc};
+use std::arch::{asm, is_x86_feature_detected as has};
 
 use super::Isa;
 
@@ -16,7 +17,8 @@ const SSE2: Isa = Isa {
     has_fma: false,
     has_permute: false,
     has_mask_registers: false,
-    has_gather: false,
+    gather_cycles: None,
+    scatter_cycles: None,
     has_rsqrt_estimate: false,
     smallest_masked_element: None,
     has_quick_masked_store: false,
@@ -24,7 +26,7 @@ const SSE2: Isa = Isa {
 
 const SSE4: Isa = Isa { name: "sse4", llvm_cpu: "x86-64-v2", ..SSE2 };
 
-/// On most CPUs its gathers are no faster than loading lane by lane, and on some its masked stores are microcoded.
+/// On some CPUs its masked stores are microcoded.
 const AVX2: Isa = Isa {
     name: "avx2",
     llvm_cpu: "x86-64-v3",
@@ -41,7 +43,6 @@ pub const AVX512: Isa = Isa {
     vector_bytes: 64,
     vector_registers: 32,
     has_mask_registers: true,
-    has_gather: true,
     has_rsqrt_estimate: true,
     smallest_masked_element: Some(1),
     has_quick_masked_store: true,
@@ -63,16 +64,83 @@ const EXTRAS: [Extra; 7] = [
     ("-prefer-256-bit", || true),
 ];
 
-/// The best that this CPU has, up to `LEVELS[highest]`.
-pub fn detect(highest: usize) -> Isa {
-    let level = LEVELS[host_level().min(highest)];
-    let extras = EXTRAS.iter().enumerate().filter(|(_, (_, present))| level.name == AVX512.name && present());
-    Isa { extras: extras.map(|(bit, _)| 1 << bit).sum(), ..level }
+/// How quick gathers and scatters are. That differs several times over between CPUs with the same feature flags.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gathers {
+    /// Slowed by microcode, as that against the Downfall flaw.
+    Slow,
+    /// AMD's: a gather pays only at 512 bits, and a scatter never.
+    Fair,
+    /// Intel's.
+    Quick,
 }
 
-pub fn llvm_features(extras: u32) -> String {
-    let present = EXTRAS.iter().enumerate().filter(|(bit, _)| extras >> bit & 1 == 1);
-    present.map(|(_, (name, _))| *name).collect::<Vec<_>>().join(",")
+pub const GATHERS: [Gathers; 3] = [Gathers::Slow, Gathers::Fair, Gathers::Quick];
+
+/// The best that this CPU has, up to `LEVELS[highest]`.
+pub fn detect(highest: usize, gathers: Option<Gathers>) -> Isa {
+    let level = LEVELS[host_level().min(highest)];
+    let extras = EXTRAS.iter().enumerate().filter(|(_, (_, present))| level.name == AVX512.name && present());
+    let gathers = if level.has_permute { gathers.unwrap_or_else(host_gathers) } else { Gathers::Slow };
+    with_gathers(Isa { extras: extras.map(|(bit, _)| 1 << bit).sum(), ..level }, gathers)
+}
+
+pub const fn with_gathers(isa: Isa, gathers: Gathers) -> Isa {
+    let (gather_cycles, scatter_cycles) = match (gathers, isa.has_mask_registers) {
+        (Gathers::Slow, _) | (Gathers::Fair, false) => (None, None),
+        (Gathers::Fair, true) => (Some(1.4), None),
+        (Gathers::Quick, false) => (Some(0.8), None),
+        (Gathers::Quick, true) => (Some(0.7), Some(1.0)),
+    };
+    Isa { gather_cycles, scatter_cycles, ..isa }
+}
+
+pub fn llvm_features(isa: &Isa) -> String {
+    let present = EXTRAS.iter().enumerate().filter(|(bit, _)| isa.extras >> bit & 1 == 1).map(|(_, (name, _))| *name);
+    let gather = if isa.gather_cycles.is_some() { "+fast-gather" } else { "+prefer-no-gather" };
+    let scatter = isa.scatter_cycles.is_none().then_some("+prefer-no-scatter");
+    Vec::from_iter(present.chain([gather]).chain(scatter)).join(",")
+}
+
+/// No flag tells whether microcode has slowed gathers, least of all in a virtual machine, so they are timed. Eight lanes
+/// take 4 to 20 cycles on a sound CPU, and about 50 on such a one. The CPU must have AVX2.
+fn host_gathers() -> Gathers {
+    const SLOW_CYCLES: u64 = 30;
+    const ROUNDS: u64 = 64;
+    let table = [0_u32; 8];
+    // Each round of the second loop takes 3 cycles, which gives the time-stamp counter's scale.
+    let time = |gathers: bool| {
+        // SAFETY: the CPU has AVX2, every lane reads the table's first word, and the registers are declared.
+        unsafe {
+            let start = _rdtsc();
+            match gathers {
+                true => asm!(
+                    "vpxor xmm0, xmm0, xmm0",
+                    "2: vpcmpeqd ymm1, ymm1, ymm1",
+                    "vpxor xmm2, xmm2, xmm2",
+                    "vpgatherdd ymm2, [rsi + ymm0], ymm1",
+                    "dec rcx",
+                    "jnz 2b",
+                    "vzeroupper",
+                    "lfence",
+                    in("rsi") table.as_ptr(),
+                    inout("rcx") ROUNDS => _,
+                    clobber_abi("C"),
+                ),
+                false => {
+                    asm!("2: imul {x}, {x}", "dec {left}", "jnz 2b", "lfence", x = inout(reg) 3_u64 => _, left = inout(reg) 4 * ROUNDS => _)
+                }
+            }
+            _rdtsc().wrapping_sub(start)
+        }
+    };
+    let is_quick = |_| time(true) * 12 < SLOW_CYCLES * (0..2).map(|_| time(false)).min().unwrap_or(0);
+    // The vector units may take some tens of microseconds to wake.
+    match (0..64).any(is_quick) {
+        false => Gathers::Slow,
+        true if __cpuid(0).ebx == u32::from_le_bytes(*b"Genu") => Gathers::Quick,
+        true => Gathers::Fair,
+    }
 }
 
 fn host_level() -> usize {

@@ -6,14 +6,16 @@
 
 mod insert;
 pub mod passes;
+pub mod pieces;
 mod print;
 pub mod regions;
+mod switches;
 mod verify;
 
 use super::analysis::address::Address;
 use super::analysis::shape::Shape;
 use crate::gen_ir::analysis::origin::Origin;
-use crate::gen_ir::{BlockId, Function, Inst, Value, Values, index_type};
+use crate::gen_ir::{BinaryOp, BlockId, Function, Inst, Op, Type, Value, Values, index_type};
 
 index_type!(NodeId);
 
@@ -61,6 +63,12 @@ pub enum Exit {
     Jump(NodeId),
     /// On a uniform condition.
     Branch(Value, [NodeId; 2]),
+    /// On a uniform integer: to the first target if it is `first`, and so on. Any other value goes to the last.
+    Switch {
+        on: Value,
+        first: i64,
+        targets: Vec<NodeId>,
+    },
     /// Goes on once the group's other SIMD threads have arrived.
     Barrier(NodeId),
     Return(Values),
@@ -69,7 +77,7 @@ pub enum Exit {
 impl Exit {
     pub fn reads(&self) -> &[Value] {
         match self {
-            Exit::Branch(condition, _) => std::slice::from_ref(condition),
+            Exit::Branch(on, _) | Exit::Switch { on, .. } => std::slice::from_ref(on),
             Exit::Return(values) => values,
             Exit::Jump(_) | Exit::Barrier(_) => &[],
         }
@@ -79,6 +87,7 @@ impl Exit {
         match self {
             Exit::Jump(next) | Exit::Barrier(next) => std::slice::from_ref(next),
             Exit::Branch(_, next) => next,
+            Exit::Switch { targets, .. } => targets,
             Exit::Return(_) => &[],
         }
     }
@@ -103,25 +112,27 @@ pub struct Masked {
     pub entry_mask: Mask,
     /// The nodes that follow a *yield*: a barrier that only gives the group's other SIMD threads a turn.
     pub after_yields: Vec<NodeId>,
+    /// Each node's piece, if the function has been cut into any.
+    pub pieces: Vec<u32>,
 }
 
 impl Masked {
     /// Code with no nodes yet: the instructions are still in the function.
     fn new(function: Function, shapes: Vec<Shape>) -> Masked {
         let cells = vec![false; function.value_count()];
-        Masked {
-            function,
-            shapes,
-            cells,
-            nodes: Vec::new(),
-            order: Vec::new(),
-            entry_mask: None,
-            after_yields: Vec::new(),
-        }
+        Masked { function, shapes, cells, ..Masked::default() }
     }
 
     /// The block that starts at a node.
     pub fn block_at(&self, node: NodeId) -> Option<BlockId> {
         (node.index() < self.function.blocks.len()).then_some(BlockId(node.0))
     }
+}
+
+/// Whether it is an integer division that takes many instructions, and in lanes a branch. LLVM divides well by
+/// constants, but 64-bit lanes only by powers of two.
+pub fn is_long_division(function: &Function, inst: &Inst) -> bool {
+    use BinaryOp::*;
+    matches!(inst.op, Op::Binary(SDiv | UDiv | SRem | URem))
+        && function.bits(inst.args[1]).is_none_or(|by| function.ty(inst.args[1]) == Type::I64 && by.count_ones() > 1)
 }

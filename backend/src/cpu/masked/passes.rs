@@ -3,22 +3,30 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::regions::{self, Regions};
-use super::{Masked, insert, print, verify};
+use super::{Masked, insert, pieces, print, switches, verify};
 use crate::cpu::analysis::Analysis;
+use crate::cpu::analysis::bundles::Bundles;
 use crate::cpu::analysis::uniformity::{Among, Uniformity};
 use crate::cpu::isa::Isa;
 use crate::cpu::variant::Variant;
 use crate::gen_ir::{BlockId, Function, Op};
 use crate::runner::{Ir, Pass};
 
-pub fn pipeline<'a>() -> [Pass<Work<'a>>; 2] {
+pub fn pipeline<'a>() -> [Pass<Work<'a>>; 4] {
     [
         Pass::required("insert-masks", |work| {
             work.code = insert::insert_masks(std::mem::take(&mut work.code), work.analysis, work.ragged, work.yields)
         }),
+        Pass::optional("find-switches", |work| switches::find_switches(&mut work.code)),
+        Pass::optional("cut-pieces", |work| {
+            pieces::cut_pieces(&mut work.code, work.piece_weight);
+            if !work.code.pieces.is_empty() {
+                work.bundles = Bundles::default();
+            }
+        }),
         Pass::required("split-regions", |work| {
             let group_uniform = work.group_uniform.as_deref().filter(|_| work.code.after_yields.is_empty());
-            work.regions = regions::split(&mut work.code, group_uniform, work.isa, work.width)
+            work.regions = regions::split(&mut work.code, group_uniform, &work.bundles, work.isa, work.width)
         }),
     ]
 }
@@ -28,6 +36,7 @@ pub struct Work<'a> {
     pub code: Masked,
     /// None until the code is split.
     pub regions: Regions,
+    pub bundles: Bundles,
     analysis: &'a Analysis,
     isa: &'a Isa,
     width: u32,
@@ -36,6 +45,7 @@ pub struct Work<'a> {
     pub ragged: bool,
     /// Whether a loop that polls memory lets the group's other SIMD threads run.
     pub yields: bool,
+    pub piece_weight: usize,
 }
 
 impl<'a> Work<'a> {
@@ -44,11 +54,13 @@ impl<'a> Work<'a> {
             group_uniform: group_uniform_values(&function, analysis, variant),
             code: Masked::new(function, analysis.uniformity.shapes.clone()),
             regions: Regions::default(),
+            bundles: Bundles::default(),
             analysis,
             isa,
             width: variant.width,
             ragged: variant.ragged,
             yields: false,
+            piece_weight: pieces::USUAL_WEIGHT,
         }
     }
 }

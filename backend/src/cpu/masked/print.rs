@@ -18,7 +18,8 @@ pub fn write(f: &mut Formatter<'_>, code: &Masked, regions: &Regions) -> fmt::Re
     }
     for &id in &code.order {
         let node = &code.nodes[id.index()];
-        writeln!(f, "n{}:{}", id.0, if node.rare { " rare" } else { "" })?;
+        let piece = code.pieces.get(id.index()).map(|piece| format!(" in piece {piece}")).unwrap_or_default();
+        writeln!(f, "n{}:{}{piece}", id.0, if node.rare { " rare" } else { "" })?;
         if let Some(&number) = regions.starting_at.get(&id).filter(|&&number| number > 0) {
             let saved = |value: &Value| match regions.homes[value] {
                 Home::Group => format!("{} in the group", text.value(*value)),
@@ -96,6 +97,7 @@ impl<'a> Text<'a> {
         match exit {
             Exit::Jump(_) => format!("jump {nodes}"),
             Exit::Branch(condition, _) => format!("branch {}, {nodes}", self.value(*condition)),
+            Exit::Switch { on, first, .. } => format!("switch {} from {first}, {nodes}", self.value(*on)),
             Exit::Barrier(next) if self.code.after_yields.contains(next) => format!("yield {nodes}"),
             Exit::Barrier(_) => format!("barrier {nodes}"),
             Exit::Return(values) => format!("return {}", self.values(values)).trim_end().to_owned(),

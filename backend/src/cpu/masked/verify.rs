@@ -5,7 +5,7 @@
 //! - Operands and results have the types that the operation takes. A mask is a `Bool`, and a pure operation has none.
 //! - Loads, stores and atomics are `Access` steps, whose index is 32 bits on a uniform base. Barriers are exits.
 //! - An affine value, which is held as one scalar, is computed or copied only from affine values.
-//! - A branch tests a uniform `Bool`.
+//! - A branch tests a uniform `Bool`, and a switch a uniform integer.
 //! - Once split: a region starts after each barrier, and what it restores are cells that have a home.
 
 use super::print::Text;
@@ -29,6 +29,7 @@ fn check_nodes(code: &Masked) -> Result {
     ordered.sort_unstable();
     require(ordered.into_iter().eq((0..code.nodes.len()).map(NodeId::new)), "the order does not have each node once")?;
     require(code.order.first() == Some(&NodeId(0)), "the order does not start at the entry")?;
+    require(code.pieces.is_empty() || code.pieces.len() == code.nodes.len(), "not every node is in a piece")?;
     let mut targets = code.nodes.iter().flat_map(|node| node.exit.successors());
     require(targets.all(|to| (1..code.nodes.len()).contains(&to.index())), "an exit leads to the entry, or to no node")
 }
@@ -146,6 +147,10 @@ impl<'a> Verifier<'a> {
                 self.ty(*on) == Type::Bool && self.code.shapes[on.index()].is_uniform(),
                 "it tests no uniform bool",
             ),
+            Exit::Switch { on, .. } => require(
+                self.ty(*on).is_int() && self.code.shapes[on.index()].is_uniform(),
+                "it tests no uniform integer",
+            ),
             Exit::Barrier(_) if self.regions.all.is_empty() => Ok(()),
             Exit::Barrier(next) => {
                 let region = self.regions.starting_at.get(next).and_then(|&number| self.regions.all.get(number));
@@ -167,13 +172,15 @@ fn outline(code: &Masked) -> Function {
     let mut outline = Function::new("");
     let condition = outline.constant(Type::Bool, 0);
     let edge = |to: NodeId| Edge { to: BlockId(to.0), args: Values::new() };
-    for node in &code.nodes {
-        let block = outline.add_block();
-        match *node.exit.successors() {
-            [only] => outline[block].terminator = Terminator::Jump(edge(only)),
-            [yes, no] => outline[block].terminator = Terminator::Branch(condition, [yes, no].map(edge)),
-            _ => {}
+    code.nodes.iter().for_each(|_| _ = outline.add_block());
+    for (mut block, node) in (0..).map(BlockId).zip(&code.nodes) {
+        let Some((&last, others)) = node.exit.successors().split_last() else { continue };
+        for &other in others {
+            let next = outline.add_block();
+            outline[block].terminator = Terminator::Branch(condition, [other, NodeId(next.0)].map(edge));
+            block = next;
         }
+        outline[block].terminator = Terminator::Jump(edge(last));
     }
     outline
 }

@@ -4,6 +4,7 @@ mod addresses;
 mod neighbours;
 mod packing;
 mod private;
+mod registers;
 mod specialise;
 mod walks;
 
@@ -17,8 +18,9 @@ use crate::gen_ir::rewrite::simplify;
 use crate::gen_ir::{self, FuncId, Function};
 use crate::runner::{Ir, Pass};
 
-pub fn pipeline<'a>() -> [Pass<Work<'a>>; 8] {
+pub fn pipeline<'a>() -> [Pass<Work<'a>>; 9] {
     [
+        Pass::optional("promote-arrays", |work| registers::promote_arrays(&mut work.function, work.premises)),
         Pass::required("lay-out-private", |work| {
             private::lay_out(&mut work.function, &work.elements, work.memory_width)
         }),

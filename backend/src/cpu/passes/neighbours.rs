@@ -9,7 +9,7 @@ use crate::cpu::analysis::Analysis;
 use crate::cpu::analysis::address::Address;
 use crate::cpu::analysis::shape::Shape;
 use crate::gen_ir::analysis::origin::Origin;
-use crate::gen_ir::{BlockId, Conversion, Cursor, Function, Inst, MemoryFlags, Op, Type, Value, Values};
+use crate::gen_ir::{BlockId, Cursor, Function, Inst, MemoryFlags, Op, Type, Value, Values};
 
 const MAX_VALUES: i64 = 16;
 
@@ -139,19 +139,12 @@ impl Group {
         (pointer, MemoryFlags { align: self.align, volatile: false }, start, span as usize)
     }
 
-    /// Bits convert between an integer and any other type, but not between two others.
-    fn reinterpret(cursor: &mut Cursor, value: Value, ty: Type) -> Value {
-        let int = Type::int(ty.bits()).filter(|_| cursor.ty(value) != ty).unwrap_or(ty);
-        let bits = cursor.convert(Conversion::Bits, value, int);
-        cursor.convert(Conversion::Bits, bits, ty)
-    }
-
     fn load(&self, cursor: &mut Cursor, insts: &[Inst], replacements: &mut FxHashMap<Value, Value>) {
         let (pointer, flags, start, span) = self.message(cursor, insts);
         let loaded = cursor.op_many(Op::Load(flags), &[pointer], &vec![self.element; span]);
         for member in &self.members {
             for (&old, &new) in insts[member.position].results.iter().zip(&loaded[self.slot(member, start)..]) {
-                replacements.insert(old, Self::reinterpret(cursor, new, cursor.ty(old)));
+                replacements.insert(old, cursor.reinterpret(new, cursor.ty(old)));
             }
         }
     }
@@ -162,7 +155,7 @@ impl Group {
         for member in &self.members {
             for (arg, &value) in args[1 + self.slot(member, start)..].iter_mut().zip(&insts[member.position].args[1..])
             {
-                *arg = Self::reinterpret(cursor, value, self.element);
+                *arg = cursor.reinterpret(value, self.element);
             }
         }
         cursor.op_many(Op::Store(flags), &args, &[]);

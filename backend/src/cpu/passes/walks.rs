@@ -8,10 +8,9 @@ use rustc_hash::FxHashMap;
 
 use crate::cpu::analysis::Analysis;
 use crate::cpu::analysis::access::Method;
+use crate::cpu::analysis::steps::{Step, Steps};
 use crate::gen_ir::analysis::cfg::LoopId;
-use crate::gen_ir::{
-    BinaryOp, BlockId, Conversion, Cursor, Edge, Function, Inst, Op, Predicate, Terminator, Type, Value,
-};
+use crate::gen_ir::{BinaryOp, BlockId, Cursor, Edge, Function, Inst, Op, Predicate, Terminator, Type, Value};
 
 /// The most instructions in an unrolled loop.
 const SIZE_LIMIT: usize = 640;
@@ -22,7 +21,8 @@ const WALK_VALUES: u32 = 16;
 /// Returns whether any loop was unrolled, after which the function is no longer in canonical form.
 pub fn unroll_walks(function: &mut Function, analysis: &Analysis) -> bool {
     let loops = (0..analysis.flow.loops.all.len()).map(LoopId::new);
-    let walks: Vec<Walk> = loops.filter_map(|id| Walk::find(function, analysis, id)).collect();
+    let steps = Steps::new(function, analysis);
+    let walks: Vec<Walk> = loops.filter_map(|id| Walk::find(function, analysis, &steps, id)).collect();
     walks.iter().for_each(|walk| walk.unroll(function));
     !walks.is_empty()
 }
@@ -43,13 +43,12 @@ struct Walk {
 }
 
 impl Walk {
-    fn find(function: &Function, analysis: &Analysis, id: LoopId) -> Option<Walk> {
+    fn find(function: &Function, analysis: &Analysis, steps: &Steps, id: LoopId) -> Option<Walk> {
         use Predicate::*;
         let (body, end) = (analysis.flow.loops[id].header, analysis.flow.end(id));
         let Terminator::Branch(condition, edges) = &function[body].terminator else { return None };
         let again =
             edges.iter().position(|edge| edge.to == end).filter(|_| analysis.flow.cfg.predecessors(end) == [body])?;
-        let steps = steps(function, analysis, body, &edges[again]);
         let &Inst { op: Op::Compare(predicate), ref args, .. } = analysis.definitions.inst(function, *condition)?
         else {
             return None;
@@ -68,14 +67,15 @@ impl Walk {
             .params
             .iter()
             .position(|&param| param == counted && function.ty(param).bits() >= 32 && function.ty(param).is_int())?;
-        let step = steps.get(&counted).copied().flatten().filter(|step| (1..=1024).contains(step))? as u64;
+        let (from, step) = analysis.plus_constant(function, edges[again].args[counter])?;
+        let step = Some(step).filter(|step| from == counted && (1..=1024).contains(step))?;
         let bound = Some(args[1]).filter(|&bound| analysis.definitions.block(bound) != Some(body))?;
         let walking = |inst: &Inst| {
             let (Op::Load(_) | Op::Store(_)) = inst.op else { return None };
             let (message, _, method) = analysis.access(function, inst);
             let scattered = method == Method::Scattered;
             let bytes = message.element * message.count;
-            let walks = scattered && steps.get(&inst.args[0]) == Some(&Some(bytes.into()));
+            let walks = scattered && steps.of(id, inst.args[0]) == Step::Constant(bytes.into());
             walks.then(|| (WALK_BYTES / bytes).min(WALK_VALUES / message.count))
         };
         let rounds = function[body]
@@ -138,29 +138,4 @@ impl Walk {
         }
         function[unrolled].terminator = terminator;
     }
-}
-
-/// How much each of the body's values grows from one round to the next, if that is a constant. It only guides.
-fn steps(function: &Function, analysis: &Analysis, body: BlockId, again: &Edge) -> FxHashMap<Value, Option<i64>> {
-    let own_step = |(&param, &next)| {
-        (param, analysis.plus_constant(function, next).filter(|&(from, _)| from == param).map(|(_, step)| step as i64))
-    };
-    let mut steps: FxHashMap<Value, Option<i64>> =
-        function[body].params.iter().zip(&again.args).map(own_step).collect();
-    for inst in &function[body].insts {
-        let step = |index: usize| steps.get(&inst.args[index]).copied().unwrap_or(Some(0));
-        let constant = || function.signed(inst.args[1]);
-        let grows = || match inst.op {
-            Op::Binary(BinaryOp::Add) => step(0)?.checked_add(step(1)?),
-            Op::Binary(BinaryOp::Sub) => step(0)?.checked_sub(step(1)?),
-            Op::Binary(BinaryOp::Mul) => step(0)?.checked_mul(constant()?),
-            Op::Binary(BinaryOp::Shl) => step(0)?.checked_shl(constant()? as u32),
-            Op::Offset { scale } => step(0)?.checked_add(step(1)?.checked_mul(scale)?),
-            Op::Convert(Conversion::Trunc | Conversion::ZExt | Conversion::SExt | Conversion::Space) => step(0),
-            _ => None,
-        };
-        let grows = grows();
-        steps.extend(inst.results.iter().map(|&result| (result, grows)));
-    }
-    steps
 }

@@ -18,8 +18,11 @@ pub fn filled_width(class: &Class, lanes: Lanes, native: u32) -> u32 {
 
 /// A variant of half the width, which halves the registers that doubles and longs take.
 pub fn narrower(class: &Class, like: &Variant) -> Option<Variant> {
-    (like.width >= 8)
-        .then(|| Variant { unrolls_walks: like.unrolls_walks, ..variant(class, like.lanes, like.width / 2) })
+    (like.width >= 8).then(|| at_width(class, like, like.width / 2))
+}
+
+fn at_width(class: &Class, like: &Variant, width: u32) -> Variant {
+    Variant { unrolls_walks: like.unrolls_walks, prefetches: like.prefetches, ..variant(class, like.lanes, width) }
 }
 
 /// Variants of two and four registers, where they leave enough SIMD threads to share out.
@@ -28,7 +31,7 @@ pub fn wider(subject: Subject, class: &Class, like: &Variant) -> Vec<Variant> {
         (subject.compiler.isa.native_width(), class.global.iter().map(|&size| u64::from(size)).product::<u64>());
     let fits = |&width: &u32| width <= MAX_WIDTH.min(extent(class, like.lanes)) && items >= 16 * u64::from(width);
     let widths = [2 * native, 4 * native].into_iter().filter(|_| subject.properties.instructions <= LARGE_KERNEL);
-    widths.filter(fits).map(|width| variant(class, like.lanes, width)).collect()
+    widths.filter(fits).map(|width| at_width(class, like, width)).collect()
 }
 
 /// The layouts worth trying, the most usual first.
@@ -72,5 +75,5 @@ pub fn variant(class: &Class, lanes: Lanes, width: u32) -> Variant {
     let has_rows = !class.assumed.unit[usize::from(axis == 0)];
     let short_rows = matches!(lanes, Lanes::Across(_)) && has_rows && class.global[axis] <= SHORT_ROW * width;
     let (ragged, assumed) = (!whole && width > 1, class.assumed.clone());
-    Variant { width, lanes, ragged, aligned, unrolls_walks: false, short_rows, assumed }
+    Variant { width, lanes, ragged, aligned, unrolls_walks: false, prefetches: false, short_rows, assumed }
 }

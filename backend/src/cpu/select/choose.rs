@@ -1,16 +1,17 @@
 //! Picks the variant for a class of launches: the width, and which work-items share a SIMD thread.
 
 use super::candidates::{extent, filled_width, layouts, narrower, scalar, variant, wider};
-use super::class::Class;
+use super::class::{Class, SMALL_LAUNCH};
 use super::cost::{Estimate, estimate};
 use crate::cpu::compile::{Job, Subject, prepare};
 use crate::cpu::passes::Prepared;
-use crate::cpu::variant::Variant;
+use crate::cpu::variant::{Lanes, Variant};
 use crate::unit::OptLevel;
 
 /// A candidate replaces the usual variant only if its estimate is below this share of that one's. Wider code takes
 /// longer to compile and leaves more lanes idle.
 const MARGIN: f32 = 0.87;
+const MANY_BRANCHES: usize = 96;
 
 pub struct Choice {
     pub variant: Variant,
@@ -46,6 +47,14 @@ pub fn choose(subject: Subject, class: &Class) -> Choice {
     if fixed == Some(1) || fixed.is_none() && class.assumed.unit == [true; 3] {
         return assess(subject, class, scalar(class));
     }
+    // Masks for so many branches take far longer to compile than a small launch to run. The tuner may try them later.
+    let is_small = class.global.iter().map(|&size| u64::from(size)).product::<u64>() <= SMALL_LAUNCH;
+    if fixed.is_none() && is_small && subject.properties.branches > MANY_BRANCHES {
+        let one_lane = assess(subject, class, scalar(class));
+        if one_lane.estimate.item_branches > MANY_BRANCHES {
+            return one_lane;
+        }
+    }
     let first = |lanes| variant(class, lanes, fixed.unwrap_or(filled_width(class, lanes, native)));
     let mut firsts = layouts(subject, class, fixed.unwrap_or(native)).into_iter().map(first);
     let usual = assess(subject, class, firsts.next().expect("every class has a layout"));
@@ -58,6 +67,7 @@ pub fn choose(subject: Subject, class: &Class) -> Choice {
         let walking = Variant { unrolls_walks: true, ..best.variant.clone() };
         best = better(best, walking);
     }
+    best.variant.prefetches = best.estimate.grid_steps;
     if fixed.is_some() {
         return best;
     }
@@ -68,7 +78,7 @@ pub fn choose(subject: Subject, class: &Class) -> Choice {
         }
     }
     // Without loops, wider code gains too little for the time that it takes to compile, and is left to the tuner.
-    let widths = if best.estimate.loops && best.variant.width == native && !best.variant.unrolls_walks {
+    let widths = if best.estimate.loops && best.variant.width == native {
         wider(subject, class, &best.variant)
     } else {
         Vec::new()
@@ -80,13 +90,31 @@ pub fn choose(subject: Subject, class: &Class) -> Choice {
             break;
         }
     }
-    let may_be_scalar = (best.estimate.scattered || best.variant.ragged) && !best.estimate.shares_lines;
+    let Estimate { scattered, shares_lines, has_vectors, loops, .. } = best.estimate;
+    let may_be_scalar = (scattered || best.variant.ragged) && !shares_lines
+        || loops && (has_vectors || busy_share(class, &best.variant) < 1.0);
     if may_be_scalar { better(best, scalar(class)) } else { best }
 }
 
 pub fn assess(subject: Subject, class: &Class, variant: Variant) -> Choice {
+    let forced = subject.compiler.forced;
+    let (unrolls_walks, prefetches) = (variant.unrolls_walks | forced.walks, variant.prefetches | forced.prefetches);
+    let variant = Variant { unrolls_walks, prefetches, ..variant };
     let functions = prepare(subject, &variant, false);
     let (estimate, extent) = (estimate(&functions, &variant, &subject.compiler.isa), extent(class, variant.lanes));
     let cycles = estimate.cycles * extent.div_ceil(variant.width) as f32 / extent as f32;
+    let cycles = if estimate.loops { cycles / busy_share(class, &variant) } else { cycles };
     Choice { variant, functions, estimate, cycles }
+}
+
+/// The share of a few cores that a launch has tasks for. It is below 1 where a few items each do much.
+fn busy_share(class: &Class, variant: &Variant) -> f32 {
+    const CORES: f32 = 4.0;
+    let items: f32 = class.global.iter().map(|&size| size as f32).product();
+    let per_task = if let Lanes::Across(_) = variant.lanes {
+        variant.width
+    } else {
+        class.local.map_or(1, |local| local.iter().product())
+    };
+    ((items / per_task as f32).max(1.0) / CORES).min(1.0)
 }

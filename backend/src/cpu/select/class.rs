@@ -15,7 +15,7 @@ pub const MAX_WIDTH: u32 = 64;
 /// A kernel with more instructions than this takes long to compile.
 pub const LARGE_KERNEL: usize = 2000;
 /// A launch of up to this many items ends sooner in any variant than a better one would take to compile.
-const SMALL_LAUNCH: u64 = 1024;
+pub const SMALL_LAUNCH: u64 = 1024;
 /// Stands for the size of every small launch: it fills lanes along dimension 0, and promises nothing.
 const ANY_SMALL_SIZE: [u64; 3] = [15, 3, 3];
 

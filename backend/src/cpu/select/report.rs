@@ -19,7 +19,7 @@ pub fn explain(subject: Subject, class: &Class) -> String {
         lines.push(format!("  why: {reason}"));
     } else {
         lines.push(format!("  why: an estimated {:.1} cycles for a work-item, against", choice.cycles));
-        let others = others(subject, class, &choice.variant);
+        let others = others(subject, class, &choice);
         lines.extend(others.iter().map(|other| format!("    {:.1} at {}", other.cycles, other.variant)));
     }
     let findings: BTreeSet<(Loc, &str)> =

@@ -1,6 +1,6 @@
 //! Corrects the cost model by measurement, for a kernel that keeps the CPU busy.
 //!
-//! Once the kernel has run for long enough, another variant is compiled too. The two then take turns, and the faster
+//! Once the kernel has run for long enough, another variant is compiled on a thread of its own. The two then take turns, and the faster
 //! stays. A *run* is a launch, or a slice of a long one. Every variant computes the same results.
 
 /// Shorter runs measure mostly the waking of threads.
@@ -33,7 +33,9 @@ enum Stage<Code> {
     Waiting(f32),
     /// The scores are those of the best so far, and of the candidate.
     Trial(Code, [Score; 2]),
-    /// There is no candidate, or some thread is compiling it.
+    /// Another thread is compiling a candidate.
+    Compiling,
+    /// There is no candidate.
     Resting,
 }
 
@@ -73,6 +75,10 @@ impl<Code> Tuner<Code> {
         self.stage = Stage::Waiting(nanoseconds);
     }
 
+    pub fn rest(&mut self) {
+        self.stage = Stage::Resting;
+    }
+
     pub fn is_waiting(&self) -> bool {
         matches!(self.stage, Stage::Waiting(_))
     }
@@ -85,7 +91,7 @@ impl<Code> Tuner<Code> {
     pub fn claim_trial(&mut self) -> bool {
         let is_due = matches!(self.stage, Stage::Waiting(wait) if self.waited_nanoseconds > wait);
         if is_due {
-            self.stage = Stage::Resting;
+            self.stage = Stage::Compiling;
         }
         is_due
     }
@@ -107,8 +113,9 @@ impl<Code> Tuner<Code> {
     pub fn run_nanoseconds(&self, whole: f32, left: f32) -> Option<f32> {
         match self.stage {
             Stage::Trial(..) if whole >= LONG_LAUNCH_NANOSECONDS => Some(SLICE_NANOSECONDS),
+            Stage::Compiling if left >= LONG_LAUNCH_NANOSECONDS => Some(LONG_LAUNCH_NANOSECONDS / 2.0),
             // The launch may be the program's last, so it is cut for a trial only if enough of it is left to gain from one.
-            Stage::Waiting(wait) if left + self.waited_nanoseconds >= 3.0 * wait => {
+            Stage::Waiting(wait) if left + self.waited_nanoseconds >= 3.0 * wait + LONG_LAUNCH_NANOSECONDS => {
                 Some((wait - self.waited_nanoseconds).max(SLICE_NANOSECONDS))
             }
             _ => None,
@@ -118,7 +125,7 @@ impl<Code> Tuner<Code> {
     /// Takes note of a run of the code for which `ran` is true. If that has ended a trial, the tuner rests,
     /// and this gives the loser.
     pub fn record(&mut self, ran: impl Fn(&Code) -> bool, nanoseconds: f32, items: f32) -> Option<Loser<Code>> {
-        if nanoseconds >= SHORTEST_RUN_NANOSECONDS && !self.is_resting() {
+        if nanoseconds >= SHORTEST_RUN_NANOSECONDS && self.is_waiting() {
             self.waited_nanoseconds += nanoseconds;
         }
         let Stage::Trial(candidate, scores) = &mut self.stage else { return None };

@@ -1,7 +1,7 @@
 //! Rewrites of Gen IR that the passes of every target build on.
 
 pub mod canonical;
-mod fold;
+pub mod fold;
 mod prune;
 mod simplify;
 

@@ -95,6 +95,8 @@ impl Simplifier<'_> {
         let expression = Expression::of(inst, ty);
         let earlier = || self.available.get(&expression).filter(|(_, home)| cfg.dominates(*home, block));
         if let Some(value) = folded.or_else(|| earlier().map(|(value, _)| *value)) {
+            let is_exact = self.function.is_exact(value) && (folded.is_some() || self.function.is_exact(result));
+            self.function.set_exact(value, is_exact);
             self.replacements[result.index()] = Some(value);
             return false;
         }

@@ -232,6 +232,7 @@ impl<'a> Parser<'a> {
         let name = line.word("a value's name", Some)?;
         line.expect(":")?;
         let value = self.function.add_value(line.ty()?);
+        self.function.set_exact(value, line.eat_word("exact"));
         match self.values.insert(name, value) {
             None => Ok(value),
             Some(_) => Err(line.error(format_args!("%{name} is defined twice"))),

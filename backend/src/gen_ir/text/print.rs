@@ -62,6 +62,9 @@ impl<'a> Printer<'a> {
 
     fn definitions(&self, values: &[Value]) -> String {
         list(values.iter().map(|&value| match value.index() < self.function.value_count() {
+            true if self.function.is_exact(value) => {
+                format!("{}: {} exact", self.value(value), self.function.ty(value))
+            }
             true => format!("{}: {}", self.value(value), self.function.ty(value)),
             false => self.value(value),
         }))

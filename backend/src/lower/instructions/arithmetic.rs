@@ -64,7 +64,12 @@ impl<'m> Body<'_, 'm, '_> {
             Some(LLVMOr) => BinaryOp::Or,
             _ => BinaryOp::Xor,
         };
-        self.map_ints(inst, |at, [a, b]| a.apply(at, op, b).limbs)
+        let first_new = self.at.function.value_count();
+        let results = self.map_ints(inst, |at, [a, b]| a.apply(at, op, b).limbs)?;
+        if matches!(inst.ty().kind(), TypeKind::Int(32)) && results[0].index() >= first_new && inst.never_overflows() {
+            self.at.function.set_exact(results[0], true);
+        }
+        Ok(results)
     }
 
     pub fn float_arithmetic(&mut self, inst: ir::Value<'m>) -> Result<Values> {

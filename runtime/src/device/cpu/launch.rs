@@ -30,7 +30,7 @@ const ONE_PIECE_ITEMS: f32 = 1024.0;
 pub struct CpuModule {
     target: Arc<Target>,
     unit: Arc<Unit>,
-    executable: Executable,
+    executable: Arc<Executable>,
 }
 
 impl CpuModule {
@@ -38,7 +38,7 @@ impl CpuModule {
         let (unit, cache) = program.to_load(environment).expect("only executables are loaded");
         let executable = Executable::new(target, Arc::clone(&unit), cache)
             .map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}").caused_by(&cause))?;
-        Ok(Self { target: Arc::clone(target), unit, executable })
+        Ok(Self { target: Arc::clone(target), unit, executable: Arc::new(executable) })
     }
 
     /// What `%s` may read in a launch.
@@ -227,8 +227,18 @@ impl Module for CpuModule {
             // SAFETY: the caller's promise.
             unsafe { self.work(invocation, &plan, None, || tasks.take()) }?;
         } else {
+            let shared =
+                invocation.prepared.clone().and_then(|note| note.downcast().ok()).expect("this module has prepared it");
             while !left.is_empty() {
-                let plan = self.executable.plan(invocation.kernel, selection, &launch, &mut left, thread_count());
+                // If no thread can be started, the kernel goes on as it is.
+                let in_background = |work| drop(crate::process::spawn("cruller-tuner", work));
+                let plan = self.executable.plan(
+                    (invocation.kernel, &shared),
+                    &launch,
+                    &mut left,
+                    thread_count(),
+                    in_background,
+                );
                 start_timing();
                 // SAFETY: the caller's promise.
                 unsafe { self.share(invocation, selection, &plan, on_print) }?;

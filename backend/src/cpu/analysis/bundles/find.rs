@@ -43,6 +43,8 @@ pub fn find(function: &Function, analysis: &Analysis) -> Bundles {
 struct Facts {
     /// The place of its definition among all of them.
     position: usize,
+    /// How many barriers come before it.
+    barriers: u32,
     /// The length of the longest chain to it within its block. Values of one depth do not depend on each other.
     depth: u32,
     /// The position of the first instruction that uses it.
@@ -55,9 +57,11 @@ struct Facts {
 
 fn facts(function: &Function, analysis: &Analysis) -> Vec<Facts> {
     let (mut facts, mut position) = (vec![Facts::default(); function.value_count()], 0);
+    let mut barriers = 0;
     for &block in &analysis.order.blocks {
         for inst in &function[block].insts {
             position += 1;
+            barriers += u32::from(inst.op == Op::Barrier);
             let is_own = |arg: &&Value| analysis.definitions.block(**arg) == Some(block);
             let depth = 1 + inst.args.iter().filter(is_own).map(|arg| facts[arg.index()].depth).max().unwrap_or(0);
             for arg in &inst.args {
@@ -66,6 +70,7 @@ fn facts(function: &Function, analysis: &Analysis) -> Vec<Facts> {
             }
             for result in &inst.results {
                 (facts[result.index()].position, facts[result.index()].depth) = (position, depth);
+                facts[result.index()].barriers = barriers;
             }
         }
         for edge in function[block].terminator.edges() {
@@ -158,6 +163,7 @@ impl<'a> Finder<'a> {
             self.is_free(value)
                 && self.function.ty(value) == ty
                 && self.analysis.definitions.block(value) == Some(block)
+                && self.facts[value.index()].barriers == self.facts[values[0].index()].barriers
                 && !values[..lane].contains(&value)
         };
         if ty.is_ptr() || !values.iter().enumerate().all(fits) {

@@ -39,7 +39,6 @@ pub struct Bundles {
 }
 
 impl Bundles {
-    /// The function must have no barrier, as no vector is saved across one.
     pub fn new(function: &Function, analysis: &Analysis, vector_bytes: u32) -> Bundles {
         let found = find::find(function, analysis);
         let pays = profit::pays(&found, function, analysis, vector_bytes);

@@ -28,14 +28,26 @@ fn update_of(op: AtomicOp) -> Option<BinaryOp> {
     })
 }
 
+fn is_idempotent(update: BinaryOp) -> bool {
+    use BinaryOp::*;
+    matches!(update, And | Or | SMin | SMax | UMin | UMax)
+}
+
 impl Writer<'_> {
     pub fn atomic(&self, op: AtomicOp, ordering: Ordering, place: Place, origin: Origin, inst: &Inst) -> Option<V> {
         let b = self.b;
         let element = b.ty(self.gen_type(*inst.results.first().unwrap_or_else(|| &inst.args[1])));
         let int = b.int_type(element.bits());
         let tally = self.whole.tallies.iter().position(|tally| Origin::Buffer(tally.arg) == origin);
+        // Most minima, maxima and bits that are set change nothing, and then a load is as good as a locked instruction.
+        let settles = update_of(op).filter(|update| is_idempotent(*update) && ordering == Ordering::Relaxed);
         let once = |pointer, operands: &[V]| {
-            let locked = || b.atomic(op, ordering, int, pointer, operands);
+            let locked = || match settles {
+                Some(update) => self.unless_settled(update, int, pointer, operands[0], || {
+                    b.atomic(op, ordering, int, pointer, operands)
+                }),
+                None => b.atomic(op, ordering, int, pointer, operands),
+            };
             let unlocked = |pointer| self.unlocked(op, place, int, pointer, operands);
             let Some(tally) = tally else { return if place.owned { unlocked(pointer) } else { locked() } };
             let (is_copied, copy) = self.in_tally(tally, pointer);
@@ -58,6 +70,11 @@ impl Writer<'_> {
                 )
             }
             _ => {
+                let seen = settles.filter(|_| !place.owned).map(|update| {
+                    let seen = self.gather(place, int, 1)[0];
+                    let changes = b.compare(Predicate::Ne, b.binary(update, seen, self.vector(inst.args[1])), seen);
+                    (seen, place.active.map_or(changes, |active| b.and(self.plain_bool(active), changes)))
+                });
                 let spill = |(number, &arg)| self.spill_value(ADDRESSES + 2 + number, arg);
                 let operands: Vec<_> = inst.args[1..].iter().enumerate().map(spill).collect();
                 let used = inst
@@ -66,17 +83,40 @@ impl Writer<'_> {
                     .is_some_and(|result| self.part.regions.all.iter().any(|region| region.read.contains(result)));
                 let (address, olds) =
                     (self.lane_addresses(place), self.buffer(ADDRESSES + 1, int.bytes() * self.width));
-                self.each_lane(place.active, |lane| {
-                    let operands: Vec<V> =
-                        operands.iter().map(|&operand| b.as_int(self.read_lane(operand, lane))).collect();
-                    if let Some(old) = once(address(lane), &operands).filter(|_| used) {
-                        b.store(b.offset(olds, lane, int.bytes().into()), old);
+                let take_turns = |active| {
+                    self.each_lane(active, |lane| {
+                        let operands: Vec<V> =
+                            operands.iter().map(|&operand| b.as_int(self.read_lane(operand, lane))).collect();
+                        if let Some(old) = once(address(lane), &operands).filter(|_| used) {
+                            b.store(b.offset(olds, lane, int.bytes().into()), old);
+                        }
+                    })
+                };
+                match seen {
+                    None => take_turns(place.active),
+                    Some((seen, changing)) => {
+                        b.store(olds, seen).aligned(1);
+                        self.either_effect(Some(b.not(self.any(changing))), || {}, || take_turns(Some(changing)));
                     }
-                });
+                }
                 used.then(|| b.load(int.vector(self.width), olds).aligned(1))?
             }
         };
         Some(b.reinterpret(old, element))
+    }
+
+    /// Gives the value in memory, and calls `locked` for it only if the update would change that.
+    fn unless_settled(
+        &self,
+        update: BinaryOp,
+        ty: Ty,
+        pointer: V,
+        operand: V,
+        locked: impl FnOnce() -> Option<V>,
+    ) -> Option<V> {
+        let seen = self.b.atomic(AtomicOp::Load, Ordering::Relaxed, ty, pointer, &[])?;
+        let is_settled = self.b.compare(Predicate::Eq, self.b.binary(update, seen, operand), seen);
+        self.either(Some(is_settled), || vec![seen], || Vec::from_iter(locked())).pop()
     }
 
     /// Whether the thread's copy of a tally reaches as far as `pointer`, and the address in that copy.

@@ -1,7 +1,7 @@
 //! Loads and stores whose addresses follow no pattern.
 //!
-//! Scatter instructions are never faster than storing lane by lane. A message of several values moves as one piece
-//! for each lane, through a buffer on the stack.
+//! Where no instruction does better, a message of several values moves as one piece for each lane, through a buffer on
+//! the stack.
 
 use super::Place;
 use crate::cpu::analysis::shape::Shape;
@@ -40,18 +40,28 @@ impl Writer<'_> {
         }
     }
 
+    /// Every lane's address.
+    fn pointers(&self, place: Place) -> V {
+        let Place { base, index, displacement, .. } = self.spread_out(place);
+        index.iter().fold(self.b.offset_by(base, displacement), |base, &index| self.b.offset(base, index, 1))
+    }
+
     pub fn gather(&self, place: Place, element: Ty, count: usize) -> Vec<V> {
         let b = self.b;
         // A block's fallback is rarely run, and a loop is the quickest to compile.
-        let worth_unrolling = place.shape.hint().is_none_or(|stride| stride.unsigned_abs() > 128);
-        let within_words = element.bytes() >= 4 || element.bytes() <= place.flags.align.into();
-        let has_instruction = count == 1 && self.isa.has_gather && within_words && !place.flags.volatile;
-        if has_instruction && (worth_unrolling || self.width <= 16) {
-            vec![self.gather_by_instruction(self.spread_out(place), element)]
-        } else if count.is_power_of_two() && count > 1 && worth_unrolling && self.width <= 32 {
+        let worth_unrolling = !place.is_fallback;
+        if place.instruction_bytes.is_some() && (worth_unrolling || self.width <= 16) {
+            let whole = if count == 1 { element } else { b.int_type(64) };
+            let gathered = self.gather_by_instruction(self.spread_out(place), whole);
+            if count == 1 {
+                return vec![gathered];
+            }
+            let pairs = b.bitcast(gathered, element.vector(2 * self.width));
+            self.columns(&[0, self.width].map(|start| self.slice(pairs, start, self.width)), 2)
+        } else if count.is_power_of_two() && count > 1 && worth_unrolling && (self.width <= 32 || count <= 4) {
             self.gather_pieces(place, element, count)
-        } else if count == 1 && worth_unrolling && self.width <= 16 {
-            let address = self.safe_addresses(place);
+        } else if count == 1 && worth_unrolling && self.width <= 32 {
+            let address = self.safe_addresses(place, element.bytes());
             let insert = |vector, lane| b.insert(vector, self.marked(place, b.load(element, address(lane))), lane);
             vec![(0..self.width).fold(element.vector(self.width).undefined(), insert)]
         } else {
@@ -59,20 +69,19 @@ impl Writer<'_> {
         }
     }
 
-    /// A function from a lane's number to its address, or to an active lane's if it is inactive.
-    fn safe_addresses(&self, mut place: Place) -> impl Fn(u32) -> V {
+    /// A function from a lane's number to its address, or to a buffer on the stack if it is inactive.
+    fn safe_addresses(&self, mut place: Place, message_bytes: u32) -> impl Fn(u32) -> V {
         if let Some(active) = place.active {
-            place = self.spread_out(place);
-            let varying = place.index.as_mut().unwrap_or(&mut place.base);
-            let substitute = self.b.splat(self.last_active(*varying, Some(active)), self.width);
-            *varying = self.b.select(self.plain_bool(active), *varying, substitute);
+            let substitute = self.b.splat(self.buffer(DATA, message_bytes), self.width);
+            let base = self.b.select(self.plain_bool(active), self.pointers(place), substitute);
+            place = Place { base, index: None, displacement: 0, shape: Shape::Varying, ..place };
         }
         let address = self.lane_addresses(place);
         move |lane| address(self.b.i64(lane.into()))
     }
 
     fn gather_pieces(&self, place: Place, element: Ty, count: usize) -> Vec<V> {
-        let address = self.safe_addresses(place);
+        let address = self.safe_addresses(place, element.bytes() * count as u32);
         let load = |lane| self.marked(place, self.b.load(element.vector(count as u32), address(lane)));
         let pieces: Vec<V> = (0..self.width).map(load).collect();
         let joined = pieces.chunks((self.width as usize / count).max(1)).map(|pieces| self.concatenate(pieces));
@@ -88,7 +97,7 @@ impl Writer<'_> {
         let base = b.offset_by(place.base, place.displacement);
         let gather = |element: Ty, base, index: Option<V>| {
             let (ty, pointers) = (element.vector(self.width), index.map_or(base, |index| b.offset(base, index, 1)));
-            let mask = place.active.unwrap_or(self.every_lane());
+            let mask = place.active.map_or(self.every_lane(), |active| self.plain_bool(active));
             self.tagged(place, b.intrinsic("llvm.masked.gather", &[ty, pointers.ty()], &[pointers, mask, ty.zero()]))
         };
         if element.bytes() >= 4 {
@@ -125,6 +134,19 @@ impl Writer<'_> {
     /// Where lanes share an address, the last one wins.
     pub fn scatter(&self, place: Place, values: &[V]) {
         let (b, row) = (self.b, values[0].ty());
+        if place.instruction_bytes.is_some() {
+            let pointers = self.pointers(place);
+            let whole = match values {
+                &[only] => only,
+                _ => b.bitcast(self.concatenate(&self.rows(values)), b.int_type(64).vector(self.width)),
+            };
+            let mask = place.active.map_or(self.every_lane(), |active| self.plain_bool(active));
+            self.tagged(
+                place,
+                b.intrinsic("llvm.masked.scatter", &[whole.ty(), pointers.ty()], &[whole, pointers, mask]),
+            );
+            return;
+        }
         let (piece, fields) = piece_of(row.element(), values.len());
         let (address, buffer) = (self.lane_addresses(place), self.buffer(DATA, fields * row.bytes()));
         let columns: Vec<V> =

@@ -6,6 +6,7 @@
 mod atomic;
 mod gather;
 mod lookup;
+mod prefetch;
 mod transpose;
 
 use super::Writer;
@@ -30,6 +31,10 @@ pub struct Place {
     pub active: Active,
     pub flags: MemoryFlags,
     pub owned: bool,
+    /// The bytes in each lane of the gather or scatter instruction that can make it, if there is one.
+    pub instruction_bytes: Option<u32>,
+    /// Whether a gather is only for when a test at run time rules a better method out.
+    pub is_fallback: bool,
     /// Tells LLVM which other accesses this one may overlap.
     pub alias_tag: Option<V>,
 }
@@ -41,28 +46,36 @@ impl Writer<'_> {
         } else {
             MemoryFlags { align: 4, volatile: false }
         };
+        let message = Message::of(&self.code.function, inst, origin);
+        let shape = address.shape(&self.code.shapes);
+        let method = message.method(shape, self.isa, self.width);
         let place = Place {
+            is_fallback: !matches!(method, Method::Scattered | Method::Lookup { .. })
+                && !matches!(inst.op, Op::Atomic(..)),
+            instruction_bytes: message.by_instruction(self.isa).map(|(bytes, _)| bytes),
             base: self.held(address.base),
             index: address.index.map(|index| self.held(index)),
             displacement: address.displacement,
-            shape: address.shape(&self.code.shapes),
+            shape,
             active: self.active(mask),
             flags,
             owned: origin.is_owned(self.gen_type(inst.args[0])),
             alias_tag: (origin != Origin::Unknown).then(|| self.alias_tag(origin)),
         };
+        if self.part.prefetched.contains(&inst.args[0]) {
+            self.prefetch(place);
+        }
         if let Some(results) = self.bundled_access(inst, place) {
             return results;
         }
-        let method = || Message::of(&self.code.function, inst, origin).method(place.shape, self.isa, self.width);
         match inst.op {
-            Op::Load(_) => self.load(place, method(), self.b.ty(self.gen_type(inst.results[0])), inst.results.len()),
+            Op::Load(_) => self.load(place, method, self.b.ty(self.gen_type(inst.results[0])), inst.results.len()),
             Op::Atomic(op, ordering) => self.atomic(op, ordering, place, origin, inst).into_iter().collect(),
             _ => {
                 let all_uniform =
                     place.shape.is_uniform() && inst.args[1..].iter().all(|&value| self.shape(value).is_uniform());
                 let value = |&value| if all_uniform { self.scalar(value) } else { self.vector(value) };
-                self.store(place, method(), &inst.args[1..].iter().map(value).collect::<Vec<_>>());
+                self.store(place, method, &inst.args[1..].iter().map(value).collect::<Vec<_>>());
                 Vec::new()
             }
         }

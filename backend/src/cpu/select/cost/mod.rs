@@ -3,25 +3,27 @@
 //! Each loop, and the code outside all loops, takes the longer of two times: what its instructions occupy the CPU
 //! for, and its longest chain of dependent ones. Wider code fills the gaps in such chains until registers run out.
 
+mod instructions;
+mod loops;
+
 use rustc_hash::FxHashMap;
 
 use crate::cpu::analysis::Analysis;
-use crate::cpu::analysis::access::Method;
 use crate::cpu::analysis::bundles::Bundles;
+use crate::cpu::analysis::data_flow::{Source, sources};
 use crate::cpu::analysis::shape::Shape;
+use crate::cpu::analysis::steps::{Step, Steps};
 use crate::cpu::isa::Isa;
 use crate::cpu::passes::Prepared;
 use crate::cpu::variant::Variant;
 use crate::gen_ir::analysis::cfg::LoopId;
-use crate::gen_ir::{BinaryOp, BlockId, Conversion, FuncId, Function, Inst, Op, Terminator, Type, UnaryOp, Value};
+use crate::gen_ir::{BlockId, Edge, FuncId, Function, Inst, Op, Terminator, Type, Value};
 
-const TRIPS: f32 = 24.0;
-const SCALAR: f32 = 0.3;
-/// One lane of a gather or scatter.
-const LANE: f32 = 1.6;
-/// A two-source shuffle, against other vector instructions: fewer ports take it, and it needs a copy of one source. In a
-/// gather, the loads hide that.
-const SHUFFLE: f32 = 2.0;
+/// What a mispredicted branch costs, and how often one on loaded data is.
+const MISPREDICTION: f32 = 16.0;
+const MISPREDICTED: f32 = 0.3;
+/// What a round of a grid-stride loop waits for memory at each access, however wide that is.
+const GRID_STEP: f32 = 30.0;
 /// The chance that an item takes one arm of a branch.
 const ARM: f32 = 0.6;
 /// Neighbouring items tend to branch alike, so a SIMD thread's lanes act like this few that do not.
@@ -42,6 +44,13 @@ pub struct Estimate {
     pub divergent_loops: bool,
     /// Whether lanes share the cache lines that a loop reads. One lane alone would come back to each line much later.
     pub shares_lines: bool,
+    /// Whether a loop takes far steps through memory, and whether one is a grid-stride loop.
+    pub far_steps: bool,
+    pub grid_steps: bool,
+    /// Whether any load or store has four values or more.
+    pub has_vectors: bool,
+    /// How many branches depend on ids or data, in all functions.
+    pub item_branches: usize,
 }
 
 /// `functions` has each after those that it calls.
@@ -49,10 +58,13 @@ pub fn estimate(functions: &[Prepared], variant: &Variant, isa: &Isa) -> Estimat
     let mut known = FxHashMap::default();
     let mut last = Estimate::default();
     for Prepared { id, function, analysis, bundles, .. } in functions {
-        last = Model { function, analysis, bundles, width: variant.width, isa, callees: &known }.function();
+        let (steps, sources) = (Steps::new(function, analysis), sources(function, analysis));
+        last = Model { function, analysis, bundles, steps, sources, width: variant.width, isa, callees: &known }
+            .function();
         known.insert(*id, last);
     }
-    Estimate { size: known.values().map(|estimate| estimate.size).sum(), ..last }
+    let item_branches = known.values().map(|estimate| estimate.item_branches).sum();
+    Estimate { size: known.values().map(|estimate| estimate.size).sum(), item_branches, ..last }
 }
 
 /// What has been added up for one loop, without the loops inside it.
@@ -63,7 +75,7 @@ struct Level {
     longest_chain: f32,
     /// The longest chain from one round to the next.
     recurrence: f32,
-    /// The time of the loops inside.
+    /// The time of the loops inside, and of mispredicted branches.
     inner: f32,
     peak_registers: f32,
 }
@@ -81,13 +93,16 @@ struct Chance {
     /// By the branches that the lanes agree on, and by the others for any one lane.
     together: f32,
     alone: f32,
+    /// Whether one of those others tests loaded data, so that each lane goes its own way.
+    by_data: bool,
 }
 
 impl Chance {
-    const CERTAIN: Chance = Chance { together: 1.0, alone: 1.0 };
+    const CERTAIN: Chance = Chance { together: 1.0, alone: 1.0, by_data: false };
 
-    fn of_running(self) -> f32 {
-        self.together * (1.0 - (1.0 - self.alone).powf(INDEPENDENT_LANES))
+    fn of_running(self, width: u32) -> f32 {
+        let lanes = if self.by_data { INDEPENDENT_LANES.max(width as f32 / 2.0) } else { INDEPENDENT_LANES };
+        self.together * (1.0 - (1.0 - self.alone).powf(lanes))
     }
 }
 
@@ -95,6 +110,8 @@ struct Model<'a> {
     function: &'a Function,
     analysis: &'a Analysis,
     bundles: &'a Bundles,
+    steps: Steps<'a>,
+    sources: Vec<Source>,
     width: u32,
     isa: &'a Isa,
     callees: &'a FxHashMap<FuncId, Estimate>,
@@ -138,7 +155,13 @@ impl Model<'_> {
                     .iter()
                     .for_each(|param| ready[param.index()] = Ready { time: 0.0, carried: Some(0.0) });
             }
-            self.block(block, chance.of_running(), &mut levels[self.level_of(block)], &mut ready, &mut result);
+            self.block(
+                block,
+                chance.of_running(self.width),
+                &mut levels[self.level_of(block)],
+                &mut ready,
+                &mut result,
+            );
         }
         self.count_registers(&mut levels);
         let vectors =
@@ -146,32 +169,17 @@ impl Model<'_> {
         let doubles = vectors().filter(|&&value| self.function.ty(value) == Type::F64).count();
         result.crowded =
             2 * doubles > vectors().count() || levels.iter().any(|level| level.peak_registers > self.room());
-        for (index, found) in flow.loops.all.iter().enumerate().rev() {
-            let preheader = order.scope(found.header);
-            // A divergent loop runs until its slowest lane is done, and that is later the more lanes there are.
-            let stragglers =
-                if uniformity.schedule.divergent_loops[index] { 1.0 + 0.12 * self.width.ilog2() as f32 } else { 1.0 };
-            let time = self.time(&levels[index + 1])
-                * self.trips(LoopId::new(index))
-                * stragglers
-                * chances[preheader.index()].of_running();
-            levels[self.level_of(preheader)].inner += time;
+        for (_, step) in self.steps.far_accesses() {
+            (result.far_steps, result.grid_steps) = (true, result.grid_steps || step == Step::Grid);
+        }
+        for ((index, found), tests) in flow.loops.all.iter().enumerate().zip(self.exit_tests()).rev() {
+            let (id, preheader) = (LoopId::new(index), order.scope(found.header));
+            let rounds = self.trips(id) * self.stragglers(id, &tests) / self.gain_from_vectorising(id, &tests);
+            let ends_unforeseen = tests.iter().any(|test| self.sources[test.index()] == Source::Data);
+            let time = self.time(&levels[index + 1]) * rounds + if ends_unforeseen { MISPREDICTION } else { 0.0 };
+            levels[self.level_of(preheader)].inner += time * chances[preheader.index()].of_running(self.width);
         }
         Estimate { cycles: self.time(&levels[0]) + 1.0, ..result }
-    }
-
-    /// A loop that counts in steps of a few has been unrolled, and makes that many times fewer rounds.
-    fn trips(&self, id: LoopId) -> f32 {
-        let (flow, function) = (&self.analysis.flow, self.function);
-        let latch = &function[flow.cfg.predecessors(flow.end(id))[0]];
-        let next = latch.terminator.edges().iter().filter(|edge| edge.to == flow.end(id)).flat_map(|edge| &edge.args);
-        let step = |(&param, &next)| {
-            self.analysis
-                .plus_constant(function, next)
-                .filter(|&(from, _)| from == param && function.ty(param).is_int())
-        };
-        let steps = function[flow.loops[id].header].params.iter().zip(next).filter_map(step).map(|(_, step)| step);
-        TRIPS / steps.min().filter(|step| (1..=16).contains(step)).unwrap_or(1) as f32
     }
 
     fn chance(&self, block: BlockId, scope: Chance) -> Chance {
@@ -182,7 +190,11 @@ impl Model<'_> {
             _ if self.function[block].rare => Chance { together: 0.01 * scope.together, ..scope },
             _ if edges.iter().any(|edge| flow.loops.left(from, edge.to).next().is_some()) => scope,
             _ if self.shape(*condition).is_uniform() => Chance { together: ARM * scope.together, ..scope },
-            _ => Chance { alone: ARM * scope.alone, ..scope },
+            _ => Chance {
+                alone: ARM * scope.alone,
+                by_data: scope.by_data || self.sources[condition.index()] == Source::Data,
+                ..scope
+            },
         }
     }
 
@@ -194,7 +206,15 @@ impl Model<'_> {
             result.scattered |= scattered && chance > 0.05;
             result.shares_lines |= self.level_of(block) > 0 && self.shares_lines(inst);
             result.size += if let Op::Call(_) = inst.op { 1.0 } else { busy };
-            level.busy += busy * chance;
+            result.has_vectors |= inst.op.effects().accesses && inst.args.len().max(inst.results.len() + 1) > 4;
+            let step = self
+                .analysis
+                .flow
+                .loops
+                .of(block)
+                .filter(|_| inst.op.effects().accesses)
+                .map(|id| self.steps.of(id, inst.args[0]));
+            level.busy += chance * (busy + if step == Some(Step::Grid) { GRID_STEP } else { 0.0 });
             level.instructions += chance / self.packing(inst);
             let inputs = inst.args.iter().filter(is_own).map(|arg| ready[arg.index()]).fold(Ready::default(), later);
             let done = Ready {
@@ -205,9 +225,16 @@ impl Model<'_> {
             inst.results.iter().for_each(|value| ready[value.index()] = done);
         }
         let terminator = &self.function[block].terminator;
-        if let Terminator::Branch(condition, _) = terminator {
-            level.busy +=
-                chance * if self.shape(*condition).is_uniform() { 1.0 } else { 1.0 + self.registers(Type::I32) };
+        if let Terminator::Branch(condition, edges) = terminator {
+            let is_uniform = self.shape(*condition).is_uniform();
+            level.busy += chance * if is_uniform { 1.0 } else { 1.0 + self.registers(Type::I32) };
+            result.item_branches += usize::from(self.sources[condition.index()] != Source::Launch);
+            let is_usual = |edge: &Edge| {
+                !self.function[edge.to].rare && self.analysis.flow.loops.left(block, edge.to).next().is_none()
+            };
+            if is_uniform && self.sources[condition.index()] == Source::Data && edges.iter().all(is_usual) {
+                level.inner += chance * MISPREDICTED * MISPREDICTION;
+            }
         }
         for edge in terminator.edges() {
             for (param, arg) in self.function[edge.to].params.iter().zip(&edge.args).filter(|(_, arg)| is_own(arg)) {
@@ -266,70 +293,6 @@ impl Model<'_> {
     fn registers(&self, ty: Type) -> f32 {
         let bytes = if ty == Type::Bool { if self.isa.has_mask_registers { 1 } else { 4 } } else { ty.bytes() };
         (self.width * bytes).div_ceil(self.isa.vector_bytes) as f32
-    }
-
-    /// The time that it occupies the CPU for, its latency, and whether it works lane by lane.
-    fn instruction(&self, inst: &Inst) -> (f32, f32, bool) {
-        use BinaryOp::*;
-        let types = || inst.results.iter().chain(&inst.args).map(|&value| self.function.ty(value));
-        let widest = types().max_by_key(|ty| ty.bits()).unwrap_or(Type::I32);
-        let by_constant = inst.args.get(1).is_some_and(|&arg| self.function.bits(arg).is_some());
-        let (work, latency) = match inst.op {
-            Op::Load(_) | Op::Store(_) => return self.access(inst),
-            Op::Atomic(..) => return self.atomic(inst.args[0]),
-            Op::Printf { .. } => return (2.0 * self.width as f32, 20.0, false),
-            Op::Call(callee) => return (self.callees[&callee].cycles + 10.0, 10.0, self.callees[&callee].scattered),
-            Op::Special(_) | Op::Arg { .. } | Op::Base(_) | Op::Slot(_) | Op::Offset { .. } => {
-                return (0.1, 0.0, false);
-            }
-            Op::Barrier => return (3.0, 0.0, false),
-            Op::Convert(Conversion::Bits | Conversion::Space) => return (0.0, 0.0, false),
-            Op::Binary(SDiv | UDiv | SRem | URem) if by_constant => (6.0, 10.0),
-            Op::Binary(SDiv | UDiv | SRem | URem) => (18.0, 20.0),
-            Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) => (10.0, 14.0),
-            Op::Unary(UnaryOp::Rsqrt) => (7.0, 18.0),
-            Op::SubGroup(_) => (6.0, 12.0),
-            Op::Binary(Mul) | Op::Compare(_) => (1.0, 3.0),
-            Op::Select | Op::Unary(UnaryOp::FNeg | UnaryOp::FAbs) => (1.0, 1.0),
-            _ if types().any(Type::is_float) => (1.0, 4.0),
-            _ => (1.0, 1.0),
-        };
-        if inst.results.iter().all(|&result| self.shape(result).is_affine()) {
-            return (work * if widest.is_float() { 0.4 } else { SCALAR } / self.packing(inst), latency, false);
-        }
-        (work * self.isa.vector_op_cycles(self.width) * self.registers(widest), latency, false)
-    }
-
-    fn atomic(&self, pointer: Value) -> (f32, f32, bool) {
-        let once = if self.analysis.origins[pointer.index()].is_owned(self.function.ty(pointer)) { 1.0 } else { 8.0 };
-        match self.shape(pointer).is_uniform() {
-            true => (once + 2.0 * self.width.ilog2() as f32, 6.0, false),
-            false => ((once + LANE) * self.width as f32, 20.0, true),
-        }
-    }
-
-    fn shares_lines(&self, inst: &Inst) -> bool {
-        let Op::Load(_) = inst.op else { return false };
-        let (message, shape, _) = self.analysis.access(self.function, inst);
-        !message.owned && shape.hint().is_some_and(|stride| (1..=16).contains(&stride.unsigned_abs()))
-    }
-
-    fn access(&self, inst: &Inst) -> (f32, f32, bool) {
-        let (message, shape, method) = self.analysis.access(self.function, inst);
-        let (count, registers) =
-            (message.count as f32, (self.width * message.element).div_ceil(self.isa.vector_bytes) as f32);
-        let test = if let Shape::Likely(_) = shape { 3.0 * self.registers(Type::I32) } else { 0.0 };
-        let shuffles = |fields: f32| fields * fields.log2().ceil() * registers * self.isa.vector_op_cycles(self.width);
-        match method {
-            Method::Scalar => (0.5 * count / self.packing(inst) + test, 5.0, false),
-            Method::Block { fields } => {
-                let fields = fields.abs() as f32;
-                (fields * registers + SHUFFLE * shuffles(fields) + test, 7.0, fields >= 8.0)
-            }
-            Method::Exchange => (4.0 * registers * registers, 12.0, false),
-            Method::Lookup { words } => (5.0 + count * (4 * words / self.isa.vector_bytes) as f32, 15.0, false),
-            Method::Scattered => (LANE * self.width as f32 + shuffles(count) + 3.0, 25.0, true),
-        }
     }
 }
 
