@@ -130,3 +130,38 @@ fn a_guarded_index_past_a_struct_argument_reads_no_pushed_constant() {
     offsets.sort();
     assert_eq!(offsets, [0, 8, 12, 16, 20, 24]);
 }
+
+#[test]
+fn continue_makes_no_inner_loop() {
+    let body = "int i = 0, a = 0;
+        while (i < n) { if (p[i] > 3) { i += p[i + 1]; p[a] = 1; continue; } a += p[i]; p[i++] = 0; }
+        *p = a;";
+    let unit = clean(build(kernel(body), ""));
+    // Blocks are in reverse post-order, so only an edge to a loop's header leads back.
+    let blocks = unit.functions[0].blocks.iter().enumerate();
+    let back_edges = blocks.flat_map(|(at, block)| block.terminator.edges().filter(move |edge| edge.to.index() <= at));
+    assert_eq!(back_edges.count(), 1, "{unit}");
+}
+
+#[test]
+fn labels_of_a_state_machine_share_their_variables() {
+    const LABELS: usize = 40;
+    let state = |k: usize| {
+        let (bit, next) = (1 << (k % 8), (k * 7 + 3) % LABELS);
+        format!("L{k}: a += b ^ {k}; b += c; c ^= d; d += a; if (--n < 0) goto end; if (a & {bit}) goto L{next};")
+    };
+    let states = String::from_iter((0..LABELS).map(state));
+    let unit = clean(build(kernel(&format!("int a = n, b = 1, c = 2, d = 3; {states} end: *p = a + b + c + d;")), ""));
+    let most_parameters = unit.functions[0].blocks.iter().map(|block| block.params.len()).max().unwrap();
+    assert!(most_parameters < LABELS / 2, "{most_parameters}");
+}
+
+#[test]
+fn only_signed_arithmetic_is_exact() {
+    let is_exact = |body| {
+        let unit = clean(build(kernel(body), ""));
+        let product = unit.functions[0].insts().find(|inst| inst.op == Op::Binary(BinaryOp::Mul)).unwrap();
+        unit.functions[0].is_exact(product.results[0])
+    };
+    assert_eq!(["p[n * 3] = 1;", "p[(uint)n * 3] = 1;"].map(is_exact), [true, false]);
+}

@@ -66,3 +66,13 @@ fn counters_of_block_copies() {
         [None, Some(Type::I32), Some(Type::I32), Some(Type::I64)]
     );
 }
+
+#[test]
+fn loops_over_private_arrays() {
+    let is_promoted = |length: usize| {
+        let fill = format!("for (int i = 1; i < {length}; i++) a[i] = (a[i - 1] ^ p[i]) * 7 + (n >> i);");
+        let body = format!("int a[{length}]; a[0] = n; {fill} *p = a[{length} - 1] + a[{length} / 2];");
+        clean(build(kernel(&body), "")).functions[0].slots.is_empty()
+    };
+    assert_eq!([40, 44].map(is_promoted), [true, false]);
+}
