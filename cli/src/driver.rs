@@ -2,11 +2,12 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use cruller_backend::cpu::Target;
-use cruller_client::sys::CL_DEVICE_TYPE_DEFAULT;
+use cruller_client::sys::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_DEFAULT};
 use cruller_client::{Platform, Session, loader};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
+use std::str::FromStr;
 use std::{env, io};
 
 fn select_self() -> io::Result<()> {
@@ -31,9 +32,54 @@ pub fn platform() -> Result<Platform> {
     Platform::all()?.first().copied().context("the loader found no platform; OCL_ICD_DEBUG=7 makes it say why")
 }
 
+/// A device, as the command line names it.
+#[derive(Clone, Copy)]
+pub enum Choice {
+    Cpu,
+    /// The first one.
+    Gpu,
+    /// Its place in the list of `cruller info`.
+    Number(usize),
+}
+
+impl FromStr for Choice {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_ascii_lowercase().as_str() {
+            "cpu" => Ok(Choice::Cpu),
+            "gpu" => Ok(Choice::Gpu),
+            number => {
+                number.parse().map(Choice::Number).map_err(|_| "expected cpu, gpu or a number from `cruller info`")
+            }
+        }
+    }
+}
+
 pub fn session() -> Result<Session> {
-    let device = platform()?.devices(CL_DEVICE_TYPE_DEFAULT)?.first().copied();
-    Ok(Session::new(device.context("the platform has no device")?)?)
+    session_on(Choice::Cpu)
+}
+
+pub fn session_on(choice: Choice) -> Result<Session> {
+    let platform = platform()?;
+    let device = match choice {
+        // Listing the other devices would start the GPUs' driver.
+        Choice::Cpu | Choice::Number(0) => {
+            platform.devices(CL_DEVICE_TYPE_DEFAULT)?.first().copied().context("the platform has no device")?
+        }
+        // The CPU comes first, and may call itself a GPU.
+        Choice::Gpu => platform
+            .devices(CL_DEVICE_TYPE_ALL)?
+            .get(1)
+            .copied()
+            .with_context(|| format!("there is no GPU: {}", cruller::missing_gpus().join("; ")))?,
+        Choice::Number(number) => {
+            let all = platform.devices(CL_DEVICE_TYPE_ALL)?;
+            *all.get(number)
+                .with_context(|| format!("there is no device {number}: `cruller info` lists {}, from 0", all.len()))?
+        }
+    };
+    Ok(Session::new(device)?)
 }
 
 /// Replaces this process with an application. If that fails, gives the status that a shell would.

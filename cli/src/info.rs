@@ -10,10 +10,10 @@ pub fn show() -> Result<()> {
     let platform = driver::platform()?;
     let mut out = io::stdout().lock();
     writeln!(out, "Platform: {}, {}", platform.text(CL_PLATFORM_NAME)?, platform.text(CL_PLATFORM_VERSION)?)?;
-    for device in platform.devices(CL_DEVICE_TYPE_ALL)? {
+    for (number, device) in platform.devices(CL_DEVICE_TYPE_ALL)?.into_iter().enumerate() {
         let kind = if device.value::<cl_device_type>(CL_DEVICE_TYPE)? == CL_DEVICE_TYPE_GPU { "GPU" } else { "CPU" };
         writeln!(out, "\n{kind}: {}", device.text(CL_DEVICE_NAME)?)?;
-        for (label, value) in properties(device)? {
+        for (label, value) in [("number", number.to_string())].into_iter().chain(properties(device)?) {
             writeln!(out, "  {label:<18}{value}")?;
         }
     }

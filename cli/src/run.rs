@@ -40,6 +40,9 @@ pub struct Run {
     /// The kernel to run, if the program has several
     #[arg(short, long, value_name = "NAME")]
     kernel: Option<String>,
+    /// The device to run on: cpu, gpu, or a number from `cruller info`
+    #[arg(short, long, default_value = "cpu")]
+    device: driver::Choice,
     /// The number of work-items, such as 1024 or 64x64
     #[arg(short, long, value_name = "SIZE", default_value = "1", value_parser = sizes)]
     global: Sizes,
@@ -82,7 +85,7 @@ struct Bound<'a> {
 impl Run {
     pub fn execute(self) -> Result<()> {
         let range = self.range()?;
-        let session = driver::session()?;
+        let session = driver::session_on(self.device)?;
         let program = build::program(&session, &self.file, &self.options)?;
         let name = self.kernel_name(&program)?;
         let mut kernel = program.kernel(&name)?;

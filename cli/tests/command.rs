@@ -90,11 +90,22 @@ fn run_takes_sizes_options_and_headers_beside_the_source() {
 }
 
 #[test]
+fn run_takes_a_device() {
+    let folder = Folder::with("kernel void k(global int *out) { *out = 5; }");
+    for device in ["cpu", "0"] {
+        assert_eq!(folder.output(&format!("cruller run k.cl --device {device}")), "out = 5\n");
+    }
+    folder.fails("export CUDA_VISIBLE_DEVICES=; cruller run k.cl --device gpu", 1, "there is no GPU: ");
+}
+
+#[test]
 fn run_names_what_is_wrong() {
     let folder = Folder::with("kernel void a(global int *p, uchar n) {}\nkernel void b(image2d_t picture) {}");
     for (words, status, cause) in [
         ("missing.cl", 1, "cannot read missing.cl"),
         ("k.cl", 1, "--kernel: a, b"),
+        ("k.cl --device tpu", 2, "expected cpu, gpu or a number"),
+        ("k.cl --device 64", 1, "there is no device 64"),
         ("k.cl -k c", 1, "no kernel called c"),
         ("k.cl -k b", 1, "picture: images and samplers need a host program"),
         ("k.cl -k a", 1, "a(global int* p, uchar n): n: it needs a value"),
