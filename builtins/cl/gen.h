@@ -53,6 +53,10 @@ GEN_PURE float __gen_log2_or(float x, float portable);
 GEN_PURE float __gen_sin_or(float x, float portable);
 GEN_PURE float __gen_sqrt_or(float x, float portable);
 GEN_PURE float __gen_divide_or(float x, float y, float portable);
+// `estimate` on a target that has those, and otherwise `portable`.
+GEN_PURE float __gen_estimate_or(float estimate, float portable);
+// The channels of a 1D or 2D image in memory order, filtered by a texture unit if one can be used.
+GEN_PURE float4 __gen_filter_or(global uchar *image, uint sampler, float x, float y, float4 portable);
 
 // Synchronisation. Atomics are LLVM's own instructions.
 GEN_CROSS_LANE void __gen_barrier(void);

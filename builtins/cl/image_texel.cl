@@ -164,6 +164,7 @@ HELPER float4 filter(Image image, uint sampler, float3 coord, int layer, int axe
         float4 texel = decode(image, read_channels(image, position, after_addressing(sampler)));
         sum += weights.x * weights.y * weights.z * texel;
     }
+    if (axes < 3) sum = __gen_filter_or(image->address, sampler, coord.x, axes == 1 ? 0.5f : coord.y, sum);
     return AS_RGBA(float4, image, reorder(image, sum));
 }
 

@@ -41,7 +41,7 @@ impl Builder<'_> {
             BitReverse => call("llvm.bitreverse"),
             FNeg => self.fneg(value),
             FAbs => call("llvm.fabs"),
-            Sqrt => call("llvm.sqrt"),
+            Sqrt | QuickSqrt => call("llvm.sqrt"),
             Floor => call("llvm.floor"),
             Ceil => call("llvm.ceil"),
             Trunc => call("llvm.trunc"),
@@ -80,11 +80,11 @@ impl Builder<'_> {
             FAdd => self.fadd(a, b),
             FSub => self.fsub(a, b),
             FMul => self.fmul(a, b),
-            FDiv => self.fdiv(a, b),
+            FDiv | QuickDiv => self.fdiv(a, b),
             FMin => call("llvm.minnum"),
             FMax => call("llvm.maxnum"),
             CopySign => call("llvm.copysign"),
-            Exp2Or | Log2Or | SinOr | SqrtOr => b,
+            Exp2Or | Log2Or | SinOr | SqrtOr | EstimateOr => b,
         }
     }
 

@@ -10,7 +10,7 @@ use cruller_llvm::ir;
 use inkwell::attributes::Attribute;
 use inkwell::llvm_sys::LLVMAttributeFunctionIndex;
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
+use inkwell::llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
 use inkwell::llvm_sys::prelude::*;
 use inkwell::module::Module;
 
@@ -193,6 +193,19 @@ impl<'a> Builder<'a> {
             (self.context.0, Vec::from_iter(items.iter().map(|item| item.call(LLVMValueAsMetadata))));
         // SAFETY: the context is live and owns the items, and the list has this length.
         V(unsafe { LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, raw(&items), items.len())) })
+    }
+
+    /// Gives a property to the loop whose back edge has just been written. A loop's metadata starts with itself.
+    pub fn mark_loop(&self, property: &str) {
+        let (context, property) = (self.context.0, self.metadata(&[self.metadata_string(property)]));
+        // SAFETY: the context is live and owns the items. Replacing the stand-in frees it. The block has ended.
+        unsafe {
+            let stand_in = LLVMTemporaryMDNode(context, std::ptr::null_mut(), 0);
+            let node = LLVMMDNodeInContext2(context, [stand_in, property.call(LLVMValueAsMetadata)].as_mut_ptr(), 2);
+            LLVMMetadataReplaceAllUsesWith(stand_in, node);
+            let jump = V(LLVMGetBasicBlockTerminator(LLVMGetInsertBlock(self.raw)));
+            self.annotate(jump, "llvm.loop", V(LLVMMetadataAsValue(context, node)));
+        }
     }
 
     pub fn annotate(&self, instruction: V, kind: &str, metadata: V) -> V {

@@ -29,7 +29,6 @@ const FIXED: &[&str] = &[
     // Kernels written for GPUs pun types and pass uninitialised values freely.
     "-relaxed-aliasing",
     "-no-enable-noundef-analysis",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
     "-disable-pragma-debug-crash",
     // clang crashes on these builtins when their arguments are not as it expects.
     "-D__builtin_allow_sanitize_check(...)=0",

@@ -29,6 +29,7 @@ impl Op {
             Op::Special(special) => Effects { reads_position: special != Special::HasFma, ..none },
             Op::Slot(_) => Effects { reads_position: true, ..none },
             Op::Load(flags) => Effects { accesses: true, reads_memory: true, stays: flags.volatile, ..none },
+            Op::FilterOr => Effects { reads_memory: true, ..none },
             Op::Store(_) => Effects { accesses: true, writes_memory: true, stays: true, ..none },
             Op::Atomic(op, ordering) => Effects {
                 accesses: true,

@@ -8,6 +8,7 @@ mod cursor;
 mod effects;
 mod function;
 mod op;
+mod portable;
 pub(crate) mod rewrite;
 pub(crate) mod signature;
 pub(crate) mod text;

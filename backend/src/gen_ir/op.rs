@@ -44,6 +44,9 @@ pub enum Op {
     /// `(Ptr, T) -> T`, the old value, of a 32- or 64-bit type. `Load` has no `T` operand, `Store` has no result, and
     /// `CompareExchange` takes `(Ptr, expected, new)`, compares bits and never fails spuriously.
     Atomic(AtomicOp, Ordering),
+    /// `(Ptr(Global), I32, F32, F32, 4 x F32) -> 4 x F32`: filters the image that has this address, with this sampler,
+    /// at x and y, if the target has a texture unit for that. Otherwise it gives the last four operands.
+    FilterOr,
     /// `() -> ()`: orders this work-item's accesses.
     Fence(Scope),
     /// `() -> ()`: waits for the work-group, and orders its accesses to all memory.
@@ -78,6 +81,8 @@ pub enum UnaryOp {
     Rint,
     /// `1 / sqrt(x)` for `F32`, within 2 ulp and with IEEE special values, in the target's fastest way.
     Rsqrt,
+    /// For `F32`, within 3 ulp.
+    QuickSqrt,
 }
 
 /// Division and remainder give an unspecified value for a zero divisor and on overflow; so do shifts by the width
@@ -124,6 +129,10 @@ pub enum BinaryOp {
     /// For a magnitude of at most pi. The error is absolute.
     SinOr,
     SqrtOr,
+    /// The first operand on a target that has those instructions, and otherwise the second.
+    EstimateOr,
+    /// For `F32`, within 2.5 ulp.
+    QuickDiv,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

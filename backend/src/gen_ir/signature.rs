@@ -25,6 +25,7 @@ pub fn accepts(op: Op, args: &[Type], results: &[Type]) -> bool {
         | (Op::Slot(_), [], [Ptr(Space::Private)]) => true,
         (Op::Load(_), [Ptr(_)], values) | (Op::Store(_), [Ptr(_), values @ ..], []) => is_message(values),
         (Op::Atomic(op, _), [Ptr(_), values @ ..], _) => is_atomic(op, values, results),
+        (Op::FilterOr, [Ptr(Space::Global), I32, F32, F32, F32, F32, F32, F32], [F32, F32, F32, F32]) => true,
         (Op::Fence(_) | Op::Barrier | Op::SubGroup(SubGroupOp::Barrier), [], []) => true,
         (Op::SubGroup(SubGroupOp::Shuffle), &[a, I32], &[r]) => a == r,
         (Op::SubGroup(SubGroupOp::Ballot), [Bool], [I32]) => true,
@@ -45,7 +46,7 @@ fn unary_takes(op: UnaryOp, ty: Type) -> bool {
     match op {
         Abs | Clz | Ctz | Popcount | ByteSwap | BitReverse => is_integer(ty),
         FNeg | FAbs | Sqrt | Floor | Ceil | Trunc | Rint => ty.is_float(),
-        Rsqrt => ty == F32,
+        Rsqrt | QuickSqrt => ty == F32,
     }
 }
 
@@ -54,7 +55,7 @@ fn binary_takes(op: BinaryOp, ty: Type) -> bool {
     match op {
         And | Or | Xor => ty.is_int(),
         FAdd | FSub | FMul | FDiv | FMin | FMax | CopySign => ty.is_float(),
-        Exp2Or | Log2Or | SinOr | SqrtOr => ty == Type::F32,
+        Exp2Or | Log2Or | SinOr | SqrtOr | EstimateOr | QuickDiv => ty == Type::F32,
         _ => is_integer(ty),
     }
 }

@@ -24,6 +24,7 @@ use crate::Error;
 /// Defines every builtin that `module` declares. Intrinsics and unknown functions stay declarations.
 pub fn link(module: &Module) -> Result<(), Error> {
     relax::rename(module);
+    relax::mark_roots(module);
     c_math::claim(module);
     let library = module.get_context().create_module("library");
     library.set_triple(&module.get_triple());

@@ -173,6 +173,7 @@ impl<'m> Body<'_, 'm, '_> {
             LLVMRet | LLVMBr | LLVMUnreachable => self.terminator(inst).map(|()| Values::new()),
             LLVMAdd | LLVMSub | LLVMMul | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMShl | LLVMLShr | LLVMAShr
             | LLVMAnd | LLVMOr | LLVMXor => self.integer_arithmetic(inst),
+            LLVMFDiv if super::instructions::quick::may_be_quick(inst) => self.quick_division(inst),
             LLVMFNeg | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv => self.float_arithmetic(inst),
             LLVMICmp => self.integer_comparison(inst),
             LLVMFCmp => self.float_comparison(inst),

@@ -30,6 +30,7 @@ pub struct Options {
 const CLANG_FLAGS: &[&str] = &[
     "-cl-fast-relaxed-math",
     "-cl-finite-math-only",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-single-precision-constant",
@@ -39,8 +40,7 @@ const CLANG_FLAGS: &[&str] = &[
 ];
 
 /// Options that permit what Cruller does not do, or ask for what it always does.
-const IDLE_FLAGS: &[&str] =
-    &["-cl-fp32-correctly-rounded-divide-sqrt", "-cl-no-subgroup-ifp", "-cl-strict-aliasing", "-g"];
+const IDLE_FLAGS: &[&str] = &["-cl-no-subgroup-ifp", "-cl-strict-aliasing", "-g"];
 
 /// Options that a link takes. Each only permits an optimisation, which the objects were compiled without.
 const LINK_FLAGS: &[&str] = &[

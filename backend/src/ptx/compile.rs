@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::codegen::{self, Part, Whole};
 use super::meetings::Meetings;
+use super::passes::signs::keeping_masks;
+use super::passes::specialise::addresses_args;
 use super::read_only::read_only_pointers;
-use super::signs::keeping_masks;
-use super::specialise::addresses_args;
-use super::{Dispatch, Variant, WARP_SIZE, passes, ring};
+use super::{Dispatch, Texture, Variant, WARP_SIZE, passes, ring, short_loops};
 use crate::emit::verify_module;
 use crate::gen_ir::{Inst, Op};
 use crate::unit::{Kernel, OptLevel, Unit};
@@ -20,6 +20,9 @@ use crate::{Dump, Error, runner};
 
 /// The name of the kernel in its PTX module.
 pub const ENTRY: &CStr = c"kernel";
+/// A kernel's parameters are its `Dispatch`, a handle for each of its textures, and then the pushed constants at this
+/// alignment.
+pub const ARGS_ALIGN: usize = 16;
 /// What every driver lets a kernel's parameters take.
 const PARAMETER_BYTES: usize = 4096;
 /// What the hardware gives a thread.
@@ -31,6 +34,7 @@ pub struct Code {
     pub ptx: String,
     /// Whether the kernel reads its pushed constants at `Dispatch::args`. Parameters are few, and have no address.
     pub args_in_memory: bool,
+    pub textures: Vec<Texture>,
 }
 
 pub fn compile(
@@ -42,13 +46,15 @@ pub fn compile(
 ) -> Result<Code, Error> {
     check_limits(unit, kernel)?;
     let parts = prepare(unit, kernel, variant, dump);
-    let body = &parts.last().expect("the kernel is among its functions").function;
+    let Part { function: body, textures, .. } = parts.last().expect("the kernel is among its functions");
+    let args_start = (size_of::<Dispatch>() + size_of::<u64>() * textures.len()).next_multiple_of(ARGS_ALIGN);
     let whole = Whole {
         kernel,
         variant,
+        textures,
         formats: &unit.formats,
         width: kernel.required_sub_group_size.unwrap_or(WARP_SIZE),
-        args_in_memory: addresses_args(body) || size_of::<Dispatch>() + kernel.args_size as usize > PARAMETER_BYTES,
+        args_in_memory: addresses_args(body) || args_start + kernel.args_size as usize > PARAMETER_BYTES,
     };
     let context = Context::create();
     let module = context.create_module("");
@@ -56,7 +62,11 @@ pub fn compile(
     codegen::write_module(&module, &whole, &parts);
     verify_module(&module)?;
     keeping_masks(&module, || generator.run_passes(&module, clean_up(unit.level)))?;
-    Ok(Code { ptx: generator.emit_assembly(&module)?, args_in_memory: whole.args_in_memory })
+    Ok(Code {
+        ptx: generator.emit_assembly(&module)?,
+        args_in_memory: whole.args_in_memory,
+        textures: textures.clone(),
+    })
 }
 
 fn check_limits(unit: &Unit, kernel: &Kernel) -> Result<(), Error> {
@@ -77,9 +87,12 @@ fn prepare(unit: &Unit, kernel: &Kernel, variant: &Variant, dump: &Dump) -> Vec<
     let mut meeting_callees = FxHashSet::default();
     let part = |id| {
         let (source, is_kernel) = (unit.function(id), id == kernel.function);
-        let mut work = passes::Work { function: source.clone(), pinned: is_kernel.then_some(&variant.pinned) };
+        let (pinned, images) =
+            if is_kernel { (Some(&variant.pinned[..]), &variant.images[..]) } else { (None, &[][..]) };
+        let mut work =
+            passes::Work { function: source.clone(), pinned, images, level: unit.level, textures: Vec::new() };
         runner::run(&passes::pipeline(), &mut work, dump, Some(&format_args!("{}, {variant}", source.name)));
-        let mut function = work.function;
+        let passes::Work { mut function, textures, .. } = work;
         let meets = |inst: &Inst| match inst.op {
             Op::Call(callee) => meeting_callees.contains(&callee),
             op => op.effects().joins_lanes,
@@ -87,7 +100,7 @@ fn prepare(unit: &Unit, kernel: &Kernel, variant: &Variant, dump: &Dump) -> Vec<
         let meetings = Meetings::plan(&mut function, is_kernel, meets);
         meeting_callees.extend(meetings.is_some().then_some(id));
         let read_only = if is_kernel && variant.disjoint { read_only_pointers(&function, kernel) } else { Vec::new() };
-        Part { id, function, meetings, read_only }
+        Part { id, unrolled: short_loops::back_edges(&function), function, meetings, read_only, textures }
     };
     unit.reachable(kernel.function).into_iter().map(part).collect()
 }
@@ -102,7 +115,7 @@ fn clean_up(level: OptLevel) -> &'static str {
         OptLevel::Full => concat!(
             "deadargelim,function(nvvm-intr-range,infer-address-spaces,sroa,early-cse,",
             "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),loop-unroll<O3;no-peeling>,sroa,",
-            "instcombine<no-verify-fixpoint>,simplifycfg,lower-switch,unify-loop-exits)"
+            "instcombine<no-verify-fixpoint>,simplifycfg,infer-alignment,lower-switch,unify-loop-exits)"
         ),
     }
 }

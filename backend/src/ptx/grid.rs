@@ -48,14 +48,14 @@ pub struct Grid {
 struct Span {
     first: u64,
     blocks: u64,
-    threads: u64,
+    items: u64,
 }
 
 /// Threads past the end of a regrouped range return at once, so its last block is whole.
-fn spans(size: u64, threads: u64, most_blocks: u64, regrouped: bool) -> impl Iterator<Item = Span> {
-    let (whole, rest) = if regrouped { (size.div_ceil(threads), 0) } else { (size / threads, size % threads) };
-    let span = move |first| Span { first, blocks: most_blocks.min(whole - first), threads };
-    let edge = (rest > 0).then_some(Span { first: whole, blocks: 1, threads: rest });
+fn spans(size: u64, items: u64, most_blocks: u64, regrouped: bool) -> impl Iterator<Item = Span> {
+    let (whole, rest) = if regrouped { (size.div_ceil(items), 0) } else { (size / items, size % items) };
+    let span = move |first| Span { first, blocks: most_blocks.min(whole - first), items };
+    let edge = (rest > 0).then_some(Span { first: whole, blocks: 1, items: rest });
     (0..whole).step_by(most_blocks as usize).map(span).chain(edge)
 }
 
@@ -63,12 +63,14 @@ fn spans(size: u64, threads: u64, most_blocks: u64, regrouped: bool) -> impl Ite
 pub fn grids(launch: &Launch, variant: &Variant) -> impl Iterator<Item = Grid> + use<> {
     let (Launch { global, offset, local, .. }, regrouped) = (*launch, variant.regrouped);
     let block = variant::block(launch, regrouped);
-    let along = move |axis: usize| spans(global[axis], block[axis], MAX_BLOCKS[axis], regrouped);
+    let items_per_thread = [variant.items_per_thread.into(), 1, 1];
+    let reach: [u64; 3] = std::array::from_fn(|axis| block[axis] * items_per_thread[axis]);
+    let along = move |axis: usize| spans(global[axis], reach[axis], MAX_BLOCKS[axis], regrouped);
     let grid = move |spans: [Span; 3]| Grid {
         blocks: spans.map(|span| span.blocks as u32),
-        threads: spans.map(|span| span.threads as u32),
+        threads: std::array::from_fn(|axis| (spans[axis].items / items_per_thread[axis]) as u32),
         dispatch: Dispatch {
-            start: std::array::from_fn(|axis| spans[axis].first * block[axis]),
+            start: std::array::from_fn(|axis| spans[axis].first * reach[axis]),
             first_group: spans.map(|span| span.first),
             offset,
             global,
@@ -83,12 +85,14 @@ pub fn grids(launch: &Launch, variant: &Variant) -> impl Iterator<Item = Grid> +
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ptx::traits::Traits;
     use crate::unit::properties::Properties;
 
     #[test]
     fn a_long_ragged_dimension_is_cut_at_the_limit_and_at_its_edge() {
         let launch = Launch::of_range([8, 4 * 70_000 + 3, 1], [8, 4, 1]);
-        let variant = Variant::of(&launch, &Properties { needs_groups: true, ..Properties::default() }, false);
+        let properties = Properties { needs_groups: true, ..Properties::default() };
+        let variant = Variant::of(&launch, &Traits { properties, ..Traits::default() }, false);
         let cuts: Vec<_> =
             grids(&launch, &variant).map(|grid| (grid.dispatch.start[1], grid.blocks[1], grid.threads[1])).collect();
         assert_eq!(cuts, [(0, 65_535, 4), (262_140, 4465, 4), (280_000, 1, 3)]);

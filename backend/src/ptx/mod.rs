@@ -3,6 +3,7 @@
 //! A kernel is compiled when it is first launched, for a `Variant`, and a launch becomes one or more `Grid`s.
 //! `compile` lists the stages. Nothing here needs a GPU or its driver.
 
+mod architecture;
 mod codegen;
 mod compile;
 mod executable;
@@ -11,17 +12,17 @@ mod meetings;
 pub(crate) mod passes;
 mod read_only;
 mod shape;
-mod signs;
-mod specialise;
+mod short_loops;
+mod traits;
 mod variant;
 
-pub use compile::{Code, ENTRY};
+pub use architecture::Architecture;
+pub use compile::{ARGS_ALIGN, Code, ENTRY};
 pub use executable::{Executable, Target};
 pub use grid::{Dispatch, Grid, grids};
+pub use passes::textures::{Addressing, Texture};
 pub use variant::Variant;
 
-/// The oldest compute capability, the first on which a warp's threads make independent progress.
-pub const MIN_COMPUTE_CAPABILITY: u32 = 7;
 pub const MAX_GROUP_SIZE: u64 = 1024;
 pub const MAX_ITEM_SIZES: [u64; 3] = [1024, 1024, 64];
 pub const WARP_SIZE: u32 = 32;

@@ -36,17 +36,23 @@ HELPER float sine_near(float x, float half_turns, uint parity) {
     float z = r * r;
     float sine = mul_add(r * z, POLYNOMIAL_OF(z,
         -0.1666666, 0.008333079, -0.00019810336, 2.607063e-06), r);
-    return flip_sign(__gen_sin_or(r, sine), parity << 31);
+    return flip_sign(sine, parity << 31);
+}
+
+// x less a whole number of turns, for a GPU's own sine.
+HELPER float within_a_turn(float x) {
+    float turns = mul_add(x, M_1_PI_F / 2, ROUNDER) - ROUNDER;
+    return mul_add(turns, (float)(2 * (M_PI_F - M_PI)), mul_add(turns, -2 * M_PI_F, x));
 }
 
 OVERLOAD float native_sin(float x) {
     float sum = mul_add(x, M_1_PI_F, ROUNDER);
-    return sine_near(x, sum - ROUNDER, to_bits(sum));
+    return __gen_sin_or(within_a_turn(x), sine_near(x, sum - ROUNDER, to_bits(sum)));
 }
 
 OVERLOAD float native_cos(float x) {
     float sum = mul_add(x, M_1_PI_F, 0.5f) + ROUNDER;
-    return sine_near(x, sum - ROUNDER - 0.5f, to_bits(sum));
+    return __gen_sin_or(M_PI_2_F - ABS(within_a_turn(x)), sine_near(x, sum - ROUNDER - 0.5f, to_bits(sum)));
 }
 
 OVERLOAD float native_tan(float x) { return native_sin(x) / native_cos(x); }
@@ -61,7 +67,12 @@ OVERLOAD float half_powr(float x, float y) { return exp2(y * log2(x)); }
 
 OVERLOAD float __relaxed_sin(float x) { return native_sin(x); }
 OVERLOAD float __relaxed_cos(float x) { return native_cos(x); }
-OVERLOAD float __relaxed_powr(float x, float y) { return half_powr(x, y); }
+OVERLOAD float __relaxed_sqrt(float x) { return native_sqrt(x); }
+OVERLOAD float __relaxed_exp2(float x) { return __gen_exp2_or(x, exp2(x)); }
+OVERLOAD float __relaxed_exp(float x) { return __gen_exp2_or(x * M_LOG2E_F, exp(x)); }
+OVERLOAD float __relaxed_log2(float x) { return native_log2(x); }
+OVERLOAD float __relaxed_log(float x) { return __gen_estimate_or(__gen_log2_or(x, 0) * M_LN2_F, log(x)); }
+OVERLOAD float __relaxed_powr(float x, float y) { return __gen_exp2_or(y * __gen_log2_or(x, 0), half_powr(x, y)); }
 
 OVERLOAD float __relaxed_sincos(float x, float *cosine) {
     *cosine = native_cos(x);
@@ -71,6 +82,6 @@ OVERLOAD float __relaxed_sincos(float x, float *cosine) {
 OVERLOAD float __relaxed_pow(float x, float y) {
     if (y == 2) return x * x;
     // The result for 0^0 is free, but programs count on 1.
-    float magnitude = half_powr(y == 0 ? 1 : ABS(x), y);
+    float magnitude = __relaxed_powr(y == 0 ? 1 : ABS(x), y);
     return TRUNC(y / 2) == y / 2 ? magnitude : COPYSIGN(magnitude, x);
 }

@@ -1,6 +1,8 @@
 //! Host memory for buffers, images, SVM and scratch space.
 
+use std::ops::Range;
 use std::ptr::null_mut;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
@@ -12,6 +14,11 @@ use crate::plain::error::{Result, error};
 pub const ALIGNMENT: usize = 128;
 pub const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
+/// Memory that a GPU may copy has pages of its own past this size, so that they can be pinned.
+const UNPINNED_BYTES: usize = 64 << 10;
+
+/// Holds something of a device's until it is dropped.
+pub type Keeper = Box<dyn Send + Sync>;
 
 pub struct HostMemory {
     address: usize,
@@ -45,30 +52,58 @@ impl Drop for Claim {
 enum Owner {
     Application,
     Heap { base: usize },
-    Mapping { base: usize, length: usize },
+    Mapping(Arc<Pages>),
+    Device { _keeper: Keeper },
+}
+
+/// An anonymous mapping. A GPU that has pinned it keeps it until the pin is gone.
+pub struct Pages(Range<usize>);
+
+impl Pages {
+    pub fn range(&self) -> Range<usize> {
+        self.0.clone()
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: the range came from `mmap`, and this is its only owner.
+        unsafe { libc::munmap(self.0.start as *mut _, self.0.len()) };
+    }
 }
 
 impl HostMemory {
     /// Zeroed memory. Large blocks take no room until they are touched.
     pub fn new(size: usize, alignment: usize) -> Result<Self> {
-        Self::claiming(Claim::new(size)?, size, alignment)
+        Self::claiming(Claim::new(size)?, size, alignment, size >= HUGE_PAGE)
     }
 
-    /// The host copy of an object that lives on a GPU. Only maps touch it, so it does not count against the memory
-    /// limit.
-    pub fn spare(size: usize) -> Result<Self> {
-        Self::claiming(Claim(0), size, ALIGNMENT)
+    /// The host copy of an object that a GPU may use. Only maps touch one that `is_spare`, so it does not count against
+    /// the memory limit.
+    pub fn for_gpu(size: usize, is_spare: bool) -> Result<Self> {
+        Self::claiming(Claim::new(if is_spare { 0 } else { size })?, size, ALIGNMENT, size > UNPINNED_BYTES)
     }
 
-    fn claiming(claim: Claim, size: usize, alignment: usize) -> Result<Self> {
+    /// SVM in a context with a GPU. `allocate` takes a length, and gives an address.
+    pub fn shared(
+        size: usize,
+        alignment: usize,
+        allocate: impl FnOnce(usize) -> Result<(usize, Keeper)>,
+    ) -> Result<Self> {
+        let (_claim, alignment) = (Claim::new(size)?, alignment.max(ALIGNMENT));
+        let (base, _keeper) = allocate(size + alignment + ALIGNMENT)?;
+        Ok(Self { address: base.next_multiple_of(alignment), size, owner: Owner::Device { _keeper }, _claim })
+    }
+
+    fn claiming(claim: Claim, size: usize, alignment: usize, own_pages: bool) -> Result<Self> {
         let alignment = alignment.max(ALIGNMENT);
         let skew = skew(size).next_multiple_of(alignment);
         let boundary = if size >= HUGE_PAGE { alignment.max(HUGE_PAGE) } else { alignment };
         // The padding at the end protects the heap when a kernel's last vector access runs a little past the buffer.
         let length = size.checked_add(boundary + skew + ALIGNMENT);
-        let owner = length.and_then(|length| if size >= HUGE_PAGE { Owner::map(length) } else { Owner::heap(length) });
+        let owner = length.and_then(|length| if own_pages { Owner::map(length) } else { Owner::heap(length) });
         match owner {
-            Some(owner @ (Owner::Heap { base } | Owner::Mapping { base, .. })) => {
+            Some((base, owner)) => {
                 let start = base.next_multiple_of(boundary);
                 if size >= HUGE_PAGE {
                     // SAFETY: the range lies in the mapping, and the advice does not change its contents.
@@ -76,7 +111,7 @@ impl HostMemory {
                 }
                 Ok(Self { address: start + skew, size, owner, _claim: claim })
             }
-            _ => Err(error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the system refused {size} bytes of memory")),
+            None => Err(error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the system refused {size} bytes of memory")),
         }
     }
 
@@ -92,6 +127,11 @@ impl HostMemory {
 
     pub fn size(&self) -> usize {
         self.size
+    }
+
+    /// `None` if it shares its pages, or they are not the runtime's.
+    pub fn pages(&self) -> Option<&Arc<Pages>> {
+        if let Owner::Mapping(pages) = &self.owner { Some(pages) } else { None }
     }
 
     pub fn holds(&self, address: usize, size: usize) -> bool {
@@ -110,31 +150,28 @@ fn skew(size: usize) -> usize {
     turn * 10 * ALIGNMENT % PAGE + if size >= HUGE_PAGE { turn * PAGE } else { 0 }
 }
 
+/// Each gives the first address too.
 impl Owner {
-    fn heap(length: usize) -> Option<Self> {
+    fn heap(length: usize) -> Option<(usize, Self)> {
         // SAFETY: `calloc` has no precondition.
         let base = unsafe { libc::calloc(1, length) };
-        (!base.is_null()).then_some(Self::Heap { base: base as usize })
+        (!base.is_null()).then_some((base as usize, Self::Heap { base: base as usize }))
     }
 
-    fn map(length: usize) -> Option<Self> {
+    fn map(length: usize) -> Option<(usize, Self)> {
         let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
         // SAFETY: a new anonymous mapping touches nothing that exists.
         let base = unsafe { libc::mmap(null_mut(), length, access, flags, -1, 0) };
-        (base != libc::MAP_FAILED).then_some(Self::Mapping { base: base as usize, length })
+        let base = (base != libc::MAP_FAILED).then_some(base as usize)?;
+        Some((base, Self::Mapping(Arc::new(Pages(base..base + length.next_multiple_of(PAGE))))))
     }
 }
 
 impl Drop for HostMemory {
     fn drop(&mut self) {
-        match self.owner {
-            Owner::Application => {}
+        if let Owner::Heap { base } = self.owner {
             // SAFETY: the block came from `calloc`, and this is its only owner.
-            Owner::Heap { base } => unsafe { libc::free(base as *mut _) },
-            // SAFETY: the same, from `mmap`.
-            Owner::Mapping { base, length } => unsafe {
-                libc::munmap(base as *mut _, length);
-            },
+            unsafe { libc::free(base as *mut _) };
         }
     }
 }

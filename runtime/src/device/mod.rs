@@ -1,5 +1,6 @@
 //! Devices. All that differs between them sits behind `Driver`; queues, events and validation know nothing else.
 
+pub mod channel;
 pub mod cpu;
 pub mod features;
 pub mod gpu;
@@ -13,9 +14,10 @@ use std::sync::Arc;
 use cruller_backend::{Environment, Launch, Program};
 use opencl_sys::*;
 
+use self::channel::{Channel, Pipeline};
+use self::host_memory::{Keeper, Pages};
 use crate::plain::error::Result;
 use crate::plain::range::NdRange;
-use crate::plain::region::{Extent, Window};
 use crate::printf::Callback;
 use crate::workers::pool::Urgency;
 
@@ -40,22 +42,25 @@ pub trait Driver: Send + Sync {
 
     /// Makes an executable ready to run, with program-scope variables of its own.
     fn load(&self, program: &Program, environment: &Environment) -> Result<Arc<dyn Module>>;
-
-    /// # Safety
-    /// Each window must hold `extent`, in host memory or in this device's. They must be the same or not overlap.
-    unsafe fn copy(&self, from: Window, to: Window, extent: Extent) -> Result;
-
-    /// # Safety
-    /// As for `copy`. The pattern's size must be a power of two, at most 128, that divides the extent's width.
-    unsafe fn fill(&self, to: Window, extent: Extent, pattern: &[u8]) -> Result;
 }
 
 /// Memory that the host cannot address.
 pub trait DeviceMemory {
     fn allocate(&self, size: usize) -> Result<Box<dyn Allocation>>;
+
+    /// Makes transfers to and from these pages quicker while the result lives. `None` if that cannot be done.
+    fn pin(&self, pages: &Arc<Pages>) -> Option<Keeper>;
+
+    /// Memory for SVM, which the host and every device reach at the address that this gives.
+    fn allocate_shared(&self, size: usize) -> Result<(usize, Keeper)>;
+
+    /// Brings SVM to this device or to the host ahead of its use. It ignores other memory.
+    fn move_shared(&self, range: Range<usize>, to_host: bool) -> Result;
 }
 
 /// A device's copy of a memory object. Dropping it frees it.
+///
+/// Its transfers have ended when they return, and do not wait for any queue's work.
 pub trait Allocation: Send {
     fn address(&self) -> usize;
 
@@ -66,25 +71,6 @@ pub trait Allocation: Send {
     /// # Safety
     /// As for `upload`.
     unsafe fn download(&self, offset: usize, to: usize, size: usize) -> Result;
-}
-
-/// A device that takes work in, and does it later in that order. The work's memory must stay alive until then.
-pub trait Pipeline {
-    /// A fence for the work that is given from now until the fence is closed.
-    fn open_fence(&self, timed: bool) -> Result<Box<dyn Fence>>;
-
-    /// Waits for all work behind closed fences.
-    fn settle(&self) -> Result;
-}
-
-pub trait Fence: Send + Sync {
-    fn close(&mut self) -> Result;
-
-    /// `None` until the work has ended.
-    fn poll(&self) -> Option<Result>;
-
-    /// How long the work took, if it was timed and has ended.
-    fn nanoseconds(&self) -> Option<u64>;
 }
 
 /// An executable on one device. A kernel is its index in the Unit.
@@ -101,7 +87,7 @@ pub trait Module: Send + Sync {
     /// For an invocation that has been prepared.
     fn urgency(&self, invocation: &Invocation) -> Urgency;
 
-    /// Whether `run` only puts the kernel into the device's pipeline.
+    /// Whether `run` only puts the kernel into the invocation's channel.
     fn only_starts(&self, _kernel: usize) -> bool {
         false
     }
@@ -129,6 +115,8 @@ pub struct Invocation<'a> {
     /// The size of the largest of those, or of an SVM allocation that a stored pointer may reach.
     pub largest_buffer: u64,
     pub prepared: &'a Prepared,
+    /// Where the launch goes, on a device with a pipeline. There is none yet at the enqueue.
+    pub channel: Option<&'a dyn Channel>,
 }
 
 impl Invocation<'_> {

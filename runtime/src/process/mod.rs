@@ -15,7 +15,10 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 use std::thread;
 
+use opencl_sys::CL_OUT_OF_RESOURCES;
+
 pub use self::cpus::Cpus;
+use crate::plain::error::{Result, error};
 
 static GENERATION: AtomicU32 = AtomicU32::new(0);
 
@@ -70,6 +73,20 @@ pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()>
         without_signals(|| thread::Builder::new().name(name.into()).stack_size(USUAL_STACK_BYTES).spawn(body))?;
     Cpus::of_process().allow(&thread);
     Ok(())
+}
+
+/// Runs `work` on a thread of its own with the usual stack, and `meanwhile` on this one, which can ask whether the
+/// other has ended. Returns when both have.
+pub fn beside<T: Send>(
+    work: impl FnOnce() -> Result<T> + Send,
+    meanwhile: impl FnOnce(&dyn Fn() -> bool),
+) -> Result<T> {
+    thread::scope(|scope| {
+        let thread = without_signals(|| thread::Builder::new().stack_size(USUAL_STACK_BYTES).spawn_scoped(scope, work));
+        let thread = thread.map_err(|cause| error!(CL_OUT_OF_RESOURCES, "no thread could start: {cause}"))?;
+        meanwhile(&|| thread.is_finished());
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 /// Runs `work` so that the threads which it starts take none of the application's signals.

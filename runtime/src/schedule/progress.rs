@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::device::Fence;
+use crate::device::channel::{Fence, Landing};
 use crate::plain::error::Result;
 
 pub enum Readiness<E> {
     Ready,
-    /// The stream will be woken when this event ends.
+    /// The stream will be woken when this event ends, or its command goes into a channel.
     Blocked(Arc<E>),
     /// An event in its wait list has failed, so it fails without running.
     Doomed,
@@ -17,11 +17,11 @@ pub enum Readiness<E> {
 pub enum Progress {
     Doomed,
     Ended(Result),
-    /// It was given to the device's pipeline, at this time if it is timed.
+    /// It was given to a channel, at this time if it is timed.
     OnDevice {
         fence: Arc<dyn Fence>,
         given: u64,
-        result: Result,
+        result: Result<Option<Landing>>,
     },
 }
 

@@ -5,8 +5,9 @@
 //! what it does not wait for. A command that is sure to be very short, and finds its stream idle, runs on the thread
 //! that enqueues it. Commands count from 1 in their stream; that number is a command's ticket.
 //!
-//! A command that only goes into a device's pipeline is started by the thread that enqueues it, and need not wait for
-//! those ahead of it there. It ends when some thread finds that its fence has passed. Any number may wait for that.
+//! A command that only goes into a device's channel is started by the thread that enqueues it, and need not wait for
+//! those ahead of it there, nor for events that the device can wait for. It ends after those events, when some thread
+//! finds that its fence has passed. Any number may wait for that.
 //!
 //! Invariant: a stream that holds commands is being driven, is submitted to the pool, is watched by a thread, or is
 //! registered with an unfinished event that will wake it.
@@ -28,7 +29,7 @@ use crate::workers::pool::{Source, Urgency, pool, spin_until};
 const HELP_DEPTH: u32 = 4;
 /// An empty stream keeps room for this many commands.
 const KEPT_CAPACITY: usize = 2048;
-/// The most commands in a device's pipeline. With many more, the CUDA driver would spin in the call that adds one.
+/// The most commands in a channel. With many more, the CUDA driver would spin in the call that adds one.
 const MOST_STARTED: usize = 256;
 /// An enqueuing thread stops feeding the pipeline at this many commands, which keep the device busy until a worker
 /// takes over.
@@ -47,13 +48,16 @@ pub trait Command: Send + Sized + 'static {
     /// If an event holds it up, that event will wake `stream` when it ends.
     fn readiness(&mut self, stream: &Arc<Stream<Self>>) -> Readiness<Self::Event>;
 
+    /// For a command that has started: an event that it must not end before, which will wake `stream`.
+    fn unended_prerequisite(&mut self, stream: &Arc<Stream<Self>>) -> Option<Arc<Self::Event>>;
+
     fn urgency(&self) -> Urgency;
 
-    /// Whether it only goes into a device's pipeline, and so may start before the commands ahead of it there have ended.
+    /// Whether it only goes into a device's channel, and so may start before the commands ahead of it there have ended.
     fn only_starts(&self) -> bool;
 
-    /// Does the work or gives it to the device, unless it is `doomed`.
-    fn start(&mut self, doomed: bool) -> Progress;
+    /// Does the work or gives it to the device, unless it is `doomed`. It `is_next` if all ahead of it have ended.
+    fn start(&mut self, doomed: bool, is_next: bool) -> Progress;
 
     /// Ends the event. The progress must have no fence left to pass. Only the command's own failure is an error.
     /// `device_time` is when the last timed work ahead of this one ended.
@@ -268,10 +272,11 @@ impl<C: Command> Stream<C> {
         while state.running.is_none() && self.ended.load(Ordering::Relaxed) < ticket {
             let wanted = (ticket - self.ended.load(Ordering::Relaxed)) as usize;
             let readiness = if wanted > state.started.len() { state.check_first(self) } else { None };
-            state = match readiness {
-                Some(Readiness::Blocked(event)) => return (state, Some(event)),
-                Some(Readiness::Doomed) => self.start_first(state, true),
-                Some(Readiness::Ready) => self.start_first(state, false),
+            let blocker;
+            (state, blocker) = match readiness {
+                Some(Readiness::Blocked(event)) => (state, Some(event)),
+                Some(Readiness::Doomed) => (self.start_first(state, true), None),
+                Some(Readiness::Ready) => (self.start_first(state, false), None),
                 None if state.started.is_empty() => break,
                 // Another thread is polling the fence already, and a second would only contend for the driver.
                 None if ticket == ALL_TICKETS && state.watchers > 0 => break,
@@ -279,6 +284,9 @@ impl<C: Command> Stream<C> {
                 // Wait for at most half of a full pipeline, so that it is refilled before the device goes idle.
                 None => self.await_started(state, wanted.min(MOST_STARTED / 2), Patience::Eager),
             };
+            if blocker.is_some() {
+                return (state, blocker);
+            }
         }
         if state.commands.is_empty() {
             state.commands.shrink_to(KEPT_CAPACITY);
@@ -295,7 +303,7 @@ impl<C: Command> Stream<C> {
         state.running = Some(command.event().map(Arc::downgrade).unwrap_or_default());
         let is_next_to_end = state.started.is_empty();
         drop(state);
-        let progress = command.start(doomed);
+        let progress = command.start(doomed, is_next_to_end);
         if is_next_to_end && progress.fence().is_none() {
             return self.end(command, progress, 0);
         }
@@ -305,8 +313,14 @@ impl<C: Command> Stream<C> {
         state
     }
 
-    /// Waits until up to `count` of the started commands are done, and ends all that are.
-    fn await_started<'a>(&'a self, mut state: Guard<'a, C>, count: usize, patience: Patience) -> Guard<'a, C> {
+    /// Waits until up to `count` of the started commands are done, and ends all that are. Gives the event that keeps
+    /// the next from ending, if any.
+    fn await_started<'a>(
+        self: &'a Arc<Self>,
+        mut state: Guard<'a, C>,
+        count: usize,
+        patience: Patience,
+    ) -> (Guard<'a, C>, Option<Arc<C::Event>>) {
         if let Some(fence) = state.started.iter().take(count).rev().find_map(|(_, progress)| progress.fence().cloned())
         {
             state.watchers += 1;
@@ -323,16 +337,21 @@ impl<C: Command> Stream<C> {
         if let Some(fence) = state.started.iter().nth_back(ENOUGH_STARTED).and_then(|(_, progress)| progress.fence()) {
             fence.poll();
         }
-        let is_done = |(_, progress): &mut (C, Progress)| progress.fence().is_none_or(|fence| fence.poll().is_some());
+        let mut blocker = None;
+        let mut is_done = |(command, progress): &mut (C, Progress)| {
+            let has_passed = progress.fence().is_none_or(|fence| fence.poll().is_some());
+            blocker = has_passed.then(|| command.unended_prerequisite(self)).flatten();
+            has_passed && blocker.is_none()
+        };
         while state.running.is_none()
-            && let Some((command, progress)) = state.started.pop_front_if(is_done)
+            && let Some((command, progress)) = state.started.pop_front_if(&mut is_done)
         {
             state.running = Some(command.event().map(Arc::downgrade).unwrap_or_default());
             let device_time = state.device_time;
             drop(state);
             state = self.end(command, progress, device_time);
         }
-        state
+        (state, blocker)
     }
 
     /// Ends the command that this thread is running.

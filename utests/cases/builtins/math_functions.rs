@@ -167,7 +167,7 @@ fn check(real: Real, options: &str, functions: &[Function], arguments: &[[f64; 3
 }
 
 fn accuracy(real: Real) {
-    check(real, "", &[BRANCHING, OTHERS].concat(), &arguments(real, 6000));
+    check(real, "-cl-fp32-correctly-rounded-divide-sqrt", &[BRANCHING, OTHERS].concat(), &arguments(real, 6000));
 }
 
 fn half_accuracy() {
@@ -176,6 +176,8 @@ fn half_accuracy() {
 
 fn float_accuracy() {
     accuracy(Real::FLOAT);
+    let by_default: &[Function] = &[("x / y", 2.5, |x, y, _| x / y), ("sqrt(x)", 3., |x, _, _| x.sqrt())];
+    check(Real::FLOAT, "", by_default, &arguments(Real::FLOAT, 6000));
 }
 
 fn double_accuracy() {
@@ -214,6 +216,9 @@ fn native_and_relaxed_accuracy() {
         ("sincos(x, &t), t + 3", 4., |x, _, _| x.cos() + 3.0),
         ("pow(y, n + 3.0f)", 32., |_, y, _| y.powi(3)),
         ("pow(y, (float)n)", 0., |_, _, _| 1.0),
+        ("exp(y)", 13., |_, y, _| y.exp()),
+        ("exp2(y)", 4., |_, y, _| y.exp2()),
+        ("log(fabs(x) + 2)", 3., |x, _, _| (x.abs() + 2.0).ln()),
         ("half_sin(x)", 4., |x, _, _| x.sin()),
         ("native_log(fabs(x) + 2)", 8., |x, _, _| (x.abs() + 2.0).ln()),
         ("native_log10(fabs(x) + 2)", 8., |x, _, _| (x.abs() + 2.0).log10()),

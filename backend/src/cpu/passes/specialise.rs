@@ -1,7 +1,8 @@
 //! Writes a variant's assumptions into a function.
 //!
 //! Known sizes become constants. Ids that the lane layout does not give directly are computed from those that it
-//! does. Each `Printf` gains a first operand: the item's linear local id.
+//! does. Each `Printf` gains a first operand: the item's linear local id. What was meant for a GPU's hardware
+//! becomes portable code.
 
 use smallvec::smallvec;
 
@@ -10,6 +11,7 @@ use crate::gen_ir::BinaryOp::*;
 use crate::gen_ir::{BinaryOp, Conversion, Cursor, Function, Op, Special, Type, Value};
 
 pub fn specialise(function: &mut Function, variant: &Variant, has_fma: bool) {
+    function.make_portable();
     function.rewrite(|cursor, inst| {
         let mut registers = Registers { cursor, variant, has_fma };
         match inst.op {

@@ -33,13 +33,15 @@ names! {
     UnaryOp {
         Abs "abs", Clz "clz", Ctz "ctz", Popcount "popcount", ByteSwap "bswap", BitReverse "bitreverse", FNeg "fneg",
         FAbs "fabs", Sqrt "sqrt", Floor "floor", Ceil "ceil", Trunc "ftrunc", Rint "rint", Rsqrt "rsqrt",
+        QuickSqrt "quick_sqrt",
     }
     BinaryOp {
         Add "add", Sub "sub", Mul "mul", SDiv "sdiv", UDiv "udiv", SRem "srem", URem "urem", SMulHi "smulhi",
         UMulHi "umulhi", And "and", Or "or", Xor "xor", Shl "shl", LShr "lshr", AShr "ashr", SMin "smin", SMax "smax",
         UMin "umin", UMax "umax", SAddSat "sadd_sat", UAddSat "uadd_sat", SSubSat "ssub_sat", USubSat "usub_sat",
         FAdd "fadd", FSub "fsub", FMul "fmul", FDiv "fdiv", FMin "fmin", FMax "fmax", CopySign "copysign",
-        Exp2Or "exp2_or", Log2Or "log2_or", SinOr "sin_or", SqrtOr "sqrt_or",
+        Exp2Or "exp2_or", Log2Or "log2_or", SinOr "sin_or", SqrtOr "sqrt_or", EstimateOr "estimate_or",
+        QuickDiv "quick_div",
     }
     TernaryOp {
         Fma "fma", Mad "mad", FunnelLeft "funnel_left", FunnelRight "funnel_right", DivideOr "divide_or",
@@ -173,6 +175,7 @@ pub(super) fn mnemonic(op: Op) -> String {
         Op::Load(flags) => ("load", volatile(flags)),
         Op::Store(flags) => ("store", volatile(flags)),
         Op::Atomic(op, ordering) => ("atomic", &[op.name(), ordering.name()]),
+        Op::FilterOr => ("filter_or", &[]),
         Op::Fence(scope) => ("fence", &[scope.name()]),
         Op::Barrier => ("barrier", &[]),
         Op::SubGroup(SubGroupOp::Shuffle) => ("shuffle", &[]),
@@ -189,7 +192,7 @@ pub(super) fn mnemonic(op: Op) -> String {
 /// One operation for each mnemonic, with an immediate of zero.
 pub(super) fn all_ops() -> Vec<Op> {
     let mut ops = vec![Op::Select, Op::Offset { scale: 0 }, Op::Arg { offset: 0 }, Op::Slot(SlotId(0)), Op::Barrier];
-    ops.extend([Op::Printf { format: 0 }, Op::Call(FuncId(0))]);
+    ops.extend([Op::FilterOr, Op::Printf { format: 0 }, Op::Call(FuncId(0))]);
     ops.extend(UnaryOp::all().map(Op::Unary));
     ops.extend(BinaryOp::all().map(Op::Binary));
     ops.extend(TernaryOp::all().map(Op::Ternary));

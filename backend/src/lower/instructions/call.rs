@@ -23,6 +23,9 @@ impl<'m> Body<'_, 'm, '_> {
             return self.apply(inst, Op::Call(id));
         }
         let symbol = callee.name();
+        if symbol.starts_with("llvm.sqrt.") && super::quick::may_be_quick(inst) {
+            return self.quick_root(inst);
+        }
         if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
             return self.intrinsic(inst, intrinsic);
         }
@@ -97,6 +100,8 @@ fn operation(name: &str, is_float: bool) -> Option<Op> {
         "log2_or" => Op::Binary(BinaryOp::Log2Or),
         "sin_or" => Op::Binary(BinaryOp::SinOr),
         "sqrt_or" => Op::Binary(BinaryOp::SqrtOr),
+        "estimate_or" => Op::Binary(BinaryOp::EstimateOr),
+        "filter_or" => Op::FilterOr,
         "divide_or" => Op::Ternary(TernaryOp::DivideOr),
         "smul_hi" => Op::Binary(BinaryOp::SMulHi),
         "umul_hi" => Op::Binary(BinaryOp::UMulHi),

@@ -10,4 +10,5 @@ pub mod convert;
 mod intrinsic;
 mod memory;
 pub mod printf;
+pub mod quick;
 mod vector;

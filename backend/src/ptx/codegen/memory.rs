@@ -4,8 +4,10 @@ use std::mem::offset_of;
 
 use super::Writer;
 use crate::emit::{Ty, V};
-use crate::gen_ir::{AtomicOp, Inst, MemoryFlags, Ordering, Region, Scope, Space, Type, Value};
-use crate::ptx::Dispatch;
+use crate::gen_ir::{AtomicOp, Definitions, Inst, MemoryFlags, Ordering, Region, Scope, Space, Type, Value};
+use crate::ptx::variant::BUFFER_ALIGN;
+use crate::ptx::{Dispatch, Texture};
+use crate::unit::{Arg, ArgKind};
 
 /// NVPTX's address spaces.
 pub const GLOBAL: u32 = 1;
@@ -47,11 +49,23 @@ impl Writer<'_> {
 
     pub(super) fn pushed_constant(&self, offset: u32, ty: Type) -> V {
         let b = self.b;
-        let block =
-            if self.whole.args_in_memory { self.base(Region::Args) } else { self.function.param(Dispatch::WORDS) };
+        let block = if self.whole.args_in_memory {
+            self.base(Region::Args)
+        } else {
+            self.function.param(self.whole.args_param())
+        };
         let read = |ty| b.load(ty, b.offset_by(block, offset.into())).aligned(1 << (offset | 8).trailing_zeros());
         match ty.space() {
-            Some(Space::Global | Space::Constant) => b.pointer_cast(read(b.pointer_type(GLOBAL)), b.pointer_type(0)),
+            Some(Space::Global | Space::Constant) => {
+                let pointer = read(b.pointer_type(GLOBAL));
+                let is_buffer = |arg: &Arg| arg.offset == offset && matches!(arg.kind, ArgKind::Buffer(_));
+                if self.whole.variant.aligned && self.whole.kernel.args.iter().any(is_buffer) {
+                    // Neighbouring accesses can then become one wide one.
+                    b.annotate(pointer, "align", b.metadata(&[b.i64(BUFFER_ALIGN.into())]));
+                    b.annotate(pointer, "noundef", b.metadata(&[]));
+                }
+                b.pointer_cast(pointer, b.pointer_type(0))
+            }
             _ => read(b.ty(ty)),
         }
     }
@@ -90,6 +104,16 @@ impl Writer<'_> {
         pieces(count, element, flags.align).flat_map(read).collect()
     }
 
+    pub(super) fn filter(&self, read: &Inst) -> Vec<V> {
+        let function = &self.part.function;
+        let texture = Texture::of(function, self.definitions.get_or_init(|| Definitions::new(function)), read);
+        let index =
+            self.whole.textures.iter().position(|&own| Some(own) == texture).expect("the read was given a texture");
+        let args = [self.function.param(Dispatch::WORDS + index), self.value(read.args[2]), self.value(read.args[3])];
+        let colour = self.nvvm("tex.unified.2d.v4f32.f32", &args);
+        (0..4).map(|channel| self.b.field(colour, channel)).collect()
+    }
+
     pub(super) fn store(&self, pointer: Value, values: &[V], flags: MemoryFlags) {
         let (b, element) = (self.b, values[0].ty());
         for Piece { first, lanes, offset, align } in pieces(values.len(), element, flags.align) {
@@ -113,7 +137,7 @@ impl Writer<'_> {
         old.map(|old| b.reinterpret(old, b.ty(ty)))
     }
 
-    /// No buffer is shared with the host or another device while a kernel runs, so this device is the whole system.
+    /// The device has no SVM atomics, so it is the whole system.
     pub(super) fn fence(&self, scope: Scope) {
         self.nvvm(if scope == Scope::WorkGroup { "membar.cta" } else { "membar.gl" }, &[]);
     }

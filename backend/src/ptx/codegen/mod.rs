@@ -8,6 +8,7 @@ mod printf;
 mod registers;
 mod sub_group;
 
+use std::cell::OnceCell;
 use std::ffi::CString;
 
 use inkwell::module::Module;
@@ -16,10 +17,12 @@ use rustc_hash::FxHashMap;
 use self::memory::{GLOBAL, SHARED};
 use crate::emit::{Builder, Label, Ty, V};
 use crate::gen_ir::analysis::cfg::Cfg;
-use crate::gen_ir::{BinaryOp, BlockId, Edge, FuncId, Function, Inst, Op, Terminator, TernaryOp, Type, UnaryOp, Value};
+use crate::gen_ir::{
+    BinaryOp, BlockId, Definitions, Edge, FuncId, Function, Inst, Op, Terminator, TernaryOp, Type, UnaryOp, Value,
+};
 use crate::ptx::meetings::{Meetings, Team};
 use crate::ptx::variant::UNLIMITED_THREADS;
-use crate::ptx::{Dispatch, ENTRY, Variant};
+use crate::ptx::{ARGS_ALIGN, Dispatch, ENTRY, Texture, Variant};
 use crate::records::printf::Format;
 use crate::unit::Kernel;
 
@@ -27,10 +30,18 @@ use crate::unit::Kernel;
 pub struct Whole<'a> {
     pub kernel: &'a Kernel,
     pub variant: &'a Variant,
+    pub textures: &'a [Texture],
     pub formats: &'a [Format],
     /// The sub-group size.
     pub width: u32,
     pub args_in_memory: bool,
+}
+
+impl Whole<'_> {
+    /// Which of the kernel's parameters holds the pushed constants.
+    fn args_param(&self) -> usize {
+        Dispatch::WORDS + self.textures.len()
+    }
 }
 
 /// A function in its last form as Gen IR.
@@ -40,6 +51,9 @@ pub struct Part {
     pub meetings: Option<Meetings>,
     /// By value, whether it points to memory that no thread changes. May be empty.
     pub read_only: Vec<bool>,
+    pub textures: Vec<Texture>,
+    /// The back edges of the loops to unroll.
+    pub unrolled: Vec<(BlockId, BlockId)>,
 }
 
 /// Each callee must come before its callers.
@@ -52,20 +66,21 @@ pub fn write_module(module: &Module, whole: &Whole, parts: &[Part]) {
         let function = if is_kernel { declare_kernel(&b, whole) } else { declare_callee(&b, part) };
         b.add_attribute(function, None, "convergent", 0);
         b.add_attribute(function, None, "nounwind", 0);
-        Writer::new(&b, whole, part, function, &functions, local_memory).write();
+        let mut writer = Writer::new(&b, whole, part, function, &functions, local_memory);
+        writer.write(if is_kernel { whole.variant.items_per_thread } else { 1 });
         functions.insert(part.id, function);
     }
 }
 
-/// Takes the dispatch's words, and then the pushed constants.
+/// Takes the dispatch's words, the textures' handles, and then the pushed constants.
 fn declare_kernel(b: &Builder, whole: &Whole) -> V {
     let has_args = !whole.args_in_memory && whole.kernel.args_size > 0;
-    let mut params = vec![b.int_type(64); Dispatch::WORDS];
+    let mut params = vec![b.int_type(64); whole.args_param()];
     params.extend(has_args.then(|| b.pointer_type(0)));
     let function = b.add_function(&ENTRY.to_string_lossy(), &params, b.void_type()).ptx_kernel();
     if has_args {
-        b.pass_by_value(function, Dispatch::WORDS as u32, b.int_type(8).array(whole.kernel.args_size.into()));
-        b.add_attribute(function, Some(Dispatch::WORDS as u32), "align", 16);
+        b.pass_by_value(function, whole.args_param() as u32, b.int_type(8).array(whole.kernel.args_size.into()));
+        b.add_attribute(function, Some(whole.args_param() as u32), "align", ARGS_ALIGN as u64);
     }
     // Either keeps the registers few enough for the block to fit.
     let (bound, size) = match whole.variant.block_size() {
@@ -100,6 +115,10 @@ struct Writer<'a> {
     local_memory: V,
     /// The block that makes the variables. It stays open until the end.
     prologue: Label,
+    /// Which of the thread's items is being written, and where the next one starts.
+    item: u32,
+    next_item: Option<Label>,
+    definitions: OnceCell<Definitions>,
     labels: Vec<Label>,
     values: Vec<Option<V>>,
     slots: Vec<V>,
@@ -124,7 +143,10 @@ impl<'a> Writer<'a> {
         b.move_to(prologue);
         let slot = |slot: &crate::gen_ir::Slot| b.alloca(b.ty(slot.element).array(slot.count)).aligned(slot.align);
         Writer {
-            labels: part.function.block_ids().map(|_| b.add_label(function)).collect(),
+            item: 0,
+            next_item: None,
+            definitions: OnceCell::new(),
+            labels: Vec::new(),
             values: vec![None; part.function.value_count()],
             slots: part.function.slots.iter().map(slot).collect(),
             phase: b.alloca(b.int_type(64)),
@@ -144,8 +166,19 @@ impl<'a> Writer<'a> {
         self.part.id == self.whole.kernel.function
     }
 
-    fn write(mut self) {
+    /// Writes the body once for each of the thread's items.
+    fn write(&mut self, items: u32) {
+        let starts = Vec::from_iter((0..items).map(|_| self.b.add_label(self.function)));
+        for (item, &start) in (0..).zip(&starts) {
+            (self.item, self.next_item) = (item, starts.get(item as usize + 1).copied());
+            self.write_body(start);
+        }
+        self.b.at(self.prologue, || self.b.jump(starts[0]));
+    }
+
+    fn write_body(&mut self, start: Label) {
         let (b, code) = (self.b, &self.part.function);
+        self.labels = [start].into_iter().chain(code.block_ids().skip(1).map(|_| b.add_label(self.function))).collect();
         for block in code.block_ids().skip(1) {
             b.move_to(self.labels[block.index()]);
             for &param in &code[block].params {
@@ -165,7 +198,6 @@ impl<'a> Writer<'a> {
             }
             self.terminate(block);
         }
-        b.at(self.prologue, || b.jump(self.labels[0]));
     }
 
     fn enter(&mut self) {
@@ -205,6 +237,11 @@ impl<'a> Writer<'a> {
         self.b.intrinsic(&format!("llvm.nvvm.{name}"), &[], args)
     }
 
+    /// The suffix of an instruction that may take denormals as zero, which saves scaling them.
+    fn flushing(&self) -> &'static str {
+        if self.whole.kernel.flushes_denormals { ".ftz" } else { "" }
+    }
+
     /// Writes a loop that runs `body` at least once, and again while it gives true.
     fn repeat(&self, body: impl FnOnce() -> V) {
         let (start, done) = (self.b.new_label(), self.b.new_label());
@@ -227,7 +264,11 @@ impl<'a> Writer<'a> {
             Op::Atomic(op, ordering) => Vec::from_iter(self.atomic(inst, op, ordering)),
             Op::SubGroup(op) => Vec::from_iter(self.sub_group(op, &args)),
             Op::Call(callee) => self.call(callee, &args, inst.results.len()),
-            Op::Unary(UnaryOp::Rsqrt) => vec![self.nvvm("rsqrt.approx.f", &args)],
+            Op::FilterOr => self.filter(inst),
+            Op::Unary(UnaryOp::Rsqrt) => vec![self.nvvm(&format!("rsqrt.approx{}.f", self.flushing()), &args)],
+            Op::Unary(UnaryOp::QuickSqrt) => vec![self.nvvm(&format!("sqrt.approx{}.f", self.flushing()), &args)],
+            Op::Binary(BinaryOp::QuickDiv) => vec![self.nvvm(&format!("div.full{}", self.flushing()), &args)],
+            Op::Binary(BinaryOp::EstimateOr) => vec![args[0]],
             Op::Binary(BinaryOp::Exp2Or) => vec![b.apply("llvm.nvvm.ex2.approx.ftz", &args[..1])],
             Op::Binary(BinaryOp::Log2Or) => vec![self.nvvm("lg2.approx.ftz.f", &args[..1])],
             Op::Binary(BinaryOp::SinOr) => vec![self.nvvm("sin.approx.ftz.f", &args[..1])],
@@ -268,6 +309,7 @@ impl<'a> Writer<'a> {
     fn terminate(&mut self, block: BlockId) {
         let b = self.b;
         match &self.part.function[block].terminator {
+            Terminator::Return(_) if let Some(next) = self.next_item => b.jump(next),
             Terminator::Return(values) => b.ret((!values.is_empty()).then(|| b.aggregate(&self.values(values)))),
             Terminator::Jump(edge) => self.take_edge(block, edge),
             Terminator::Branch(condition, edges) => {
@@ -288,6 +330,9 @@ impl<'a> Writer<'a> {
             self.b.add_incoming(self.value(param), self.value(arg), self.b.here());
         }
         self.b.jump(self.labels[edge.to.index()]);
+        if self.part.unrolled.contains(&(from, edge.to)) {
+            self.b.mark_loop("llvm.loop.unroll.full");
+        }
     }
 
     /// A device address as a generic pointer that is known to be to global memory.

@@ -92,10 +92,14 @@ impl Writer<'_> {
         }
     }
 
-    /// How far the thread is from the start of the range.
+    /// How far the item is from the start of the range.
     fn position(&self, axis: u8) -> V {
         let b = self.b;
-        let in_grid = b.add(b.mul(self.hardware("ctaid", axis), self.block_size(axis)), self.hardware("tid", axis));
+        let (ty, mut block) = (self.index_type(), self.hardware("ctaid", axis));
+        if axis == 0 && self.whole.variant.items_per_thread > 1 {
+            block = b.add(b.mul(block, ty.int(self.whole.variant.items_per_thread.into())), ty.int(self.item.into()));
+        }
+        let in_grid = b.add(b.mul(block, self.block_size(axis)), self.hardware("tid", axis));
         b.add(in_grid, self.displacement(offset_of!(Dispatch, start), axis))
     }
 

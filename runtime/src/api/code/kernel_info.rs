@@ -109,7 +109,7 @@ fn query_groups(kernel: &Kernel, device: Handle<Device>, name: cl_kernel_work_gr
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
             Info::list(&signature.required_group_size.unwrap_or_default().map(u64::from))
         }
-        CL_KERNEL_LOCAL_MEM_SIZE => Info::of(signature.local_size.saturating_add(kernel.arguments().local_bytes())),
+        CL_KERNEL_LOCAL_MEM_SIZE => Info::of(entry.local_bytes(&kernel.arguments())),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::of(entry.limits.sub_group_size),
         CL_KERNEL_PRIVATE_MEM_SIZE => Info::of(entry.limits.private_bytes),
         // The code generator does not say what it spills.

@@ -6,8 +6,8 @@ use opencl_sys::*;
 
 use crate::api::frame::call::{Call, member, status};
 use crate::api::frame::pointers::{List, Out};
-use crate::core::commands::command::Events;
 use crate::core::commands::event::Event;
+use crate::core::commands::prerequisites::Events;
 use crate::core::commands::queue::{Queue, Request};
 use crate::core::commands::work::Work;
 use crate::core::data::memory::Memory;

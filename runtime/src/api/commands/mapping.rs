@@ -54,7 +54,12 @@ fn map(
         _ => Intent::Write,
     };
     let (mapped, part) = (Arc::clone(&memory), bytes.clone());
-    order.submit_host(command_type, blocking, move || mapped.move_part_to_host(part, intent))?;
+    order.submit_host(command_type, blocking, move || {
+        if mapped.has(CL_MEM_ALLOC_HOST_PTR) {
+            mapped.storage.pin();
+        }
+        mapped.move_part_to_host(part, intent)
+    })?;
     Ok(memory.add_mapping(Mapping { bytes, intent }))
 }
 

@@ -1,6 +1,8 @@
-//! Shared virtual memory. It is host memory, so maps and migrations only order.
+//! Shared virtual memory. The host and every device can always reach it, so maps and migrations only order, and on a GPU
+//! move its pages ahead of their use.
 
 use std::ffi::c_void;
+use std::ops::Range;
 use std::sync::Arc;
 
 use opencl_sys::*;
@@ -42,6 +44,31 @@ unsafe fn side(order: &Order, pointer: *const c_void, size: usize) -> Result<Sid
     unsafe { host_line(pointer, Extent::line(size)) }
 }
 
+/// `size` bytes from `pointer`, or for a size of 0 its whole allocation.
+fn range_from(order: &Order, pointer: *const c_void, size: usize) -> Range<usize> {
+    let whole = || order.queue.context.svm.range_of(pointer as usize).unwrap_or_default();
+    if size == 0 {
+        whole().start as usize..whole().end as usize
+    } else {
+        pointer as usize..(pointer as usize).saturating_add(size)
+    }
+}
+
+/// Submits a command that brings `ranges` to the queue's device, or to the host.
+fn submit_move(
+    order: Order,
+    command_type: cl_command_type,
+    blocking: cl_bool,
+    ranges: Vec<Range<usize>>,
+    to_host: bool,
+) -> Result {
+    let device = Arc::clone(&order.queue.device);
+    order.submit_host(command_type, blocking, move || {
+        let Some(memory) = device.driver.own_memory() else { return Ok(()) };
+        ranges.into_iter().try_for_each(|range| memory.move_shared(range, to_host))
+    })
+}
+
 pub extern "C" fn clSVMAlloc(
     context: Handle<Context>,
     flags: cl_svm_mem_flags,
@@ -61,7 +88,7 @@ fn allocate(context: &Context, flags: cl_svm_mem_flags, size: usize, alignment: 
     ensure!(is_valid, CL_INVALID_VALUE, "{flags:#x} is no set of SVM flags that the context supports");
     check_size(context, size)?;
     ensure!(alignment.count_ones() <= 1, CL_INVALID_VALUE, "alignment {alignment} is no power of two");
-    context.svm.allocate(size, alignment as usize)
+    context.svm.allocate(size, alignment as usize, context.devices.iter().find_map(|device| device.driver.own_memory()))
 }
 
 pub extern "C" fn clSVMFree(context: Handle<Context>, address: usize) {
@@ -155,7 +182,8 @@ pub unsafe extern "C" fn clEnqueueSVMMap(
         check_bytes(&order, pointer, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
         check_map_flags(flags)?;
-        order.submit_empty(CL_COMMAND_SVM_MAP, blocking)
+        let range = range_from(&order, pointer, size);
+        submit_move(order, CL_COMMAND_SVM_MAP, blocking, vec![range], true)
     })
 }
 
@@ -170,7 +198,8 @@ pub unsafe extern "C" fn clEnqueueSVMUnmap(
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueSVMUnmap", |order| {
         check_bytes(&order, pointer, 0)?;
-        order.submit_empty(CL_COMMAND_SVM_UNMAP, CL_FALSE)
+        let range = range_from(&order, pointer, 0);
+        submit_move(order, CL_COMMAND_SVM_UNMAP, CL_FALSE, vec![range], false)
     })
 }
 
@@ -189,10 +218,13 @@ pub unsafe extern "C" fn clEnqueueSVMMigrateMem(
     enqueue.run("clEnqueueSVMMigrateMem", |order| {
         // SAFETY: the API's contract.
         let (pointers, sizes) = unsafe { (List::new(count, pointers), array(sizes, count as usize)) };
+        let mut ranges = Vec::new();
         for (index, &pointer) in pointers.required("svm_pointers")?.iter().enumerate() {
-            check_bytes(&order, pointer, sizes.map_or(0, |sizes| sizes[index]))?;
+            let size = sizes.map_or(0, |sizes| sizes[index]);
+            check_bytes(&order, pointer, size)?;
+            ranges.push(range_from(&order, pointer, size));
         }
         check_migration_flags(flags)?;
-        order.submit_empty(CL_COMMAND_SVM_MIGRATE_MEM, CL_FALSE)
+        submit_move(order, CL_COMMAND_SVM_MIGRATE_MEM, CL_FALSE, ranges, flags & CL_MIGRATE_MEM_OBJECT_HOST != 0)
     })
 }

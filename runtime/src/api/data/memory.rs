@@ -88,17 +88,19 @@ pub unsafe fn allocate(context: Arc<Context>, flags: cl_mem_flags, size: usize, 
     let memory = if uses_host {
         // SAFETY: the caller's promise.
         unsafe { HostMemory::borrowed(address, size) }
-    } else if flags & PLACEMENT == 0 && context.devices.iter().all(|device| device.driver.own_memory().is_some()) {
-        HostMemory::spare(size)?
-    } else {
+    } else if context.is_in_host_memory {
         HostMemory::new(size, ALIGNMENT)?
+    } else {
+        let only_gpus = context.devices.iter().all(|device| device.driver.own_memory().is_some());
+        HostMemory::for_gpu(size, only_gpus && flags & PLACEMENT == 0)?
     };
     if flags & CL_MEM_COPY_HOST_PTR != 0 {
         let extent = Extent::line(size);
         // SAFETY: both hold `size` bytes, and the target is new.
         unsafe { cpu::copy(Window::packed(address, extent), Window::packed(memory.address(), extent), extent)? };
     }
-    let storage = Storage::new(memory, !host.is_null(), &context.devices);
+    // Every device works on SVM in place.
+    let storage = Storage::new(memory, !host.is_null(), if svm.is_some() { &[] } else { &context.devices });
     Ok(Memory::new(context, flags, storage))
 }
 

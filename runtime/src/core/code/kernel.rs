@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-use cruller_backend::unit::{self, Arg, Unit};
+use cruller_backend::unit::{self, Arg, ArgKind, MEMORY_ALIGN, Unit};
 use cruller_sync::{Mutex, MutexGuard};
 use opencl_sys::*;
 
@@ -82,6 +82,18 @@ impl Entry {
     pub fn signature(&self) -> &unit::Kernel {
         &self.executable.unit.kernels[self.index]
     }
+
+    /// The bytes of the kernel's `local` variables and of the `local` arguments that are set. Where local memory is the
+    /// hardware's, the padding before each argument takes from it too.
+    pub fn local_bytes(&self, arguments: &Arguments) -> u64 {
+        let alignment = if self.executable.device.driver.own_memory().is_some() { MEMORY_ALIGN.into() } else { 1 };
+        let locals =
+            self.signature().args.iter().zip(&arguments.bindings).filter(|(arg, _)| arg.kind == ArgKind::Local);
+        locals.fold(self.signature().local_size, |end, (_, binding)| {
+            let size = if let Binding::Local(size) = binding { *size } else { 0 };
+            end.checked_next_multiple_of(alignment).unwrap_or(end).saturating_add(size)
+        })
+    }
 }
 
 impl Kernel {
@@ -147,13 +159,5 @@ impl Kernel {
         let is_new_value = arguments.constants.write(self.signature().args[index as usize].offset, value);
         arguments.version += u64::from(is_new_value || arguments.bindings[index as usize] != binding);
         arguments.bindings[index as usize] = binding;
-    }
-}
-
-impl Arguments {
-    /// The bytes of all `local` arguments that are set.
-    pub fn local_bytes(&self) -> u64 {
-        let size = |binding: &Binding| if let Binding::Local(size) = binding { *size } else { 0 };
-        self.bindings.iter().map(size).fold(0, u64::saturating_add)
     }
 }

@@ -15,6 +15,8 @@ use crate::core::data::memory::Memory;
 use crate::core::data::storage::Intent;
 use crate::core::setup::context::Context;
 use crate::core::setup::device::Device;
+use crate::device::Invocation;
+use crate::device::channel::Channel;
 use crate::device::host_memory::ALIGNMENT;
 use crate::plain::error::{Result, bail, ensure};
 use crate::plain::range::NdRange;
@@ -73,7 +75,7 @@ impl Launch {
         recipe.module.urgency(&recipe.invocation(&recipe.constants, &recipe.buffers))
     }
 
-    /// Whether it only goes into the device's pipeline.
+    /// Whether it only goes into a channel.
     pub fn only_starts(&self) -> bool {
         self.recipe.module.only_starts(self.recipe.kernel)
     }
@@ -82,12 +84,19 @@ impl Launch {
     ///
     /// # Safety
     /// SVM that the arguments name must be alive, and the kernel must stay within its memory.
-    pub unsafe fn run(&self, context: &Context, device: &Device, before: impl FnOnce() -> Result) -> Result {
+    pub unsafe fn run(
+        &self,
+        context: &Context,
+        device: &Device,
+        channel: Option<&dyn Channel>,
+        before: impl FnOnce() -> Result,
+    ) -> Result {
         let Self { recipe, memories } = self;
         let run = |constants: &Constants, buffers: &Ranges| {
             before()?;
+            let invocation = Invocation { channel, ..recipe.invocation(constants, buffers) };
             // SAFETY: the caller's promise. The constants are aligned, and `memories` keeps their objects alive.
-            unsafe { recipe.module.run(&recipe.invocation(constants, buffers), context.settings.on_print.as_ref()) }
+            unsafe { recipe.module.run(&invocation, context.settings.on_print.as_ref()) }
         };
         if context.is_in_host_memory {
             return run(&recipe.constants, &recipe.buffers);
@@ -103,7 +112,7 @@ impl Recipe {
     /// Adds the memory objects to `memories`, which the caller drops once the kernel's lock has gone.
     fn new(kernel: &Kernel, entry: &Entry, sizes: Sizes, local: [u64; 3], memories: &mut Memories) -> Result<Self> {
         let (signature, arguments) = (entry.signature(), kernel.arguments());
-        let needed = signature.local_size.saturating_add(arguments.local_bytes());
+        let needed = entry.local_bytes(&arguments);
         let limit = entry.executable.device.limits().local_memory;
         let name = &signature.name;
         ensure!(

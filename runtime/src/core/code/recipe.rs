@@ -57,6 +57,7 @@ pub struct Use {
 impl Recipe {
     pub fn invocation<'a>(&'a self, args: &'a [u8], buffers: &'a [Range<u64>]) -> Invocation<'a> {
         let Self { kernel, local_bytes, largest_buffer, .. } = *self;
-        Invocation { kernel, range: &self.range, args, local_bytes, buffers, largest_buffer, prepared: &self.prepared }
+        let (range, prepared) = (&self.range, &self.prepared);
+        Invocation { kernel, range, args, local_bytes, buffers, largest_buffer, prepared, channel: None }
     }
 }

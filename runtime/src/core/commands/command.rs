@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use smallvec::SmallVec;
 
 use super::event::Event;
+use super::prerequisites::Prerequisites;
 use super::queue::Queue;
 use super::work::Work;
+use crate::device::channel::{Landing, Pipeline};
 use crate::plain::error::{Result, contain};
 use crate::process::log::log;
 use crate::process::now;
 use crate::schedule::progress::{Progress, Readiness};
-use crate::schedule::stream::{self, Command as _, Event as _};
+use crate::schedule::stream::{self, Event as _};
 use crate::workers::pool::Urgency;
 
-pub type Events = SmallVec<[Arc<Event>; 2]>;
 pub type Stream = stream::Stream<Command>;
 
 pub struct Command {
@@ -33,29 +33,34 @@ impl Command {
         Self { queue, work, prerequisites, event }
     }
 
+    /// `None` if the calling thread does the work.
+    fn pipeline<'a>(queue: &'a Queue, work: &Work) -> Option<&'a dyn Pipeline> {
+        let is_hosts = queue.context.is_in_host_memory || matches!(work, Work::Host(_));
+        if is_hosts { None } else { queue.device.driver.pipeline() }
+    }
+
     fn run(&mut self) -> Result<Progress> {
         let Queue { context, device, .. } = &*self.queue;
-        let only_starts = !context.is_in_host_memory && self.only_starts();
-        let needs_fence = only_starts || !context.is_in_host_memory && matches!(self.work, Work::Copy { .. });
-        let Some(pipeline) = needs_fence.then(|| device.driver.pipeline()).flatten() else {
+        let Some(pipeline) = Self::pipeline(&self.queue, &self.work) else {
             // SAFETY: the promise that `new` was given.
-            return Ok(Progress::Ended(unsafe { self.work.run(context, device, || Ok(())) }));
+            return Ok(Progress::Ended(unsafe { self.work.run(context, device, None, || Ok(())) }.map(drop)));
         };
-        if !only_starts {
-            pipeline.settle()?;
-        }
+        let (channel, after) = (self.queue.channel(pipeline)?, self.prerequisites.fences(device));
         let timed = self.event.as_ref().is_some_and(|event| event.is_timed());
         let mut opened = None;
         let open_fence = || {
-            opened = Some((if timed { now() } else { 0 }, pipeline.open_fence(timed)?));
+            opened = Some((if timed { now() } else { 0 }, Arc::clone(&channel).open_fence(&after, timed)?));
             Ok(())
         };
         // SAFETY: as above.
-        let result = unsafe { self.work.run(context, device, open_fence) };
-        let Some((given, mut fence)) = opened else { return Ok(Progress::Ended(result)) };
-        // Even if the work failed, part of it may be in the pipeline, so the fence is closed regardless.
-        fence.close()?;
-        Ok(Progress::OnDevice { fence: fence.into(), given, result })
+        let result = unsafe { self.work.run(context, device, Some(&*channel), open_fence) };
+        let Some((given, fence)) = opened else { return Ok(Progress::Ended(result.map(drop))) };
+        // Even if the work failed, part of it may be in the channel, so the fence is closed regardless.
+        Arc::clone(&fence).close()?;
+        if let (Some(event), Ok(_)) = (&self.event, &result) {
+            event.set_fence(&fence);
+        }
+        Ok(Progress::OnDevice { fence, given, result })
     }
 }
 
@@ -71,7 +76,18 @@ impl stream::Command for Command {
     }
 
     fn readiness(&mut self, stream: &Arc<Stream>) -> Readiness<Event> {
-        self.prerequisites.check(stream)
+        let device = Self::pipeline(&self.queue, &self.work).map(|_| &*self.queue.device);
+        match self.prerequisites.check(stream, device) {
+            // Asked only now, because starting the prerequisites may have changed the answer.
+            Readiness::Ready if device.is_some() && !self.only_starts() => {
+                self.unended_prerequisite(stream).map_or(Readiness::Ready, Readiness::Blocked)
+            }
+            readiness => readiness,
+        }
+    }
+
+    fn unended_prerequisite(&mut self, stream: &Arc<Stream>) -> Option<Arc<Event>> {
+        self.prerequisites.unended(stream)
     }
 
     fn urgency(&self) -> Urgency {
@@ -79,19 +95,20 @@ impl stream::Command for Command {
     }
 
     fn only_starts(&self) -> bool {
-        self.work.only_starts(&self.queue.device)
+        !self.queue.context.is_in_host_memory && self.work.only_starts(&self.queue.device)
     }
 
-    fn start(&mut self, doomed: bool) -> Progress {
+    fn start(&mut self, doomed: bool, is_next: bool) -> Progress {
         if doomed {
             return Progress::Doomed;
         }
-        self.event.iter().for_each(|event| event.advance(CL_RUNNING));
+        let status = if is_next && !self.prerequisites.are_on_device() { CL_RUNNING } else { CL_SUBMITTED };
+        self.event.iter().for_each(|event| event.advance(status));
         contain(|| self.run()).unwrap_or_else(|error| Progress::Ended(Err(error)))
     }
 
     fn end(self, progress: Progress, device_time: &mut u64) -> Result {
-        let Command { queue, work, event, .. } = self;
+        let Command { queue, work, event, prerequisites } = self;
         // The work is dropped before the event ends, so that a waiter finds its objects released.
         drop(work);
         let (result, ran) = match progress {
@@ -103,10 +120,11 @@ impl stream::Command for Command {
             Progress::OnDevice { fence, given, result } => {
                 // The device measures only durations, so the start is taken as the earliest time at which the work can
                 // have begun.
-                let start = given.max(*device_time);
+                let start = given.max(*device_time).max(prerequisites.last_end());
                 let ran = fence.nanoseconds().map(|time| start..start + time);
                 *device_time = ran.as_ref().map_or(*device_time, |ran| ran.end);
-                (result.and(fence.poll().unwrap_or(Ok(()))), ran)
+                let land = |landing: Option<Landing>| landing.into_iter().for_each(|land| land());
+                (result.and_then(|landing| fence.poll().unwrap_or(Ok(())).map(|()| land(landing))), ran)
             }
         };
         if let Err(error) = &result {
@@ -115,45 +133,5 @@ impl stream::Command for Command {
         let status = result.as_ref().map_or_else(|error| error.code, |()| CL_COMPLETE);
         event.inspect(|event| event.advance_timed(status, ran));
         result
-    }
-}
-
-/// The events that must end before a command starts.
-#[derive(Default)]
-pub struct Prerequisites {
-    /// The application's wait list. If one of these fails, so does the command.
-    pub required: Events,
-    /// The events that an out-of-order queue's barriers and markers add. The command waits for them, but does not fail
-    /// if they do.
-    pub earlier: Vec<Arc<Event>>,
-    registered: bool,
-}
-
-impl Prerequisites {
-    pub fn new(required: Events) -> Self {
-        Self { required, ..Self::default() }
-    }
-
-    fn check(&mut self, stream: &Arc<Stream>) -> Readiness<Event> {
-        if !std::mem::replace(&mut self.registered, true) {
-            // The stream listens to every required event, because the failure of any one ends the wait.
-            for event in &self.required {
-                event.wake_at_end(stream);
-            }
-        }
-        self.required.retain(|event| event.status() != CL_COMPLETE);
-        if self.required.iter().any(|event| event.status() < 0) {
-            return Readiness::Doomed;
-        }
-        if let Some(event) = self.required.first() {
-            return Readiness::Blocked(Arc::clone(event));
-        }
-        while let Some(event) = self.earlier.last() {
-            if event.wake_at_end(stream) {
-                return Readiness::Blocked(Arc::clone(event));
-            }
-            self.earlier.pop();
-        }
-        Readiness::Ready
     }
 }

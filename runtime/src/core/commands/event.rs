@@ -11,6 +11,8 @@ use smallvec::SmallVec;
 use super::command::{Command, Stream};
 use super::queue::Queue;
 use crate::core::setup::context::Context;
+use crate::core::setup::device::Device;
+use crate::device::channel::Fence;
 use crate::handle::{Slot, object};
 use crate::plain::error::{Result, ensure};
 use crate::process::now;
@@ -39,6 +41,8 @@ object!(Event, "event", CL_INVALID_EVENT);
 struct Listeners {
     streams: SmallVec<[Arc<Stream>; 1]>,
     callbacks: Vec<Callback>,
+    /// While the command is in a channel.
+    fence: Option<Arc<dyn Fence>>,
 }
 
 struct Callback {
@@ -131,6 +135,21 @@ impl Event {
         pending
     }
 
+    /// What `device` can wait for in place of the event's end, if the command is in one of its channels.
+    pub fn fence_on(&self, device: &Device) -> Option<Arc<dyn Fence>> {
+        self.queue.as_ref().filter(|queue| *queue.device == *device)?;
+        self.listeners.lock().fence.clone()
+    }
+
+    /// Notes that the command is in a channel, and wakes the streams that wait for it, whose commands may now follow.
+    pub fn set_fence(&self, fence: &Arc<dyn Fence>) {
+        let mut listeners = self.listeners.lock();
+        listeners.fence = Some(Arc::clone(fence));
+        let streams = listeners.streams.clone();
+        drop(listeners);
+        streams.iter().for_each(Stream::wake);
+    }
+
     /// Has `function` called once the status is `trigger` or beyond: at once, if it is already.
     pub fn add_callback(self: &Arc<Self>, trigger: cl_int, function: Box<dyn FnOnce(cl_int) + Send>) {
         let callback = Callback { trigger, _event: Arc::clone(self), function };
@@ -184,6 +203,7 @@ impl Event {
         let mut due: Vec<_> = listeners.callbacks.extract_if(.., |callback| status <= callback.trigger).collect();
         due.sort_by_key(|callback| -callback.trigger);
         let streams = if self.has_ended() { std::mem::take(&mut listeners.streams) } else { SmallVec::new() };
+        let _fence = listeners.fence.take_if(|_| self.has_ended());
         drop(listeners);
         streams.iter().for_each(Stream::wake);
         Some(due)

@@ -2,5 +2,6 @@
 
 pub mod command;
 pub mod event;
+pub mod prerequisites;
 pub mod queue;
 pub mod work;

@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, Weak};
 
-use cruller_sync::Mutex;
+use cruller_sync::{Mutex, OnceLock};
 use opencl_sys::*;
 
-use super::command::{Command, Events, Prerequisites, Stream};
+use super::command::{Command, Stream};
 use super::event::Event;
+use super::prerequisites::{Events, Prerequisites};
 use super::work::Work;
 use crate::core::setup::context::Context;
 use crate::core::setup::device::Device;
+use crate::device::channel::{Channel, Pipeline};
 use crate::handle::{Slot, object};
 use crate::plain::error::{Result, ensure};
 use crate::workers::pool::Urgency;
@@ -25,6 +27,8 @@ pub struct Queue {
     /// The list that it was created with, if any.
     pub properties: Vec<cl_queue_properties>,
     order: Order,
+    /// That of an in-order queue on a device with a pipeline, from its first command on.
+    channel: OnceLock<Arc<dyn Channel>>,
     pub context: Arc<Context>,
 }
 
@@ -61,11 +65,23 @@ impl Queue {
     ) -> Arc<Self> {
         let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
         let order = if in_order { Order::In(Arc::default()) } else { Order::OutOf(Mutex::default()) };
-        Arc::new(Self { slot: Slot::default(), device, flags, properties, order, context })
+        Arc::new(Self { slot: Slot::default(), device, flags, properties, order, channel: OnceLock::new(), context })
     }
 
     pub fn has(&self, flag: cl_command_queue_properties) -> bool {
         self.flags & flag != 0
+    }
+
+    /// The channel for a command. Those of an out-of-order queue each get their own, and so run side by side.
+    pub fn channel(&self, pipeline: &dyn Pipeline) -> Result<Arc<dyn Channel>> {
+        if let Some(channel) = self.channel.get() {
+            return Ok(Arc::clone(channel));
+        }
+        let channel = pipeline.open_channel()?;
+        Ok(match self.order {
+            Order::In(_) => Arc::clone(self.channel.get_or_init(|| channel)),
+            Order::OutOf(_) => channel,
+        })
     }
 
     /// Gives the command's event if the request wants it.

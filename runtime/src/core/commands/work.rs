@@ -7,6 +7,8 @@ use crate::core::data::memory::Memory;
 use crate::core::data::storage::Intent;
 use crate::core::setup::context::Context;
 use crate::core::setup::device::Device;
+use crate::device::channel::{Channel, Landing, Place};
+use crate::device::cpu;
 use crate::plain::error::Result;
 use crate::plain::region::{Extent, Pattern, Window};
 use crate::workers::pool::Urgency;
@@ -37,42 +39,62 @@ impl Work {
         }
     }
 
-    /// Whether it only goes into the device's pipeline.
+    /// Whether it only goes into a channel.
     pub fn only_starts(&self, device: &Device) -> bool {
-        match self {
+        device.driver.pipeline().is_some_and(|pipeline| match self {
+            Work::Nothing => true,
             Work::Launch(launch) => launch.only_starts(),
-            Work::Copy { from: Side { memory: Some(_), .. }, to: Side { memory: Some(_), .. }, .. }
-            | Work::Fill { .. } => device.driver.pipeline().is_some(),
-            _ => false,
-        }
+            Work::Copy { from, to, extent } => pipeline.only_starts_copy(from.at(0), to.at(0), *extent),
+            Work::Fill { to, extent, .. } => pipeline.only_starts_fill(to.at(0), *extent),
+            Work::Host(_) => false,
+        })
     }
 
-    /// Calls `before` just ahead of the device's part, when all memory is in place.
+    /// Calls `before` just ahead of the device's part, when all memory is in place. A device with a pipeline needs a
+    /// `channel`, unless the work is the host's.
     ///
     /// # Safety
     /// Each side of a transfer must hold its extent, in its memory object or in live host memory. The two sides must be
-    /// the same or not overlap, and a pattern must be as `Driver::fill` says. For a launch, see `Launch::run`.
-    pub unsafe fn run(&mut self, context: &Context, device: &Device, before: impl FnOnce() -> Result) -> Result {
+    /// the same or not overlap, and a pattern must be as `Channel::fill` says. For a launch, see `Launch::run`.
+    pub unsafe fn run(
+        &mut self,
+        context: &Context,
+        device: &Device,
+        channel: Option<&dyn Channel>,
+        before: impl FnOnce() -> Result,
+    ) -> Result<Option<Landing>> {
         match self {
+            Work::Nothing => before()?,
             // SAFETY: the caller's promise.
-            Work::Launch(launch) => unsafe { launch.run(context, device, before) },
+            Work::Launch(launch) => unsafe { launch.run(context, device, channel, before)? },
             Work::Copy { from, to, extent } => {
-                let (source, target) = (from.locate(device, Intent::Read)?, to.locate_target(device, *extent)?);
+                let (source, target) =
+                    (from.locate(device, *extent, Intent::Read)?, to.locate_target(device, *extent)?);
                 before()?;
-                // SAFETY: the caller's promise. A side keeps its memory object alive.
-                unsafe { device.driver.copy(source, target, *extent) }
+                match channel {
+                    // SAFETY: the caller's promise. A side keeps its memory object alive.
+                    Some(channel) => return unsafe { channel.copy(source, target, *extent) },
+                    // SAFETY: the same.
+                    None => unsafe { cpu::copy(source.window, target.window, *extent)? },
+                }
             }
             Work::Fill { to, extent, pattern } => {
                 let target = to.locate_target(device, *extent)?;
                 before()?;
-                // SAFETY: as for a copy.
-                unsafe { device.driver.fill(target, *extent, pattern) }
+                match channel {
+                    // SAFETY: as for a copy.
+                    Some(channel) => unsafe { channel.fill(target, *extent, pattern)? },
+                    // SAFETY: the same.
+                    None => unsafe { cpu::fill(target.window, *extent, pattern)? },
+                }
             }
-            Work::Nothing | Work::Host(_) => match std::mem::replace(self, Work::Nothing) {
-                Work::Host(work) => work(),
-                _ => Ok(()),
-            },
+            Work::Host(_) => {
+                if let Work::Host(work) = std::mem::replace(self, Work::Nothing) {
+                    work()?;
+                }
+            }
         }
+        Ok(None)
     }
 }
 
@@ -84,13 +106,19 @@ pub struct Side {
 }
 
 impl Side {
-    fn locate_target(&self, device: &Device, extent: Extent) -> Result<Window> {
-        let is_whole = self.memory.as_ref().is_some_and(|memory| memory.size == extent.bytes());
-        self.locate(device, if is_whole { Intent::Replace } else { Intent::Write })
+    /// With its memory object, if it has one, at `base`.
+    fn at(&self, base: usize) -> Place {
+        Place { window: Window { start: base + self.window.start, ..self.window }, is_object: self.memory.is_some() }
     }
 
-    fn locate(&self, device: &Device, intent: Intent) -> Result<Window> {
-        let base = self.memory.as_ref().map_or(Ok(0), |memory| memory.address_on(device, intent))?;
-        Ok(Window { start: base + self.window.start, ..self.window })
+    fn locate_target(&self, device: &Device, extent: Extent) -> Result<Place> {
+        self.locate(device, extent, if self.window.is_packed(extent) { Intent::Replace } else { Intent::Write })
+    }
+
+    /// Brings to the device only the bytes that the transfer spans.
+    fn locate(&self, device: &Device, extent: Extent, intent: Intent) -> Result<Place> {
+        let Some(memory) = &self.memory else { return Ok(self.at(0)) };
+        let bytes = self.window.start..self.window.end(extent).unwrap_or(memory.size);
+        memory.address_with_part_on(device, bytes, intent).map(|base| self.at(base))
     }
 }

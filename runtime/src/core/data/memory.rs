@@ -77,7 +77,12 @@ impl Memory {
 
     /// Brings the contents to the device, and gives their address there.
     pub fn address_on(&self, device: &Device, intent: Intent) -> Result<usize> {
-        Ok(self.storage.address_on(device, self.offset..self.offset + self.size, intent)? + self.offset)
+        self.address_with_part_on(device, 0..self.size, intent)
+    }
+
+    /// The same, but brings only some of the bytes.
+    pub fn address_with_part_on(&self, device: &Device, bytes: Range<usize>, intent: Intent) -> Result<usize> {
+        Ok(self.storage.address_on(device, self.offset + bytes.start..self.offset + bytes.end, intent)? + self.offset)
     }
 
     pub fn move_to_host(&self, intent: Intent) -> Result {

@@ -10,7 +10,7 @@ use cruller_sync::{Mutex, fork};
 
 use crate::core::setup::device::{Device, MAX_DEVICES};
 use crate::device::Allocation;
-use crate::device::host_memory::HostMemory;
+use crate::device::host_memory::{HostMemory, Keeper};
 use crate::plain::error::Result;
 
 /// What a command will do with a range of a copy.
@@ -28,9 +28,13 @@ type Holders = u64;
 const HOST: Holders = 1;
 const _: () = assert!(MAX_DEVICES <= Holders::BITS as usize);
 
+/// The host copy is pinned once this many times its size has been transferred, which shows that the application maps it
+/// again and again. Pinning costs more than one transfer gains.
+const TRANSFERS_BEFORE_PINNING: usize = 2;
+
 pub struct Storage {
     pub host: HostMemory,
-    /// `None` if all of the context's devices work in host memory.
+    /// `None` if all of the context's devices work in host memory, or if the bytes are SVM.
     copies: Option<Mutex<Copies>>,
 }
 
@@ -39,14 +43,26 @@ struct Copies {
     /// By its start, the copies in which each run of bytes is up to date: none, if it has never been written.
     /// The last entry only marks the end.
     runs: BTreeMap<usize, Holders>,
+    /// A device that can pin the host copy, until that has been tried.
+    pinner: Option<Arc<Device>>,
+    pin: Option<Keeper>,
+    transferred: usize,
 }
 
 impl Storage {
+    /// `devices` are those that may need a copy.
     pub fn new(host: HostMemory, has_contents: bool, devices: &[Arc<Device>]) -> Arc<Self> {
-        let moves = devices.iter().any(|device| device.driver.own_memory().is_some());
         let runs = [(0, if has_contents { HOST } else { 0 }), (host.size(), 0)];
-        let copies = moves.then(|| Mutex::new(Copies { on_devices: Vec::new(), runs: runs.into() }));
+        let copies = devices.iter().find(|device| device.driver.own_memory().is_some()).map(|device| {
+            let pinner = Some(Arc::clone(device));
+            Mutex::new(Copies { on_devices: Vec::new(), runs: runs.into(), pinner, pin: None, transferred: 0 })
+        });
         Arc::new(Self { host, copies })
+    }
+
+    /// Lets devices copy to and from the host copy directly, if they can.
+    pub fn pin(&self) {
+        self.copies.iter().for_each(|copies| locked(copies, |copies| copies.pin(&self.host)));
     }
 
     pub fn move_to_host(&self, range: Range<usize>, intent: Intent) -> Result {
@@ -71,7 +87,7 @@ impl Storage {
     }
 }
 
-/// A transfer waits, with the lock held, for the work that its device is doing.
+/// The lock is held until a transfer has ended, so that no other queue finds a copy marked up to date too soon.
 fn locked<T>(copies: &Mutex<Copies>, work: impl FnOnce(&mut Copies) -> T) -> T {
     fork::long_section(|| work(&mut copies.lock()))
 }
@@ -79,6 +95,12 @@ fn locked<T>(copies: &Mutex<Copies>, work: impl FnOnce(&mut Copies) -> T) -> T {
 impl Copies {
     fn on_device(&self, holders: Holders) -> Option<&dyn Allocation> {
         self.on_devices.iter().find(|(holder, _)| holder & holders != 0).map(|(_, allocation)| &**allocation)
+    }
+
+    fn pin(&mut self, host: &HostMemory) {
+        if let (Some(device), Some(pages)) = (self.pinner.take(), host.pages()) {
+            self.pin = device.driver.own_memory().and_then(|memory| memory.pin(pages));
+        }
     }
 
     /// The run that holds this byte, and its holders.
@@ -104,7 +126,11 @@ impl Copies {
     }
 
     /// Copies bytes to `to` by way of the host, and gives their holders after that.
-    fn transfer(&self, host: &HostMemory, from: Holders, to: Holders, part: &Range<usize>) -> Result<Holders> {
+    fn transfer(&mut self, host: &HostMemory, from: Holders, to: Holders, part: &Range<usize>) -> Result<Holders> {
+        if self.transferred >= TRANSFERS_BEFORE_PINNING * host.size() {
+            self.pin(host);
+        }
+        self.transferred = self.transferred.saturating_add(part.len());
         let address = host.address() + part.start;
         // SAFETY: the part lies in the storage, and every copy has the storage's size.
         unsafe {

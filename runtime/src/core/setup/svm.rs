@@ -1,4 +1,4 @@
-//! A context's shared virtual memory: blocks of host memory, found by any address in them.
+//! A context's shared virtual memory: blocks that the host and its devices reach alike, found by any address in them.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use cruller_sync::Mutex;
 use opencl_sys::CL_INVALID_VALUE;
 
+use crate::device::DeviceMemory;
 use crate::device::host_memory::HostMemory;
 use crate::plain::error::{Result, error};
 
@@ -19,8 +20,12 @@ pub struct Svm {
 }
 
 impl Svm {
-    pub fn allocate(&self, size: usize, alignment: usize) -> Result<usize> {
-        let memory = Arc::new(HostMemory::new(size, alignment)?);
+    /// `gpu` is the memory of some device in the context, if any has its own.
+    pub fn allocate(&self, size: usize, alignment: usize, gpu: Option<&dyn DeviceMemory>) -> Result<usize> {
+        let memory = Arc::new(match gpu {
+            Some(gpu) => HostMemory::shared(size, alignment, |length| gpu.allocate_shared(length))?,
+            None => HostMemory::new(size, alignment)?,
+        });
         let address = memory.address();
         self.largest.fetch_max(size, Ordering::Relaxed);
         self.allocations.lock().insert(address, memory);

@@ -13,10 +13,9 @@ use cruller_sync::OnceLock;
 use opencl_sys::*;
 
 use self::launch::CpuModule;
-pub use self::transfer::copy;
+pub use self::transfer::{copy, fill};
 use super::{Description, DeviceMemory, Driver, Limits, Module, machine};
 use crate::plain::error::{Result, error};
-use crate::plain::region::{Extent, Window};
 use crate::process::log::log;
 use crate::profile::profiler;
 use crate::workers::pool::thread_count;
@@ -81,15 +80,5 @@ impl Driver for Cpu {
 
     fn load(&self, program: &Program, environment: &Environment) -> Result<Arc<dyn Module>> {
         Ok(Arc::new(CpuModule::new(self.target()?, program, environment)?))
-    }
-
-    unsafe fn copy(&self, from: Window, to: Window, extent: Extent) -> Result {
-        // SAFETY: the caller's promise is the same.
-        unsafe { transfer::copy(from, to, extent) }
-    }
-
-    unsafe fn fill(&self, to: Window, extent: Extent, pattern: &[u8]) -> Result {
-        // SAFETY: the caller's promise is the same.
-        unsafe { transfer::fill(to, extent, pattern) }
     }
 }

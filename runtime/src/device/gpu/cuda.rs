@@ -11,10 +11,17 @@ use crate::process;
 
 const LIBRARY: &str = "libcuda.so.1";
 
-/// A context, stream, event, module or function. The driver lets any thread use them.
+/// A context, stream, event, module, function or texture object. The driver lets any thread use them.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(transparent)]
 pub struct Handle(usize);
+
+impl Handle {
+    /// As a kernel's parameter.
+    pub fn bytes(self) -> [u8; 8] {
+        self.0.to_ne_bytes()
+    }
+}
 
 pub const OUT_OF_MEMORY: c_int = 2;
 pub const NOT_READY: c_int = 600;
@@ -23,7 +30,13 @@ const FAULTS: [c_int; 8] = [700, 702, 714, 715, 716, 717, 718, 719];
 
 pub const STREAM_NON_BLOCKING: c_uint = 1;
 pub const EVENT_DISABLE_TIMING: c_uint = 2;
+pub const HOST_PORTABLE: c_uint = 1;
 pub const MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
+pub const MEM_ATTACH_GLOBAL: c_uint = 1;
+pub const DEVICE_CPU: c_int = -1;
+pub const RESOURCE_TYPE_PITCH2D: c_uint = 3;
+pub const FILTER_MODE_LINEAR: c_uint = 1;
+pub const TRSF_NORMALIZED_COORDINATES: c_uint = 2;
 pub const MEMORYTYPE_UNIFIED: c_uint = 4;
 pub const FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
 pub const JIT_ERROR_LOG_BUFFER: c_int = 5;
@@ -36,9 +49,14 @@ pub const LAUNCH_PARAM_BUFFER_SIZE: usize = 2;
 #[repr(C)]
 pub enum Attribute {
     ClockKilohertz = 13,
+    TextureAlignment = 14,
     Multiprocessors = 16,
     L2CacheSize = 38,
+    TexturePitchAlignment = 51,
+    MaxTexturePitch = 72,
     ComputeCapabilityMajor = 75,
+    ComputeCapabilityMinor = 76,
+    ConcurrentManagedAccess = 89,
     MaxSharedMemory = 97,
 }
 
@@ -62,14 +80,46 @@ pub struct Memcpy3d {
     pub extent: [usize; 3],
 }
 
+/// `CUDA_RESOURCE_DESC`, for rows in linear memory.
+#[derive(Default, PartialEq)]
+#[repr(C)]
+pub struct PitchedResource {
+    pub kind: c_uint,
+    pub address: usize,
+    pub format: c_uint,
+    pub channels: c_uint,
+    pub width: usize,
+    pub height: usize,
+    pub pitch: usize,
+    pub reserved_and_flags: [usize; 12],
+}
+
+/// `CUDA_TEXTURE_DESC`.
+#[derive(Default, PartialEq)]
+#[repr(C)]
+pub struct TextureSettings {
+    pub address_modes: [c_uint; 3],
+    pub filter: c_uint,
+    pub flags: c_uint,
+    pub mipmaps_border_and_reserved: [c_uint; 21],
+}
+
 /// A call that the driver refused.
 #[derive(Clone, Copy, Debug)]
 pub struct Failure {
     function: &'static str,
-    pub code: c_int,
+    code: c_int,
 }
 
 pub type Outcome<T = ()> = Result<T, Failure>;
+
+/// Turns a failure with this code into `None`.
+pub fn unless<T>(code: c_int, outcome: Outcome<T>) -> Outcome<Option<T>> {
+    match outcome {
+        Err(failure) if failure.code == code => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
 
 /// Declares `Api`, with a method for each function.
 macro_rules! functions {
@@ -106,6 +156,7 @@ macro_rules! functions {
 
 functions! {
     cuInit(flags: c_uint);
+    cuDriverGetVersion(version: &mut c_int);
     cuGetErrorString(code: c_int, text: &mut *const c_char);
     cuDeviceGetCount(count: &mut c_int);
     cuDeviceGet(device: &mut c_int, ordinal: c_int);
@@ -116,6 +167,8 @@ functions! {
     cuCtxPushCurrent_v2(context: Handle);
     cuCtxPopCurrent_v2(context: &mut Handle);
     cuStreamCreate(stream: &mut Handle, flags: c_uint);
+    cuStreamQuery(stream: Handle);
+    cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint);
     cuEventCreate(event: &mut Handle, flags: c_uint);
     cuEventRecord(event: Handle, stream: Handle);
     cuEventQuery(event: Handle);
@@ -123,9 +176,17 @@ functions! {
     cuMemAlloc_v2(address: &mut usize, bytes: usize);
     cuMemFree_v2(address: usize);
     cuMemHostAlloc(address: &mut usize, bytes: usize, flags: c_uint);
+    cuMemHostRegister_v2(address: usize, bytes: usize, flags: c_uint);
+    cuMemHostUnregister(address: usize);
+    cuMemGetInfo_v2(free: &mut usize, total: &mut usize);
+    cuMemAllocManaged(address: &mut usize, bytes: usize, flags: c_uint);
+    cuMemPrefetchAsync(address: usize, bytes: usize, device: c_int, stream: Handle);
     cuMemcpyAsync(to: usize, from: usize, bytes: usize, stream: Handle);
     cuMemcpy3DAsync_v2(copy: &Memcpy3d, stream: Handle);
     cuMemsetD8Async(to: usize, value: u8, bytes: usize, stream: Handle);
+    cuMemsetD32Async(to: usize, value: u32, count: usize, stream: Handle);
+    cuTexObjectCreate(texture: &mut Handle, resource: &PitchedResource, settings: &TextureSettings, view: usize);
+    cuTexObjectDestroy(texture: Handle);
     cuModuleLoadDataEx(module: &mut Handle, ptx: *const c_char, count: c_uint, names: *mut c_int, values: *mut usize);
     cuModuleUnload(module: Handle);
     cuModuleGetFunction(function: &mut Handle, module: Handle, name: *const c_char);
@@ -174,7 +235,9 @@ impl Failure {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn the_copy_descriptor_has_the_size_of_the_drivers() {
+    fn descriptors_have_the_sizes_of_the_drivers() {
         assert_eq!(size_of::<super::Memcpy3d>(), 200);
+        assert_eq!(size_of::<super::PitchedResource>(), 144);
+        assert_eq!(size_of::<super::TextureSettings>(), 104);
     }
 }

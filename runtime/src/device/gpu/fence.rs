@@ -1,92 +1,109 @@
-//! Fences, from CUDA events. They are numbered in the stream's order, so one that has passed answers for all before it.
+//! Fences. They are numbered in their stream's order, so one that has passed answers for all before it.
+//!
+//! The last fence of a stream needs no CUDA event, because the stream itself can be asked. It gets one only if more work
+//! follows before it has passed, or if another stream must wait for it. So a launch and its wait record none.
 
-use std::sync::atomic::Ordering;
+use std::any::Any;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
-use super::context::Context;
-use super::cuda::{self, Api, Handle, Outcome};
-use crate::device::Fence;
+use cruller_sync::{OnceLock, UninheritedMutex};
+
+use super::channel::GpuChannel;
+use super::context::Busy;
+use super::event::Event;
+use crate::device::channel::Fence;
 use crate::plain::error::Result;
-use crate::workers::polling::{Patience, poll_until};
 
-pub struct EventFence {
-    context: &'static Context,
-    /// Only if the work is timed.
-    start: Option<Handle>,
-    end: Option<Handle>,
+/// What a channel's fences share.
+#[derive(Default)]
+pub struct Fences {
+    last: UninheritedMutex<Last>,
+    /// The number of the last fence that is known to have passed.
+    passed: AtomicU64,
+}
+
+/// The fence that was closed last.
+#[derive(Default)]
+struct Last {
     number: u64,
+    fence: Weak<StreamFence>,
 }
 
-impl EventFence {
-    pub fn open(context: &'static Context, timed: bool) -> Result<EventFence> {
-        let record = |api: &Api| record(api, context, &mut context.fences.spare.lock(), true);
-        Ok(EventFence { context, start: timed.then(|| context.enter(record)).transpose()?, end: None, number: 0 })
-    }
+pub struct StreamFence {
+    channel: Arc<GpuChannel>,
+    /// Only if the work is timed.
+    start: Option<Event>,
+    /// Set only under the lock of `Fences::last`.
+    end: OnceLock<Event>,
+    /// Set when it is closed.
+    number: AtomicU64,
+    _busy: Busy,
 }
 
-fn record(api: &Api, context: &Context, spare: &mut [Vec<Handle>; 2], timed: bool) -> Outcome<Handle> {
-    let kept = spare[usize::from(timed)].pop();
-    let mut event = kept.unwrap_or_default();
-    // SAFETY: the event and the stream are the current context's.
-    unsafe {
-        if kept.is_none() {
-            api.cuEventCreate(&mut event, if timed { 0 } else { cuda::EVENT_DISABLE_TIMING })?;
+impl StreamFence {
+    pub fn open(channel: Arc<GpuChannel>, after: &[Arc<dyn Fence>], timed: bool) -> Result<StreamFence> {
+        channel.context.check_process()?;
+        let _busy = channel.context.busy();
+        channel.fences.last.lock().mark()?;
+        for fence in after {
+            let fence: &StreamFence = (&**fence as &dyn Any).downcast_ref().expect("the fence is this device's");
+            if !Arc::ptr_eq(&fence.channel, &channel) {
+                let _last = fence.channel.fences.last.lock();
+                fence.mark()?.map(|event| event.hold_back(channel.stream)).transpose()?;
+            }
         }
-        api.cuEventRecord(event, context.stream)?;
+        let start = timed.then(|| channel.mark(true)).transpose()?;
+        Ok(StreamFence { channel, start, end: OnceLock::new(), number: AtomicU64::new(0), _busy })
     }
-    Ok(event)
+
+    fn has_passed(&self) -> bool {
+        self.channel.fences.passed.load(Ordering::Acquire) >= self.number.load(Ordering::Relaxed)
+    }
+
+    /// Its event, unless it has passed. The caller must hold the lock of `Fences::last`.
+    fn mark(&self) -> Result<Option<&Event>> {
+        if self.has_passed() {
+            return Ok(None);
+        }
+        if self.end.get().is_none() {
+            let event = self.channel.mark(self.start.is_some())?;
+            self.end.get_or_init(|| event);
+        }
+        Ok(self.end.get())
+    }
 }
 
-impl Fence for EventFence {
-    fn close(&mut self) -> Result {
-        let Context { fences, .. } = self.context;
-        self.context.enter(|api| {
-            let mut spare = fences.spare.lock();
-            self.end = Some(record(api, self.context, &mut spare, self.start.is_some())?);
-            self.number = fences.closed.fetch_add(1, Ordering::AcqRel) + 1;
-            Ok(())
-        })
+impl Last {
+    fn mark(&self) -> Result {
+        self.fence.upgrade().map_or(Ok(()), |fence| fence.mark().map(drop))
+    }
+}
+
+impl Fence for StreamFence {
+    fn close(self: Arc<Self>) -> Result {
+        let mut last = self.channel.fences.last.lock();
+        // On a shared channel, another fence may have been closed since this one was opened.
+        last.mark()?;
+        *last = Last { number: last.number + 1, fence: Arc::downgrade(&self) };
+        self.number.store(last.number, Ordering::Relaxed);
+        if self.start.is_some() { self.mark().map(drop) } else { Ok(()) }
     }
 
     fn poll(&self) -> Option<Result> {
-        let passed = &self.context.fences.passed;
-        let Some(end) = self.end.filter(|_| passed.load(Ordering::Acquire) < self.number) else { return Some(Ok(())) };
-        // SAFETY: the event is the current context's.
-        let query = self.context.enter(|api| match unsafe { api.cuEventQuery(end) } {
-            Err(failure) if failure.code == cuda::NOT_READY => Ok(None),
-            outcome => outcome.map(Some),
-        });
-        Some(query.transpose()?.map(|()| _ = passed.fetch_max(self.number, Ordering::AcqRel)))
+        if self.has_passed() {
+            return Some(Ok(()));
+        }
+        let GpuChannel { context, stream, fences, .. } = &*self.channel;
+        let result = match self.end.get() {
+            Some(event) => event.poll()?,
+            // SAFETY: the stream is the current context's.
+            None => context.query(|api| unsafe { api.cuStreamQuery(*stream) })?,
+        };
+        Some(result.map(|()| _ = fences.passed.fetch_max(self.number.load(Ordering::Relaxed), Ordering::AcqRel)))
     }
 
     fn nanoseconds(&self) -> Option<u64> {
-        let (start, end, mut milliseconds) = (self.start?, self.end?, 0.0);
-        // SAFETY: the events are the current context's.
-        self.context.enter(|api| unsafe { api.cuEventElapsedTime(&mut milliseconds, start, end) }).ok()?;
-        Some((f64::from(milliseconds) * 1e6) as u64)
-    }
-}
-
-impl Drop for EventFence {
-    fn drop(&mut self) {
-        if self.context.check_process().is_ok() {
-            let events = self.start.into_iter().chain(self.end);
-            self.context.fences.spare.lock()[usize::from(self.start.is_some())].extend(events);
-            self.context.collect_if_idle();
-        }
-    }
-}
-
-impl Context {
-    /// Waits for all that is in the stream.
-    pub fn finish(&'static self) -> Result {
-        let mut fence = EventFence::open(self, false)?;
-        fence.close()?;
-        poll_until(Patience::Eager, || fence.poll())
-    }
-
-    /// Waits for the commands in the stream before a copy to or from the host, in which the driver would spin until
-    /// they end.
-    pub fn settle(&'static self) -> Result {
-        if self.fences.all_passed() { Ok(()) } else { self.finish() }
+        self.end.get()?.nanoseconds_since(self.start.as_ref()?)
     }
 }

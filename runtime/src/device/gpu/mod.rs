@@ -3,33 +3,39 @@
 //! Listing a GPU only starts the driver. Its context is made when something first needs the GPU itself.
 
 mod batch;
+mod channel;
 mod context;
 mod cuda;
+mod event;
 mod fence;
 mod launch;
+mod loaded;
 mod memory;
 mod printf;
+mod texture;
 
 use std::ffi::{CStr, c_int};
+use std::ops::Range;
 use std::sync::Arc;
 
-use cruller_backend::ptx::{self, Target};
+use cruller_backend::ptx::{self, Architecture, Target};
 use cruller_backend::{Dump, Environment, Program};
 use cruller_sync::{OnceLock, UninheritedMutex};
 use opencl_sys::*;
 
+use self::channel::GpuChannel;
 use self::context::Context;
 use self::cuda::{Api, Attribute, Outcome};
-use self::fence::EventFence;
-use self::launch::{GpuModule, Staging};
-use self::memory::Block;
-use super::{Allocation, Description, DeviceMemory, Driver, Fence, Limits, Module, Pipeline};
+use self::launch::{GpuModule, Hardware};
+use self::memory::mapped::{self, Managed, Pin};
+use self::memory::{Block, transfer};
+use self::texture::TextureLimits;
+use super::channel::{Channel, Pipeline, Place};
+use super::host_memory::{Keeper, Pages};
+use super::{Allocation, Description, DeviceMemory, Driver, Limits, Module};
 use crate::plain::error::Result;
-use crate::plain::region::{Extent, Window};
+use crate::plain::region::Extent;
 use crate::process;
-
-/// The CPU device's size, so that a kernel fits both. More would also let fewer groups run at once.
-const LOCAL_MEMORY: u64 = 64 << 10;
 
 pub struct Gpu {
     api: &'static Api,
@@ -37,9 +43,9 @@ pub struct Gpu {
     generation: u32,
     description: Description,
     global_memory: u64,
-    local_memory: u64,
-    target: Arc<Target>,
-    staging: Arc<Staging>,
+    /// Whether the host may touch managed memory while kernels run.
+    has_svm: bool,
+    hardware: Hardware,
     context: OnceLock<&'static Context>,
     /// Held while the context is made. That may fail for want of memory, and is then tried again.
     opening: UninheritedMutex<()>,
@@ -53,8 +59,7 @@ impl Gpu {
             Err(cause) => return vec![Err(cause)],
         };
         let open = |ordinal| match Gpu::new(api, ordinal) {
-            Ok(Some(gpu)) => Ok(gpu),
-            Ok(None) => Err(format!("number {ordinal} is below compute capability {}.0", ptx::MIN_COMPUTE_CAPABILITY)),
+            Ok(gpu) => gpu.map_err(|cause| format!("number {ordinal} {cause}")),
             Err(failure) => Err(format!("number {ordinal}: {}", failure.to_error(api).cause)),
         };
         let mut count = 0;
@@ -67,10 +72,11 @@ impl Gpu {
     }
 
     /// Queries every property now, because a forked child cannot call the driver.
-    fn new(api: &'static Api, ordinal: c_int) -> Outcome<Option<Gpu>> {
-        let (mut device, mut global_memory, mut name) = (0, 0, [0; 256]);
+    fn new(api: &'static Api, ordinal: c_int) -> Outcome<std::result::Result<Gpu, String>> {
+        let (mut device, mut global_memory, mut name, mut driver) = (0, 0, [0; 256], 0);
         // SAFETY: the driver has been started, and the name has the room that it is said to have.
         unsafe {
+            api.cuDriverGetVersion(&mut driver)?;
             api.cuDeviceGet(&mut device, ordinal)?;
             api.cuDeviceTotalMem_v2(&mut global_memory, device)?;
             api.cuDeviceGetName(name.as_mut_ptr(), name.len() as c_int, device)?;
@@ -80,9 +86,20 @@ impl Gpu {
             // SAFETY: the device is the driver's.
             unsafe { api.cuDeviceGetAttribute(&mut value, attribute, device) }.map(|()| value as u32)
         };
-        if ask(Attribute::ComputeCapabilityMajor)? < ptx::MIN_COMPUTE_CAPABILITY {
-            return Ok(None);
-        }
+        let capability = 10 * ask(Attribute::ComputeCapabilityMajor)? + ask(Attribute::ComputeCapabilityMinor)?;
+        let architecture = match Architecture::best(capability, driver as u32) {
+            Ok(architecture) => architecture,
+            Err(cause) => return Ok(Err(cause)),
+        };
+        let hardware = Hardware {
+            target: Arc::new(Target::new(Dump::from_env()).for_architecture(architecture)),
+            local_memory: ask(Attribute::MaxSharedMemory)?.into(),
+            textures: TextureLimits {
+                alignment: ask(Attribute::TextureAlignment)?.into(),
+                pitch_alignment: ask(Attribute::TexturePitchAlignment)?.into(),
+                largest_pitch: ask(Attribute::MaxTexturePitch)?.into(),
+            },
+        };
         let description = Description {
             name: format!("Cruller on {}", CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy()),
             compute_units: ask(Attribute::Multiprocessors)?,
@@ -94,15 +111,14 @@ impl Gpu {
             has_fma: true,
             group_size_multiple: ptx::WARP_SIZE as usize,
         };
-        Ok(Some(Gpu {
+        Ok(Ok(Gpu {
             api,
             device,
             generation: process::generation(),
             description,
             global_memory,
-            local_memory: LOCAL_MEMORY.min(ask(Attribute::MaxSharedMemory)?.into()),
-            target: Arc::new(Target::new(Dump::from_env())),
-            staging: Arc::default(),
+            has_svm: ask(Attribute::ConcurrentManagedAccess)? != 0,
+            hardware,
             context: OnceLock::new(),
             opening: UninheritedMutex::default(),
         }))
@@ -114,7 +130,8 @@ impl Gpu {
         if let Some(context) = self.context.get() {
             return Ok(context);
         }
-        let context = Context::new(self.api, self.device).map_err(|failure| failure.to_error(self.api))?;
+        let context = Context::new(self.api, self.device, self.global_memory as usize);
+        let context = context.map_err(|failure| failure.to_error(self.api))?;
         Ok(self.context.get_or_init(|| Box::leak(Box::new(context))))
     }
 }
@@ -128,10 +145,10 @@ impl Driver for Gpu {
         Limits {
             global_memory: self.global_memory,
             max_allocation: self.global_memory / 4,
-            local_memory: self.local_memory,
+            local_memory: self.hardware.local_memory,
             max_group_size: ptx::MAX_GROUP_SIZE as usize,
             max_item_sizes: ptx::MAX_ITEM_SIZES.map(|size| size as usize),
-            svm: 0,
+            svm: if self.has_svm { CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER } else { 0 },
             execution: CL_EXEC_KERNEL,
         }
     }
@@ -149,20 +166,7 @@ impl Driver for Gpu {
     }
 
     fn load(&self, program: &Program, environment: &Environment) -> Result<Arc<dyn Module>> {
-        let (context, staging) = (self.context()?, Arc::clone(&self.staging));
-        Ok(Arc::new(GpuModule::new(context, staging, &self.target, self.local_memory, program, environment)?))
-    }
-
-    unsafe fn copy(&self, from: Window, to: Window, extent: Extent) -> Result {
-        let context = self.context()?;
-        // SAFETY: the caller's promise is the same.
-        context.enter(|api| unsafe { memory::copy(api, context, from, to, extent) })
-    }
-
-    unsafe fn fill(&self, to: Window, extent: Extent, pattern: &[u8]) -> Result {
-        let context = self.context()?;
-        // SAFETY: the caller's promise is the same.
-        context.enter(|api| unsafe { memory::fill(api, context, to, extent, pattern) })
+        Ok(Arc::new(GpuModule::new(self.context()?, &self.hardware, program, environment)?))
     }
 }
 
@@ -170,14 +174,31 @@ impl DeviceMemory for Gpu {
     fn allocate(&self, size: usize) -> Result<Box<dyn Allocation>> {
         Ok(Box::new(Block::new(self.context()?, size)?))
     }
+
+    fn pin(&self, pages: &Arc<Pages>) -> Option<Keeper> {
+        Some(Box::new(Pin::new(self.context().ok()?, pages)?))
+    }
+
+    fn allocate_shared(&self, size: usize) -> Result<(usize, Keeper)> {
+        let memory = Managed::new(self.context()?, size)?;
+        Ok((memory.range.start, Box::new(memory)))
+    }
+
+    fn move_shared(&self, range: Range<usize>, to_host: bool) -> Result {
+        mapped::prefetch(self.context()?, range, to_host)
+    }
 }
 
 impl Pipeline for Gpu {
-    fn open_fence(&self, timed: bool) -> Result<Box<dyn Fence>> {
-        Ok(Box::new(EventFence::open(self.context()?, timed)?))
+    fn open_channel(&self) -> Result<Arc<dyn Channel>> {
+        Ok(GpuChannel::open(self.context()?)?)
     }
 
-    fn settle(&self) -> Result {
-        self.context()?.settle()
+    fn only_starts_copy(&self, from: Place, to: Place, extent: Extent) -> bool {
+        transfer::only_starts_copy(self.context.get().copied(), from, to, extent)
+    }
+
+    fn only_starts_fill(&self, to: Place, extent: Extent) -> bool {
+        transfer::only_starts_fill(to, extent)
     }
 }

@@ -9,14 +9,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use cruller_backend::ptx::ring::{HEADER_WORDS, PIECE, PIECE_WORDS, TAKEN, WORDS};
 use cruller_backend::records::printf::{Decoder, Format, Mapping};
 use cruller_sync::UninheritedMutex;
-use opencl_sys::CL_OUT_OF_RESOURCES;
 
 use super::batch::Batch;
+use super::channel::GpuChannel;
 use super::context::Context;
 use super::cuda::MEMHOSTALLOC_DEVICEMAP;
 use super::memory::Block;
 use crate::device::Allocation;
-use crate::plain::error::{Result, error};
+use crate::plain::error::Result;
 use crate::printf::ticker::with_ticks;
 use crate::printf::{self, Callback, Writer};
 use crate::process;
@@ -50,17 +50,16 @@ impl Ring {
     }
 
     /// Empties the ring for a launch whose strings may lie in `ranges`.
-    fn rewind(&mut self, context: &'static Context, ranges: &[Range<u64>]) -> Result {
+    fn rewind(&mut self, channel: &GpuChannel, ranges: &[Range<u64>]) -> Result {
         self.words[TAKEN].store(0, Ordering::Release);
         let bounds = ranges.iter().flat_map(|range| [range.start, range.end]);
         let words = Vec::from_iter([0, ranges.len() as u64].into_iter().chain(bounds));
         self.control.take_if(|(_, room)| *room < words.len());
         let (block, _) = match &mut self.control {
             Some(control) => control,
-            none => none.insert((Block::new(context, size_of_val(&words[..]))?, words.len())),
+            none => none.insert((Block::new(channel.context, size_of_val(&words[..]))?, words.len())),
         };
-        // SAFETY: the block has room for the words.
-        unsafe { block.upload(0, words.as_ptr() as usize, size_of_val(&words[..])) }
+        block.write(channel, &Vec::from_iter(words.into_iter().flat_map(u64::to_ne_bytes)))
     }
 
     /// Moves complete entries to the batch, a quarter of the ring at most. Returns whether there was one.
@@ -88,8 +87,7 @@ impl Ring {
 
 /// What one launch's output needs.
 pub struct Printer<'a> {
-    pub context: &'static Context,
-    pub ring: &'a UninheritedMutex<Option<Ring>>,
+    pub channel: &'a GpuChannel,
     pub formats: &'a [Format],
     /// The addresses of the data segment, and its contents if a format has a `%s`.
     pub data: (Range<u64>, &'a [u8]),
@@ -123,22 +121,16 @@ impl Printer<'_> {
     }
 
     fn launch(&self, start: &(dyn Fn(&Ring) -> Result + Sync), output: &Output) -> Result {
-        let context = self.context;
-        let mut kept = self.ring.lock();
+        let channel = self.channel;
+        let mut kept = channel.ring.lock();
         let ring = match &mut *kept {
             Some(ring) => ring,
-            None => kept.insert(Ring::new(context)?),
+            None => kept.insert(Ring::new(channel.context)?),
         };
-        ring.rewind(context, &[std::slice::from_ref(&self.data.0), self.buffers].concat())?;
+        ring.rewind(channel, &[std::slice::from_ref(&self.data.0), self.buffers].concat())?;
         let ring = &*ring;
-        std::thread::scope(|scope| {
-            // Grids that were queued before one was refused still run, and print.
-            let launch = || start(ring).and(context.finish());
-            let launcher = process::without_signals(|| std::thread::Builder::new().spawn_scoped(scope, launch));
-            let launcher = launcher.map_err(|cause| error!(CL_OUT_OF_RESOURCES, "no thread could start: {cause}"))?;
-            output.gather(ring, || launcher.is_finished());
-            launcher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        // Grids that were queued before one was refused still run, and print.
+        process::beside(|| start(ring).and(channel.finish()), |has_ended| output.gather(ring, has_ended))
     }
 }
 
@@ -166,7 +158,7 @@ impl Output<'_> {
         entries.write(self.decoder, &mut writer);
     }
 
-    /// The ring goes on being drained meanwhile, so a stalled reader does not stop the GPU until the batch is full.
+    /// The ring goes on being drained meanwhile, so a stalled reader does not stop the kernel until the batch is full.
     fn tick(&self) {
         if let Some(mut writer) = self.writer.try_lock() {
             let entries = self.batch.lock().take_next_in_order();

@@ -2,6 +2,10 @@
 //!
 //! The cases that need no more than the API promises run on the CPU too.
 
+mod channels;
+mod code;
+mod memory;
+
 use super::*;
 
 cases![once:
@@ -66,32 +70,60 @@ unsafe fn a_forked_child_gets_errors() {
     assert_contains(&child.env("CRULLER_LOG", "error").run().stderr, "the child cannot use the GPU");
 }
 
+/// A context with both devices, a queue for each, and the kernel `p[i] = p[i] * 3 + term`.
+struct Pair {
+    context: Owned,
+    cpu: Owned,
+    gpu: Owned,
+    kernel: Owned,
+}
+
+impl Pair {
+    fn new() -> Pair {
+        gpu_only();
+        let devices = [ok(platform().devices(CL_DEVICE_TYPE_CPU))[0].raw(), device()];
+        let source =
+            c"kernel void run(global uint *p, uint term) { p[get_global_id(0)] = p[get_global_id(0)] * 3 + term; }";
+        // SAFETY: there are two devices and one string, and each handle is live.
+        unsafe {
+            let context = own!(clCreateContext(null(), 2, devices.as_ptr(), None, null_mut()), clReleaseContext);
+            let [cpu, gpu] =
+                devices.map(|device| own!(clCreateCommandQueue(context.raw(), device, 0), clReleaseCommandQueue));
+            let program =
+                own!(clCreateProgramWithSource(context.raw(), 1, &mut source.as_ptr(), null()), clReleaseProgram);
+            call!(clBuildProgram(program.raw(), 0, null(), null(), None, null_mut()));
+            Pair { context, cpu, gpu, kernel: own!(clCreateKernel(program.raw(), c"run".as_ptr()), clReleaseKernel) }
+        }
+    }
+
+    /// # Safety
+    /// The kernel's first argument must hold `items` elements.
+    unsafe fn start(&self, queue: &Owned, items: usize, term: u32) -> Owned {
+        // SAFETY: the caller's promise.
+        unsafe {
+            call!(clSetKernelArg(self.kernel.raw(), 1, 4, void(&term)));
+            enqueue!(clEnqueueNDRangeKernel(queue.raw(), self.kernel.raw(), 1, null(), &items, null()))
+        }
+    }
+}
+
 unsafe fn buffers_follow_their_commands_between_cpu_and_gpu() {
     const HALF: usize = 1 << 16;
-    gpu_only();
-    let devices = [ok(platform().devices(CL_DEVICE_TYPE_CPU))[0].raw(), device()];
-    let context = own!(clCreateContext(null(), 2, devices.as_ptr(), None, null_mut()), clReleaseContext);
-    let queue_for = |device| own!(clCreateCommandQueue(context.raw(), device, 0), clReleaseCommandQueue);
-    let [cpu, gpu] = devices.map(queue_for);
-    let source =
-        c"kernel void run(global uint *p, uint term) { p[get_global_id(0)] = p[get_global_id(0)] * 3 + term; }";
-    let program = own!(clCreateProgramWithSource(context.raw(), 1, &mut source.as_ptr(), null()), clReleaseProgram);
-    call!(clBuildProgram(program.raw(), 0, null(), null(), None, null_mut()));
-    let kernel = own!(clCreateKernel(program.raw(), c"run".as_ptr()), clReleaseKernel);
+    let pair = Pair::new();
+    let Pair { context, cpu, gpu, kernel } = &pair;
     let start = |queue: &Owned, buffer: &Owned, items: usize, term: u32| {
         call!(clSetKernelArg(kernel.raw(), 0, 8, void(&buffer.raw())));
-        call!(clSetKernelArg(kernel.raw(), 1, 4, void(&term)));
-        enqueue!(clEnqueueNDRangeKernel(queue.raw(), kernel.raw(), 1, null(), &items, null()))
+        pair.start(queue, items, term)
     };
 
     let mut values = vec![1_u32; 2 * HALF];
     let whole =
         own!(clCreateBuffer(context.raw(), CL_MEM_COPY_HOST_PTR, 8 * HALF, void(&values[..])), clReleaseMemObject);
     let [low, high] = [0, 1].map(|index| sub_buffer(whole.raw(), 0, index * 4 * HALF, 4 * HALF));
-    wait(&start(&gpu, &whole, 2 * HALF, 1));
-    wait(&start(&cpu, &whole, 2 * HALF, 2));
-    [start(&cpu, &low, HALF, 3), start(&gpu, &high, HALF, 4)].iter().for_each(wait);
-    wait(&start(&gpu, &whole, 2 * HALF, 5));
+    wait(&start(gpu, &whole, 2 * HALF, 1));
+    wait(&start(cpu, &whole, 2 * HALF, 2));
+    [start(cpu, &low, HALF, 3), start(gpu, &high, HALF, 4)].iter().for_each(wait);
+    wait(&start(gpu, &whole, 2 * HALF, 5));
     enqueue!(clEnqueueReadBuffer(cpu.raw(), whole.raw(), CL_TRUE, 0, 8 * HALF, void_mut(&mut values[..])));
     assert_same(values, [140; HALF].into_iter().chain([143; HALF]));
 }
