@@ -44,7 +44,7 @@ lint: $(PYTHON)/installed
 	$(PYTHON)/bin/mypy
 	$(PYTHON)/bin/python scripts/check_polynomials.py
 
-SETS ?= regular hard further jobs growth
+SETS ?= regular hard irregular further further_hard jobs growth
 PEERS ?= intel pocl
 LIBRARY ?= $(RELEASE)/libcruller.so
 BENCH = $(PYTHON)/bin/python -B benchmarks
