@@ -13,6 +13,7 @@ cases![
     packed_messages,
     walks,
     far_steps,
+    accumulators,
     arrays_in_registers,
     settled_atomics,
     vectors_across_barriers,
@@ -144,6 +145,20 @@ fn far_steps() {
         let body = format!("uint sum = 0; for (int k = i; k < n; k += {text}) sum = sum * 31 + in[k]; out[i] = sum;");
         let out = kernel_of(", global const uint *in, int n", &body).map::<u32>(ITEMS, &[&words(5000), &5000]);
         assert_same(out, (0..192).map(|i| mix((i..5000).step_by(step).map(hash))));
+    }
+}
+
+/// A sum in memory moves to a register, in a loop of up to 128 accesses. Lanes leave the loop at different times.
+fn accumulators() {
+    for loads in [1, 126, 127] {
+        let terms = String::from_iter((0..loads).map(|term| format!(" + in[k * 200 + {term}]")));
+        let body =
+            format!("for (uint k = 0; k < i % 11; k++) {{ out[i] = out[i] * 31 {terms}; if (k == i % 7) break; }}");
+        let out = Buffer::new(&[5_u32; ITEMS.0]);
+        kernel_of(", global const uint *in", &body).run(ITEMS, &[&out, &words(2000)]);
+        let round =
+            |sum: u32, k: usize| (0..loads).map(|at| hash(k * 200 + at)).fold(sum.wrapping_mul(31), u32::wrapping_add);
+        assert_same(out.read(), (0..ITEMS.0).map(|i| (0..(i % 11).min(i % 7 + 1)).fold(5, round)));
     }
 }
 

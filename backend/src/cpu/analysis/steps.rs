@@ -125,6 +125,8 @@ impl<'a> Steps<'a> {
             _ if inst.op.is_pure() && (0..inst.args.len()).all(|index| step(index) == Step::Constant(0)) => {
                 Step::Constant(0)
             }
+            // Most likely a bound that a store in the loop might have changed.
+            Op::Load(_) if step(0) == Step::Constant(0) => Step::Constant(0),
             Op::Binary(BinaryOp::Add) => step(0).plus(step(1)),
             Op::Binary(BinaryOp::Sub) => step(0).plus(step(1).times(Step::Constant(-1))),
             Op::Binary(BinaryOp::Mul) if step(0) == Step::Constant(0) => {

@@ -143,17 +143,24 @@ impl Writer<'_> {
 
     /// Runs `body` with the number of each active lane, lowest first.
     pub(super) fn each_lane(&self, active: Active, body: impl Fn(V)) {
+        self.each_lane_with(active, |lane| lane, body);
+    }
+
+    /// Runs `body` with what `read` gives for each active lane, and reads for several lanes ahead. The CPU makes a load of
+    /// what has just been spilled wait for the addresses of all earlier stores, so otherwise each lane waits for the last.
+    pub(super) fn each_lane_with<T>(&self, active: Active, read: impl Fn(V) -> T, body: impl Fn(T)) {
         let b = self.b;
         match active {
-            None if self.width == 1 => body(b.i64(0)),
+            None if self.width == 1 => body(read(b.i64(0))),
             None => {
-                let unrolled = if self.whole.is_small { self.width.min(16) } else { 4 };
+                let unrolled = self.width.min(if self.whole.is_small { 16 } else { 8 });
                 self.count_to(b.i64(self.width.into()), unrolled, |first| {
-                    (0..unrolled).for_each(|lane| body(b.add(first, b.i64(lane.into()))))
+                    let lanes = (0..unrolled).map(|lane| read(b.add(first, b.i64(lane.into()))));
+                    Vec::from_iter(lanes).into_iter().for_each(&body)
                 });
             }
             Some(active) => self.repeat(b.resize(self.bits(active), b.int_type(64), false), |left| {
-                body(b.unary(UnaryOp::Ctz, left));
+                body(read(b.unary(UnaryOp::Ctz, left)));
                 let left = b.and(left, b.sub(left, b.i64(1)));
                 (left, b.compare_with(Predicate::Ne, left, 0))
             }),

@@ -1,6 +1,7 @@
 //! The passes that fit one function's Gen IR to a variant, in the order that they run.
 
 mod addresses;
+mod invariants;
 mod neighbours;
 mod packing;
 mod private;
@@ -18,7 +19,7 @@ use crate::gen_ir::rewrite::simplify;
 use crate::gen_ir::{self, FuncId, Function};
 use crate::runner::{Ir, Pass};
 
-pub fn pipeline<'a>() -> [Pass<Work<'a>>; 9] {
+pub fn pipeline<'a>() -> [Pass<Work<'a>>; 10] {
     [
         Pass::optional("promote-arrays", |work| registers::promote_arrays(&mut work.function, work.premises)),
         Pass::required("lay-out-private", |work| {
@@ -31,6 +32,7 @@ pub fn pipeline<'a>() -> [Pass<Work<'a>>; 9] {
             simplify(&mut work.function, &|offset, ty| work.premises.variant.assumed.pinned_arg(offset, ty))
         }),
         Pass::required("canonicalise", |work| _ = work.analysed()),
+        Pass::optional("hoist-accesses", |work| work.rewrite(invariants::hoist_accesses)),
         Pass::optional("unroll-walks", |work| {
             if work.premises.variant.unrolls_walks {
                 work.rewrite(walks::unroll_walks);

@@ -90,7 +90,12 @@ pub fn choose(subject: Subject, class: &Class) -> Choice {
             break;
         }
     }
-    let Estimate { scattered, shares_lines, has_vectors, loops, .. } = best.estimate;
+    let Estimate { scattered, shares_lines, has_vectors, loops, lists, .. } = best.estimate;
+    // One long list idles all other lanes, by more than the model can know. So here many lanes must have the margin.
+    if lists && scattered {
+        let one_lane = assess(subject, class, scalar(class));
+        return if best.cycles < MARGIN * one_lane.cycles { best } else { one_lane };
+    }
     let may_be_scalar = (scattered || best.variant.ragged) && !shares_lines
         || loops && (has_vectors || busy_share(class, &best.variant) < 1.0);
     if may_be_scalar { better(best, scalar(class)) } else { best }

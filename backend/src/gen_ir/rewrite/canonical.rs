@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::gen_ir::analysis::cfg::LoopId;
 use crate::gen_ir::analysis::flow::Flow;
-use crate::gen_ir::{BlockId, Definitions, Edge, Function, Op, Terminator, Value};
+use crate::gen_ir::{Block, BlockId, Definitions, Edge, Function, Op, Terminator, Value};
 
 /// Every block must be reachable.
 pub fn canonicalise(function: &mut Function) -> Flow {
@@ -21,13 +21,19 @@ pub fn canonicalise(function: &mut Function) -> Flow {
         let predecessors = before.cfg.predecessors(header).iter().copied();
         let (back, forward): (Vec<_>, Vec<_>) = predecessors.partition(|&from| before.cfg.dominates(header, from));
         funnel(function, &forward, header);
-        funnel(function, &back, header);
+        if !matches!(*back, [only] if only != header && only_passes_on(&function[only])) {
+            funnel(function, &back, header);
+        }
     }
     let flow = Flow::new(function);
     if !flow.loops.all.is_empty() {
         close_loops(function, &flow);
     }
     flow
+}
+
+fn only_passes_on(block: &Block) -> bool {
+    block.insts.is_empty() && matches!(&block.terminator, Terminator::Jump(edge) if edge.args[..] == block.params[..])
 }
 
 fn merge_returns(function: &mut Function) {

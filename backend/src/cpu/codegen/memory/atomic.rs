@@ -83,11 +83,13 @@ impl Writer<'_> {
                     .is_some_and(|result| self.part.regions.all.iter().any(|region| region.read.contains(result)));
                 let (address, olds) =
                     (self.lane_addresses(place), self.buffer(ADDRESSES + 1, int.bytes() * self.width));
+                let read = |lane| {
+                    let operands = operands.iter().map(|&operand| b.as_int(self.read_lane(operand, lane)));
+                    (lane, address(lane), Vec::from_iter(operands))
+                };
                 let take_turns = |active| {
-                    self.each_lane(active, |lane| {
-                        let operands: Vec<V> =
-                            operands.iter().map(|&operand| b.as_int(self.read_lane(operand, lane))).collect();
-                        if let Some(old) = once(address(lane), &operands).filter(|_| used) {
+                    self.each_lane_with(active, read, |(lane, address, operands)| {
+                        if let Some(old) = once(address, &operands).filter(|_| used) {
                             b.store(b.offset(olds, lane, int.bytes().into()), old);
                         }
                     })

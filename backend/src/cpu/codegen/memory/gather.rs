@@ -154,10 +154,9 @@ impl Writer<'_> {
         for (number, vector) in (0..).zip(self.rows(&columns)) {
             b.store(b.offset_by(buffer, number * i64::from(row.bytes())), vector).aligned(1);
         }
-        self.each_lane(place.active, |lane| {
-            let value = b.load(piece, b.offset(buffer, lane, (fields * row.element().bytes()).into())).aligned(1);
-            self.marked(place, b.store(address(lane), value));
-        });
+        let value = |lane| b.load(piece, b.offset(buffer, lane, (fields * row.element().bytes()).into())).aligned(1);
+        let read = |lane| (address(lane), value(lane));
+        self.each_lane_with(place.active, read, |(address, value)| _ = self.marked(place, b.store(address, value)));
     }
 }
 

@@ -50,12 +50,17 @@ impl Model<'_> {
         TRIPS / steps.min().filter(|step| (1..=16).contains(step)).unwrap_or(1) as f32
     }
 
+    /// Whether each lane counts to a bound that it has loaded. Such lists, as a sparse matrix's rows, tend to differ widely.
+    pub fn ends_list(&self, id: LoopId, test: Value) -> bool {
+        let is_loaded = |(_, bound): (Step, Value)| self.sources[bound.index()] == Source::Data;
+        !self.shape(test).is_uniform() && self.counter_and_bound(id, test).is_some_and(is_loaded)
+    }
+
     /// A divergent loop runs until its slowest lane is done. This is by how much that is later than the average one.
     pub fn stragglers(&self, id: LoopId, tests: &[Value]) -> f32 {
         let spread = |&test: &Value| match self.counter_and_bound(id, test) {
             _ if self.shape(test).is_uniform() => 0.0,
-            // Lists whose lengths are loaded, as a sparse matrix's rows, tend to differ widely.
-            Some((_, bound)) if self.sources[bound.index()] == Source::Data => 0.8,
+            _ if self.ends_list(id, test) => 0.8,
             Some(_) if self.sources[test.index()] < Source::Data => 0.02,
             _ => 0.12,
         };

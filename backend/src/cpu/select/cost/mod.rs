@@ -42,6 +42,8 @@ pub struct Estimate {
     /// Whether more vectors are live than there are registers, or most take two.
     pub crowded: bool,
     pub divergent_loops: bool,
+    /// Whether each lane loops over a list whose length it has loaded.
+    pub lists: bool,
     /// Whether lanes share the cache lines that a loop reads. One lane alone would come back to each line much later.
     pub shares_lines: bool,
     /// Whether a loop takes far steps through memory, and whether one is a grid-stride loop.
@@ -175,6 +177,7 @@ impl Model<'_> {
         for ((index, found), tests) in flow.loops.all.iter().enumerate().zip(self.exit_tests()).rev() {
             let (id, preheader) = (LoopId::new(index), order.scope(found.header));
             let rounds = self.trips(id) * self.stragglers(id, &tests) / self.gain_from_vectorising(id, &tests);
+            result.lists |= tests.iter().any(|&test| self.ends_list(id, test));
             let ends_unforeseen = tests.iter().any(|test| self.sources[test.index()] == Source::Data);
             let time = self.time(&levels[index + 1]) * rounds + if ends_unforeseen { MISPREDICTION } else { 0.0 };
             levels[self.level_of(preheader)].inner += time * chances[preheader.index()].of_running(self.width);
