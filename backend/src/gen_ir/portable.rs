@@ -1,10 +1,10 @@
-//! Removes the operations that offer a GPU's own hardware, where that is not to be used.
+//! Settles the operations that offer a choice between a GPU's own hardware and portable code.
 
-use super::{BinaryOp, Function, Inst, Op, TernaryOp, UnaryOp, Value};
+use super::{BinaryOp, Function, Inst, Op, TernaryOp, Type, UnaryOp, Value};
 
 impl Op {
     /// Whether its last operands are portable values, one for each result.
-    fn has_portable_values(self) -> bool {
+    pub fn has_portable_values(self) -> bool {
         use BinaryOp::*;
         matches!(
             self,
@@ -25,6 +25,17 @@ impl Function {
         }
         if self.insts().any(|inst| inst.op.has_portable_values()) {
             self.take_portable_values(|_| true);
+        }
+    }
+
+    /// Makes every portable value zero, so that the code which computes it is dead.
+    pub fn drop_portable_values(&mut self) {
+        let zero = self.constant(Type::F32, 0);
+        for inst in
+            self.blocks.iter_mut().flat_map(|block| &mut block.insts).filter(|inst| inst.op.has_portable_values())
+        {
+            let first = inst.args.len() - inst.results.len();
+            inst.args[first..].fill(zero);
         }
     }
 

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use super::Writer;
 use crate::emit::{Ty, V};
-use crate::gen_ir::{AtomicOp, Definitions, Inst, MemoryFlags, Ordering, Region, Scope, Space, Type, Value};
+use crate::gen_ir::{AtomicOp, Inst, MemoryFlags, Ordering, Region, Scope, Space, Type, Value};
 use crate::ptx::variant::BUFFER_ALIGN;
 use crate::ptx::{Dispatch, Texture};
 use crate::unit::{Arg, ArgKind};
@@ -105,8 +105,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn filter(&self, read: &Inst) -> Vec<V> {
-        let function = &self.part.function;
-        let texture = Texture::of(function, self.definitions.get_or_init(|| Definitions::new(function)), read);
+        let texture = Texture::of(&self.part.function, self.definitions(), read);
         let index =
             self.whole.textures.iter().position(|&own| Some(own) == texture).expect("the read was given a texture");
         let args = [self.function.param(Dispatch::WORDS + index), self.value(read.args[2]), self.value(read.args[3])];

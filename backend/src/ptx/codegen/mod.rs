@@ -18,7 +18,8 @@ use self::memory::{GLOBAL, SHARED};
 use crate::emit::{Builder, Label, Ty, V};
 use crate::gen_ir::analysis::cfg::Cfg;
 use crate::gen_ir::{
-    BinaryOp, BlockId, Definitions, Edge, FuncId, Function, Inst, Op, Terminator, TernaryOp, Type, UnaryOp, Value,
+    BinaryOp, BlockId, Conversion, Definitions, Edge, FuncId, Function, Inst, Op, Terminator, TernaryOp, Type, UnaryOp,
+    Value,
 };
 use crate::ptx::meetings::{Meetings, Team};
 use crate::ptx::variant::UNLIMITED_THREADS;
@@ -232,6 +233,15 @@ impl<'a> Writer<'a> {
         self.part.function.ty(value)
     }
 
+    fn definitions(&self) -> &Definitions {
+        self.definitions.get_or_init(|| Definitions::new(&self.part.function))
+    }
+
+    fn is_cut_from_64_bits(&self, value: Value) -> bool {
+        let is_cut = |inst: &Inst| inst.op == Op::Convert(Conversion::Trunc);
+        self.gen_type(value) == Type::I32 && self.definitions().inst(&self.part.function, value).is_some_and(is_cut)
+    }
+
     /// Calls an intrinsic of NVPTX.
     fn nvvm(&self, name: &str, args: &[V]) -> V {
         self.b.intrinsic(&format!("llvm.nvvm.{name}"), &[], args)
@@ -268,6 +278,12 @@ impl<'a> Writer<'a> {
             Op::Unary(UnaryOp::Rsqrt) => vec![self.nvvm(&format!("rsqrt.approx{}.f", self.flushing()), &args)],
             Op::Unary(UnaryOp::QuickSqrt) => vec![self.nvvm(&format!("sqrt.approx{}.f", self.flushing()), &args)],
             Op::Binary(BinaryOp::QuickDiv) => vec![self.nvvm(&format!("div.full{}", self.flushing()), &args)],
+            Op::Convert(conversion @ (Conversion::SignedToFloat | Conversion::UnsignedToFloat))
+                if self.is_cut_from_64_bits(inst.args[0]) =>
+            {
+                // LLVM would convert the wide value instead, which takes the GPU eight times as long.
+                vec![b.convert(conversion, b.opaque(args[0], "=r,0"), b.ty(result()))]
+            }
             Op::Binary(BinaryOp::EstimateOr) => vec![args[0]],
             Op::Binary(BinaryOp::Exp2Or) => vec![b.apply("llvm.nvvm.ex2.approx.ftz", &args[..1])],
             Op::Binary(BinaryOp::Log2Or) => vec![self.nvvm("lg2.approx.ftz.f", &args[..1])],

@@ -1,5 +1,6 @@
 //! The passes that fit one function's Gen IR to a GPU variant, in the order that they run.
 
+mod estimates;
 pub(super) mod signs;
 pub(super) mod specialise;
 mod strides;
@@ -12,7 +13,7 @@ use crate::gen_ir::{self, Function};
 use crate::runner::{Ir, Pass, run_named};
 use crate::unit::OptLevel;
 
-pub fn pipeline<'a>() -> [Pass<Work<'a>>; 4] {
+pub fn pipeline<'a>() -> [Pass<Work<'a>>; 5] {
     [
         Pass::required("gpu-specialise", |work| {
             work.pinned.into_iter().for_each(|pinned| specialise::specialise(&mut work.function, pinned))
@@ -20,6 +21,7 @@ pub fn pipeline<'a>() -> [Pass<Work<'a>>; 4] {
         Pass::required("gpu-textures", |work| {
             work.textures = textures::choose_textures(&mut work.function, work.images)
         }),
+        Pass::required("gpu-estimates", |work| estimates::choose_estimates(&mut work.function)),
         Pass::optional("gpu-unroll-strides", |work| {
             if work.level == OptLevel::Full {
                 strides::unroll_strided_loops(&mut work.function);

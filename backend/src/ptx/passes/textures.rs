@@ -5,13 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::gen_ir::rewrite::simplify;
-use crate::gen_ir::{Definitions, Function, Inst, Op, Type};
+use crate::gen_ir::{Definitions, Function, Inst, Op};
 
 /// The parameters have room for this many texture objects.
 const MOST_TEXTURES: usize = 32;
-/// The operands of `Op::FilterOr` that come before its portable colour.
-const OWN_OPERANDS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Texture {
@@ -62,13 +59,6 @@ pub fn choose_textures(function: &mut Function, images: &[u32]) -> Vec<Texture> 
             is_chosen[read.results[0].index()] = textures.contains(&texture);
         }
     }
-    let zero = function.constant(Type::F32, 0);
-    for inst in function.blocks.iter_mut().flat_map(|block| &mut block.insts) {
-        if inst.op == Op::FilterOr && is_chosen[inst.results[0].index()] {
-            inst.args[OWN_OPERANDS..].fill(zero);
-        }
-    }
     function.take_portable_values(|inst| inst.op == Op::FilterOr && !is_chosen[inst.results[0].index()]);
-    simplify(function, &|_, _| None);
     textures
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use cruller_backend::limits::ARGUMENT_BYTES;
-use cruller_backend::ptx::{self, Dispatch, Executable, Target, Variant};
+use cruller_backend::ptx::{self, Dispatch, Executable, Grid, Target, Variant};
 use cruller_backend::records::printf::Format;
 use cruller_backend::unit::Unit;
 use cruller_backend::{Environment, Program};
@@ -46,6 +46,16 @@ pub struct GpuModule {
     strings: Vec<u8>,
     /// By kernel. A lock is held while a variant is compiled, so that each is compiled once.
     variants: Vec<UninheritedMutex<Vec<Arc<Loaded>>>>,
+}
+
+/// What is worked out at the enqueue, and serves each launch with the same sizes and arguments.
+///
+/// Buffers that are apart and aligned on the host are so on the device, so the variant holds there too, unless it has
+/// textures.
+struct Plan {
+    loaded: Arc<Loaded>,
+    /// If one grid covers the range.
+    only_grid: Option<Grid>,
 }
 
 impl GpuModule {
@@ -109,6 +119,12 @@ impl GpuModule {
         Ok(loaded)
     }
 
+    fn plan(&self, invocation: &Invocation) -> Result<Plan> {
+        let loaded = self.loaded(invocation)?;
+        let mut grids = ptx::grids(&invocation.launch(), &loaded.variant);
+        Ok(Plan { only_grid: grids.next().filter(|_| grids.next().is_none()), loaded })
+    }
+
     /// Tells the profiler, if there is one, of what has just ended.
     fn record(&self, activity: Activity, kernel: usize, detail: &dyn Display, start: u64) {
         if let Some(profiler) = profiler() {
@@ -123,7 +139,7 @@ impl GpuModule {
     unsafe fn start(
         &self,
         channel: &GpuChannel,
-        loaded: &Loaded,
+        Plan { loaded, only_grid }: &Plan,
         invocation: &Invocation,
         ring: Option<&Ring>,
     ) -> Result {
@@ -140,14 +156,18 @@ impl GpuModule {
             params.extend_from_slice(args);
         }
         context.enter(|api| {
-            ptx::grids(&invocation.launch(), &loaded.variant).try_for_each(|mut grid| {
+            let mut launch = |mut grid: Grid| {
                 (grid.dispatch.data, grid.dispatch.args) = (self.data_address(), args_address);
                 (grid.dispatch.ring, grid.dispatch.ring_counter) = ring.map_or((0, 0), Ring::addresses);
                 params[..size_of::<Dispatch>()].copy_from_slice(grid.dispatch.bytes());
                 let shared_bytes = invocation.local_bytes as u32;
                 // SAFETY: the caller keeps the arguments' memory alive, and the module with its data.
                 context.with_room(|| unsafe { loaded.launch(api, channel.stream, &grid, &params, shared_bytes) })
-            })
+            };
+            match *only_grid {
+                Some(grid) => launch(grid),
+                None => ptx::grids(&invocation.launch(), &loaded.variant).try_for_each(launch),
+            }
         })
     }
 }
@@ -176,7 +196,7 @@ impl Module for GpuModule {
     }
 
     fn prepare(&self, invocation: &Invocation) -> Result<Prepared> {
-        self.loaded(invocation).map(|_| None)
+        Ok(Some(Arc::new(self.plan(invocation)?)))
     }
 
     fn urgency(&self, invocation: &Invocation) -> Urgency {
@@ -188,10 +208,17 @@ impl Module for GpuModule {
     }
 
     unsafe fn run(&self, invocation: &Invocation, on_print: Option<&Callback>) -> Result {
-        let loaded = self.loaded(invocation)?;
+        let placed;
+        let plan = match invocation.prepared.as_deref().and_then(|prepared| prepared.downcast_ref::<Plan>()) {
+            Some(plan) if plan.loaded.textures.is_empty() => plan,
+            _ => {
+                placed = self.plan(invocation)?;
+                &placed
+            }
+        };
         let channel = GpuChannel::of(invocation.channel.expect("a GPU's queue has a channel"));
         // SAFETY: the caller's promise.
-        let start = |ring: Option<&Ring>| unsafe { self.start(channel, &loaded, invocation, ring) };
+        let start = |ring: Option<&Ring>| unsafe { self.start(channel, plan, invocation, ring) };
         if self.only_starts(invocation.kernel) {
             return start(None);
         }

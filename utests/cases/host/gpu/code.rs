@@ -9,7 +9,7 @@ cases![
     texture_units_filter_aligned_rows,
 ];
 
-cases![once: all_local_memory_can_be_used, large_ranges_run_each_item_once];
+cases![once: code_of_each_size, more_images_than_textures, a_loop_of_estimates, all_local_memory_can_be_used, large_ranges_run_each_item_once];
 
 unsafe fn all_local_memory_can_be_used() {
     gpu_only();
@@ -107,5 +107,59 @@ fn texture_units_filter_aligned_rows() {
         let image = Image::new(CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_FLOAT), [width, 1, 1], &texels);
         let got = kernel("gpu", "filter_twice").map::<[f32; 8]>(1, &[&image, &border, &[0.75 + 1.0_f32 / 2048.0, 0.5]]);
         assert_eq!(got, [[1.0 + weight, 0.0, 0.0, 1.0, weight, 0.0, 0.0, 1.0]]);
+    }
+}
+
+/// Each body has three instructions for each step, so these lie on both sides of each limit on a kernel's or loop's size.
+fn code_of_each_size() {
+    let input = Buffer::from_fn(256, |index| index as u32);
+    let shapes = [
+        ("{ int i = 1;", vec![1], [8, 40], 1 << 22),
+        ("for (int i = 1; i < end; i += stride) {", Vec::from_iter((1..100).step_by(3)), [2, 9], 64),
+        ("for (int i = 1; i < 64; i *= 2) {", vec![1, 2, 4, 8, 16, 32], [30, 140], 64),
+        ("for (int i = 0; i < 16; i++) {", Vec::from_iter(0..16), [5, 14], 64),
+    ];
+    for (head, trips, sizes, items) in shapes {
+        for steps in sizes {
+            let body = String::from_iter((0..steps).map(|step| format!("x = x * 3 ^ in[i + {step}];")));
+            let source = format!(
+                "kernel void run(global uint *out, global const uint *in, int stride, int end) {{
+                    uint x = get_global_id(0) % 64; {head} {body} }} out[get_global_id(0)] = x; }}"
+            );
+            let reads = || trips.iter().flat_map(|&i| i..i + steps);
+            let expected = Vec::from_iter((0..64).map(|x: u32| reads().fold(x, |x, value| x.wrapping_mul(3) ^ value)));
+            let got = build(source).kernel("run").map::<u32>(items, &[&input, &3, &100]);
+            assert!(got.chunks(64).all(|chunk| chunk == expected), "{head} with {steps} steps");
+        }
+    }
+}
+
+/// A kernel has 32 textures, and filters further images with its own code.
+fn more_images_than_textures() {
+    let params = String::from_iter((0..33).map(|n| format!(", read_only image1d_t image{n}")));
+    let reads = String::from_iter((0..33).map(|n| format!("out[{n}] = read_imagef(image{n}, smooth, 1.0f).x;")));
+    let source = format!(
+        "constant sampler_t smooth = CLK_FILTER_LINEAR; kernel void run(global float *out {params}) {{ {reads} }}"
+    );
+    let image = |n| {
+        Image::new(CL_MEM_OBJECT_IMAGE1D, (CL_R, CL_FLOAT), [8, 1, 1], &Vec::from_iter((n..n + 8).map(|x| x as f32)))
+    };
+    let images = Vec::from_iter((0..33).map(image));
+    let got =
+        build(source).kernel("run").map::<[f32; 33]>(1, &Vec::from_iter(images.iter().map(|image| image as &dyn Arg)));
+    assert_same(got[0], (0..33).map(|n| n as f32 + 0.5));
+}
+
+/// Of its sines, a GPU takes some from the hardware and some from polynomials.
+fn a_loop_of_estimates() {
+    let source = "kernel void run(global float *out, int trips) {
+        float x = get_global_id(0);
+        for (int i = 0; i < trips; i++) x = exp2(sin(x)) / sqrt(exp2(cos(x))) + rsqrt(x + 1);
+        out[get_global_id(0)] = x;
+    }";
+    let step = |x: f64, _| x.sin().exp2() / x.cos().exp2().sqrt() + 1.0 / (x + 1.0).sqrt();
+    let got = build_with(source, "-cl-fast-relaxed-math").kernel("run").map::<f32>(64, &[&2]);
+    for (start, got) in (0..).zip(got) {
+        assert!((f64::from(got) - (0..2).fold(f64::from(start), step)).abs() < 1e-4, "{got} from {start}");
     }
 }
