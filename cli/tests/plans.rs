@@ -49,3 +49,13 @@ fn a_large_function_is_cut_into_pieces() {
         |count| assembly("", &"for (int k = 0; k < n; k++) p[i] = p[i] * 3 + q[k];".repeat(count)).contains("piece");
     assert_eq!([20, 100].map(is_cut), [false, true]);
 }
+
+/// LLVM widens a load up to the alignment that it is told of, which may reach past a buffer's last page.
+#[test]
+fn a_vectors_alignment_is_not_claimed_for_its_later_elements() {
+    let source = "kernel void k(global uint *p, global ushort2 *q) { ushort2 v = q[*p]; p[1] = v.x * 31 + v.y; }";
+    let code = Folder::with(source)
+        .output(&format!("{ONE_LANE} CRULLER_DUMP=llvm cruller run k.cl -g 1 zeros:2 zeros:2 2>&1"));
+    let loads = Vec::from_iter(code.lines().filter(|line| line.contains("load i16")));
+    assert!(loads.len() == 2 && loads.iter().all(|line| line.contains("align 2")), "{code}");
+}

@@ -47,6 +47,8 @@ impl Writer<'_> {
             MemoryFlags { align: 4, volatile: false }
         };
         let message = Message::of(&self.code.function, inst, origin);
+        // The message's alignment does not hold for its later values, and LLVM would widen their loads past the object's end.
+        let flags = MemoryFlags { align: flags.align.min(message.element as u8), ..flags };
         let shape = address.shape(&self.code.shapes);
         let method = message.method(shape, self.isa, self.width);
         let place = Place {
