@@ -1,5 +1,6 @@
 //! Memory objects: buffers, sub-buffers and images. Each is a range of some `Storage`, which views share.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -28,8 +29,8 @@ pub struct Memory {
     pub size: usize,
     /// What a sub-buffer or an image was made from.
     pub parent: Option<Arc<Memory>>,
-    /// Those that are not yet unmapped.
-    mappings: Mutex<Vec<Mapping>>,
+    /// Those that are not yet unmapped, by their start and then in the order that they were made.
+    mappings: Mutex<BTreeMap<(usize, u64), Mapping>>,
     pub context: Arc<Context>,
 }
 
@@ -100,14 +101,20 @@ impl Memory {
     /// Gives the mapping's address.
     pub fn add_mapping(&self, mapping: Mapping) -> usize {
         let address = self.host_address() + mapping.bytes.start;
-        self.mappings.lock().push(mapping);
+        let mut mappings = self.mappings.lock();
+        let number = last_at(&mappings, mapping.bytes.start).map_or(0, |(_, number)| number + 1);
+        mappings.insert((mapping.bytes.start, number), mapping);
         address
     }
 
     pub fn remove_mapping(&self, address: usize) -> Result<Mapping> {
         let mut mappings = self.mappings.lock();
-        let index = mappings.iter().rposition(|mapping| self.host_address() + mapping.bytes.start == address);
-        let index = index.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is no mapping of the object"))?;
-        Ok(mappings.swap_remove(index))
+        let key = last_at(&mappings, address.wrapping_sub(self.host_address()));
+        key.and_then(|key| mappings.remove(&key))
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is no mapping of the object"))
     }
+}
+
+fn last_at(mappings: &BTreeMap<(usize, u64), Mapping>, start: usize) -> Option<(usize, u64)> {
+    mappings.range((start, 0)..=(start, u64::MAX)).next_back().map(|(key, _)| *key)
 }
