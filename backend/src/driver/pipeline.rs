@@ -26,6 +26,7 @@ pub fn make_unit(
     let kernels = kernels::find(module)?;
     internalize::all_but_kernels(module);
     opaque::hide_divisors(module);
+    structure::keep_runs_of_tests(module);
     structure::untangle_gotos(module)?;
     optimise::each_function(module)?;
 

@@ -139,7 +139,7 @@ fn continue_makes_no_inner_loop() {
     let unit = clean(build(kernel(body), ""));
     // Blocks are in reverse post-order, so only an edge to a loop's header leads back.
     let blocks = unit.functions[0].blocks.iter().enumerate();
-    let back_edges = blocks.flat_map(|(at, block)| block.terminator.edges().filter(move |edge| edge.to.index() <= at));
+    let back_edges = blocks.flat_map(|(at, block)| block.successors().filter(move |to| to.index() <= at));
     assert_eq!(back_edges.count(), 1, "{unit}");
 }
 

@@ -76,3 +76,13 @@ fn loops_over_private_arrays() {
     };
     assert_eq!([40, 44].map(is_promoted), [true, false]);
 }
+
+#[test]
+fn runs_of_tests() {
+    let has_one_test_each = |count: usize| {
+        let tests = (0..count).map(|k| format!("if (n == {}) printf(\"{k}\");", 3 * k));
+        compares(&clean(build(kernel(&String::from_iter(tests)), ""))) == count
+    };
+    // The first test follows no other, and is not counted.
+    assert_eq!([9, 10, 200].map(has_one_test_each), [false, true, true]);
+}
