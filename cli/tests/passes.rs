@@ -8,7 +8,7 @@ const SOURCE: &str = "kernel void k(global uchar4 *p) { size_t i = get_global_id
 fn each_listed_pass_can_be_dumped_and_timed() {
     let folder = Folder::with(SOURCE);
     let listed = folder.output("cruller build --list-passes");
-    assert!(listed.starts_with("simplify\n") && listed.contains("\ninsert-masks\nsplit-regions\n"), "{listed}");
+    assert!(listed.starts_with("simplify\n") && listed.contains("\ninsert-masks\nfind-switches\n"), "{listed}");
     let times =
         folder.output("for to in asm ptx; do CRULLER_DUMP=times cruller build k.cl --emit $to -o out 2>&1; done");
     for pass in listed.lines() {
