@@ -114,9 +114,6 @@ impl Mode {
 type Shape = (&'static str, cl_mem_object_type, usize, [usize; 3]);
 
 const PLANE: Shape = ("image2d_t", CL_MEM_OBJECT_IMAGE2D, 2, [7, 5, 1]);
-/// A GPU filters rows of this many texels with its texture units.
-const TEXTURE_WIDTH: usize = 8;
-const ALIGNED_PLANE: Shape = (PLANE.0, PLANE.1, 2, [TEXTURE_WIDTH, 5, 1]);
 
 fn check_sampling((name, kind, axes, size): Shape, mode: Mode) {
     let mut random = fastrand::Rng::with_seed(seed());
@@ -144,7 +141,8 @@ fn check_sampling((name, kind, axes, size): Shape, mode: Mode) {
         let expected =
             [0, 1, 2, 3].map(|c| corners.iter().map(|&(i, w)| f32::from(texels[i][c]) / 255.0 * w).sum::<f32>());
         // A texture unit's weights have eight bits.
-        let tolerance = if size[0] == TEXTURE_WIDTH && !on_cpu() { 2.0 / 256.0 } else { 1e-4 };
+        let tolerance =
+            if matches!(kind, CL_MEM_OBJECT_IMAGE1D | CL_MEM_OBJECT_IMAGE2D) && !on_cpu() { 2.0 / 256.0 } else { 1e-4 };
         let close = (0..4).all(|c| (colour[c] - expected[c]).abs() < tolerance);
         assert!(close, "{name} with {mode:?} at {coord:?} is {colour:?}, not {expected:?}");
     }
@@ -167,12 +165,12 @@ fn grey_images_filter_with_their_own_borders() {
 }
 
 fn every_sampler_in_2d() {
-    for (plane, filter) in [(PLANE, CL_FILTER_NEAREST), (PLANE, CL_FILTER_LINEAR), (ALIGNED_PLANE, CL_FILTER_LINEAR)] {
+    for filter in [CL_FILTER_NEAREST, CL_FILTER_LINEAR] {
         for addressing in [CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP] {
-            check_sampling(plane, Mode { normalised: false, addressing, filter });
+            check_sampling(PLANE, Mode { normalised: false, addressing, filter });
         }
         for addressing in [CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP, CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT] {
-            check_sampling(plane, Mode { normalised: true, addressing, filter });
+            check_sampling(PLANE, Mode { normalised: true, addressing, filter });
         }
     }
 }
@@ -180,7 +178,6 @@ fn every_sampler_in_2d() {
 fn other_image_types_sample() {
     for shape in [
         ("image1d_t", CL_MEM_OBJECT_IMAGE1D, 1, [9, 1, 1]),
-        ("image1d_t", CL_MEM_OBJECT_IMAGE1D, 1, [TEXTURE_WIDTH, 1, 1]),
         ("image1d_array_t", CL_MEM_OBJECT_IMAGE1D_ARRAY, 1, [9, 4, 1]),
         ("image2d_array_t", CL_MEM_OBJECT_IMAGE2D_ARRAY, 2, [7, 5, 4]),
         ("image3d_t", CL_MEM_OBJECT_IMAGE3D, 3, [7, 5, 6]),

@@ -15,9 +15,12 @@ use crate::core::data::image::{
     IMAGE_TYPES, Image, MAX_2D_SIDE, MAX_3D_SIDE, MAX_BUFFER_PIXELS, MAX_LAYERS, MAX_PITCH,
 };
 use crate::core::data::memory::Memory;
+use crate::core::data::storage::Intent;
 use crate::core::setup::context::Context;
+use crate::device::cpu;
 use crate::handle::Handle;
 use crate::plain::error::{Error, Result, bail, ensure, error};
+use crate::plain::region::Window;
 
 pub fn shape_of(memory: &Memory) -> Result<Image> {
     memory.image.ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "a buffer is given where an image is needed"))
@@ -77,7 +80,7 @@ fn shape(format: Format, descriptor: &cl_image_desc, has_memory: bool) -> Result
     let row_pitch = pitch(descriptor.image_row_pitch, format.pixel_size(), width, "row")?;
     let slice_pitch =
         pitch(if depth + layers > 0 { descriptor.image_slice_pitch } else { 0 }, row_pitch, height, "slice")?;
-    Ok(Image { kind, format, width, height, depth, layers, row_pitch, slice_pitch })
+    Ok(Image { kind, format, width, height, depth, layers, row_pitch, given_row_pitch: row_pitch, slice_pitch })
 }
 
 /// An image over a buffer's bytes.
@@ -85,13 +88,38 @@ fn view(context: &Arc<Context>, buffer: Handle<Memory>, flags: cl_mem_flags, ima
     let may_share = matches!(image.kind, ImageKind::D1Buffer | ImageKind::D2);
     ensure!(may_share, CL_INVALID_IMAGE_DESCRIPTOR, "only a 1D buffer image or a 2D image can be made from a buffer");
     let buffer = member(context, buffer).map_err(|error| error!(CL_INVALID_IMAGE_DESCRIPTOR, "{}", error.cause))?;
-    let is_compatible = buffer.image.is_none_or(|other| other == *image && other.kind == ImageKind::D2);
+    let is_compatible = buffer.image.is_none_or(|other| other.as_given() == *image && other.kind == ImageKind::D2);
     ensure!(is_compatible, CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is an image of another type, size or format");
+    let image = buffer.image.unwrap_or(*image);
     let (needed, size) = (image.bytes(), buffer.size);
     ensure!(needed <= size, CL_INVALID_IMAGE_SIZE, "the image takes {needed} bytes, but its buffer has {size}");
     let is_aligned = buffer.host_address().is_multiple_of(image.format.pixel_size());
     ensure!(is_aligned, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the buffer's host pointer is not aligned to a pixel");
-    Ok(buffer.view(view_flags(&buffer, flags)?, 0, needed))
+    let mut view = buffer.view(view_flags(&buffer, flags)?, 0, needed);
+    view.image = Some(image);
+    Ok(view)
+}
+
+/// An image with storage of its own. Where only GPUs use it, and the application does not own that storage, its rows
+/// are padded for their texture units.
+///
+/// # Safety
+/// `host` must have passed `check_host_pointer`. If it is not null, it must hold `given` for as long as `flags` needs.
+unsafe fn with_storage(context: Arc<Context>, flags: cl_mem_flags, given: Image, host: *mut c_void) -> Result<Memory> {
+    let may_pad = context.has_only_gpus() && flags & CL_MEM_USE_HOST_PTR == 0;
+    let image = if may_pad { given.padded_for_textures() } else { given };
+    let as_it_is = if image == given { host } else { std::ptr::null_mut() };
+    // SAFETY: the caller's promise.
+    let mut memory = unsafe { allocate(context, flags, image.bytes(), as_it_is)? };
+    if as_it_is != host {
+        memory.move_to_host(Intent::Replace)?;
+        let rows = |image: Image, start| Window { start, ..image.window([0; 3]) };
+        let (from, to) = (rows(given, host as usize), rows(image, memory.host_address()));
+        // SAFETY: each holds the image in its own layout, and the target is new.
+        unsafe { cpu::copy(from, to, image.extent(image.bounds()))? };
+    }
+    memory.image = Some(image);
+    Ok(memory)
 }
 
 /// # Safety
@@ -115,13 +143,13 @@ unsafe fn new_image(
         let (size, limit) = (image.bytes(), context.max_allocation());
         ensure!(size <= limit, CL_INVALID_IMAGE_SIZE, "the image takes {size} bytes, over {limit}");
         // SAFETY: the caller's promise, and the check above.
-        unsafe { allocate(context, flags, size, host)? }
+        unsafe { with_storage(context, flags, image, host)? }
     } else {
         let view = view(&context, buffer, flags, &image)?;
         check_host_pointer(flags, host)?;
         view
     };
-    (memory.image, memory.properties) = (Some(image), properties);
+    memory.properties = properties;
     Ok(Arc::new(memory))
 }
 
@@ -249,7 +277,7 @@ fn query(memory: &Memory, name: cl_image_info) -> Result<Info> {
     Ok(match name {
         CL_IMAGE_FORMAT => Info::of(image.format.to_cl()),
         CL_IMAGE_ELEMENT_SIZE => Info::of(image.format.pixel_size()),
-        CL_IMAGE_ROW_PITCH => Info::of(image.row_pitch),
+        CL_IMAGE_ROW_PITCH => Info::of(image.given_row_pitch),
         CL_IMAGE_SLICE_PITCH => Info::of(image.reported_slice_pitch()),
         CL_IMAGE_WIDTH => Info::of(image.width),
         CL_IMAGE_HEIGHT => Info::of(image.height),

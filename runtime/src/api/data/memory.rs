@@ -77,8 +77,8 @@ pub fn check_size(context: &Context, size: usize) -> Result {
 /// A buffer with storage of its own.
 ///
 /// # Safety
-/// `host` must have passed `check_host_pointer`. If it is not null, it must hold `size` bytes for as long as `flags`
-/// needs.
+/// With `CL_MEM_USE_HOST_PTR`, `host` must not be null. If it is not null, it must hold `size` bytes for as long as
+/// `flags` needs.
 pub unsafe fn allocate(context: Arc<Context>, flags: cl_mem_flags, size: usize, host: *mut c_void) -> Result<Memory> {
     let address = host as usize;
     let uses_host = flags & CL_MEM_USE_HOST_PTR != 0;
@@ -91,10 +91,9 @@ pub unsafe fn allocate(context: Arc<Context>, flags: cl_mem_flags, size: usize, 
     } else if context.is_in_host_memory {
         HostMemory::new(size, ALIGNMENT)?
     } else {
-        let only_gpus = context.devices.iter().all(|device| device.driver.own_memory().is_some());
-        HostMemory::for_gpu(size, only_gpus && flags & PLACEMENT == 0)?
+        HostMemory::for_gpu(size, context.has_only_gpus() && flags & PLACEMENT == 0)?
     };
-    if flags & CL_MEM_COPY_HOST_PTR != 0 {
+    if flags & CL_MEM_COPY_HOST_PTR != 0 && !host.is_null() {
         let extent = Extent::line(size);
         // SAFETY: both hold `size` bytes, and the target is new.
         unsafe { cpu::copy(Window::packed(address, extent), Window::packed(memory.address(), extent), extent)? };

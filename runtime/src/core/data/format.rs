@@ -77,6 +77,11 @@ impl Format {
         cl_image_format { image_channel_order: self.order, image_channel_data_type: self.channel_type }
     }
 
+    /// Whether kernels read it with `read_imagef`.
+    pub fn holds_floats(self) -> bool {
+        !matches!(self.encoding, Encoding::Unsigned | Encoding::Signed)
+    }
+
     pub fn pixel_size(self) -> usize {
         self.components.len() * self.channel_size
     }

@@ -21,6 +21,8 @@ pub const MAX_3D_SIDE: usize = 2048;
 pub const MAX_LAYERS: usize = 2048;
 /// No memory is as large as this, and sizes that follow from such pitches do not overflow.
 pub const MAX_PITCH: usize = 1 << 48;
+/// Texture units filter only rows that lie a multiple of this many bytes apart.
+const TEXTURE_PITCH_ALIGNMENT: usize = 32;
 
 /// A size that the image's type does not have is 0, as the queries report it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +34,8 @@ pub struct Image {
     pub depth: usize,
     pub layers: usize,
     pub row_pitch: usize,
+    /// What the application gave or implied, which the query reports even if the rows have been padded.
+    pub given_row_pitch: usize,
     /// Between slices or layers. For an image with neither, its whole size.
     pub slice_pitch: usize,
 }
@@ -39,6 +43,22 @@ pub struct Image {
 impl Image {
     pub fn has_slices(&self) -> bool {
         self.depth + self.layers > 0
+    }
+
+    /// The same image with the padding that lets texture units filter it, if they can filter its type and format.
+    pub fn padded_for_textures(self) -> Image {
+        let is_filtered = matches!(self.kind, ImageKind::D1 | ImageKind::D2) && self.format.holds_floats();
+        if is_filtered { self.with_row_pitch(self.row_pitch.next_multiple_of(TEXTURE_PITCH_ALIGNMENT)) } else { self }
+    }
+
+    /// The image as the application described it.
+    pub fn as_given(self) -> Image {
+        if self.row_pitch == self.given_row_pitch { self } else { self.with_row_pitch(self.given_row_pitch) }
+    }
+
+    /// For an image with no slices.
+    fn with_row_pitch(self, row_pitch: usize) -> Image {
+        Image { row_pitch, slice_pitch: row_pitch * self.height.max(1), ..self }
     }
 
     /// The slice pitch as the API gives it.

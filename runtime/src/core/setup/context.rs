@@ -56,6 +56,10 @@ impl Context {
         Ok(())
     }
 
+    pub fn has_only_gpus(&self) -> bool {
+        self.devices.iter().all(|device| device.driver.own_memory().is_some())
+    }
+
     /// The largest memory object that some device can have.
     pub fn max_allocation(&self) -> usize {
         self.devices.iter().map(|device| device.limits().max_allocation).max().unwrap_or(0) as usize

@@ -98,14 +98,21 @@ unsafe fn buffers_of_any_alignment() {
     raw!(clSVMFree(context(), shared));
 }
 
-/// A texture unit's weights are multiples of 1/256, which tells it from the kernel's own code.
-fn texture_units_filter_aligned_rows() {
+/// A texture unit's weights are multiples of 1/256, which tells it from the kernel's own code. Rows are padded for it,
+/// unless they are the application's own.
+unsafe fn texture_units_filter_aligned_rows() {
     gpu_only();
     let border = Sampler::new(false, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR);
-    for (width, weight) in [(8, 0.25), (9, 0.25 + 1.0 / 2048.0)] {
-        let texels = Vec::from_iter((0..width).map(|x| 1.0 + x as f32));
-        let image = Image::new(CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_FLOAT), [width, 1, 1], &texels);
-        let got = kernel("gpu", "filter_twice").map::<[f32; 8]>(1, &[&image, &border, &[0.75 + 1.0_f32 / 2048.0, 0.5]]);
+    let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_FLOAT };
+    for (width, flags, weight) in
+        [(8, CL_MEM_USE_HOST_PTR, 0.25), (9, CL_MEM_USE_HOST_PTR, 0.25 + 1.0 / 2048.0), (9, CL_MEM_COPY_HOST_PTR, 0.25)]
+    {
+        let texels = Vec::from_iter((0..2 * width).map(|x| (1 + x - width) as f32));
+        let description = image_description(CL_MEM_OBJECT_IMAGE2D, [width as usize, 2, 1]);
+        let image = own!(clCreateImage(context(), flags, &format, &description, void(&texels[..])), clReleaseMemObject);
+        assert_eq!(info!(usize, clGetImageInfo(image.raw(), CL_IMAGE_ROW_PITCH)), 4 * width as usize);
+        let at = [0.75 + 1.0_f32 / 2048.0, 1.5];
+        let got = kernel("gpu", "filter_twice").map::<[f32; 8]>(1, &[&Handle(image.raw()), &border, &at]);
         assert_eq!(got, [[1.0 + weight, 0.0, 0.0, 1.0, weight, 0.0, 0.0, 1.0]]);
     }
 }
