@@ -77,9 +77,9 @@ impl Format {
         cl_image_format { image_channel_order: self.order, image_channel_data_type: self.channel_type }
     }
 
-    /// Whether kernels read it with `read_imagef`.
-    pub fn holds_floats(self) -> bool {
-        !matches!(self.encoding, Encoding::Unsigned | Encoding::Signed)
+    /// Whether a GPU's texture units filter it.
+    pub fn suits_textures(self) -> bool {
+        matches!(self.encoding, Encoding::UnsignedNormal | Encoding::Float)
     }
 
     pub fn pixel_size(self) -> usize {

@@ -47,7 +47,7 @@ impl Image {
 
     /// The same image with the padding that lets texture units filter it, if they can filter its type and format.
     pub fn padded_for_textures(self) -> Image {
-        let is_filtered = matches!(self.kind, ImageKind::D1 | ImageKind::D2) && self.format.holds_floats();
+        let is_filtered = matches!(self.kind, ImageKind::D1 | ImageKind::D2) && self.format.suits_textures();
         if is_filtered { self.with_row_pitch(self.row_pitch.next_multiple_of(TEXTURE_PITCH_ALIGNMENT)) } else { self }
     }
 

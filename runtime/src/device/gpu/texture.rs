@@ -13,15 +13,10 @@ use super::context::{Context, Garbage};
 use super::cuda::{self, Handle, PitchedResource, TextureSettings};
 use crate::plain::error::Result;
 
-/// The channel types that texture units filter, with the driver's number for each.
-const FORMATS: [(cl_channel_type, c_uint); 6] = [
-    (CL_UNORM_INT8, 0x01),
-    (CL_UNORM_INT16, 0x02),
-    (CL_SNORM_INT8, 0x08),
-    (CL_SNORM_INT16, 0x09),
-    (CL_HALF_FLOAT, 0x10),
-    (CL_FLOAT, 0x20),
-];
+/// The channel types that texture units filter, with the driver's number for each. The signed normalised ones span twice
+/// the range, so the units' weights would put them past the conformance suite's limit.
+const FORMATS: [(cl_channel_type, c_uint); 4] =
+    [(CL_UNORM_INT8, 0x01), (CL_UNORM_INT16, 0x02), (CL_HALF_FLOAT, 0x10), (CL_FLOAT, 0x20)];
 
 /// What a GPU's texture units ask of an image.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ cases![
     texture_units_filter_aligned_rows,
 ];
 
-cases![once: code_of_each_size, more_images_than_textures, a_loop_of_estimates, all_local_memory_can_be_used, large_ranges_run_each_item_once];
+cases![once: signed_channels_are_filtered_exactly, code_of_each_size, more_images_than_textures, a_loop_of_estimates, all_local_memory_can_be_used, large_ranges_run_each_item_once];
 
 unsafe fn all_local_memory_can_be_used() {
     gpu_only();
@@ -169,4 +169,11 @@ fn a_loop_of_estimates() {
     for (start, got) in (0..).zip(got) {
         assert!((f64::from(got) - (0..2).fold(f64::from(start), step)).abs() < 1e-4, "{got} from {start}");
     }
+}
+
+fn signed_channels_are_filtered_exactly() {
+    let image = Image::new(CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_SNORM_INT8), [32, 1, 1], &[-127_i8, 127].repeat(16));
+    let (sampler, weight) = (Sampler::new(false, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR), 0.25 + 1.0_f32 / 1024.0);
+    let got = kernel("gpu", "filter_twice").map::<[f32; 8]>(1, &[&image, &sampler, &[0.5 + weight, 0.5]]);
+    assert_eq!(got[0][0], 2.0 * weight - 1.0);
 }
