@@ -6,8 +6,6 @@ use inkwell::module::Module;
 
 use crate::ir::{self, Opcode, Value};
 
-/// Past this many loops in a function, loop rotation and strength reduction take most of the time.
-pub const MANY_LOOPS: usize = 192;
 const HUGE_BLOCKS: usize = 8192;
 const HUGE_INSTRUCTIONS: usize = 65_536;
 /// Each constant that is hoisted out of a loop is compared with all that were before it.

@@ -14,6 +14,8 @@ use crate::Error;
 /// Some passes take time in the square of a function's loops, and are left out past these counts.
 const MOST_LOOPS: usize = 1024;
 const MOST_OPEN_ENDED_LOOPS: usize = 96;
+/// Past this many loops in a function, loop rotation takes most of the time.
+const MOST_ROTATED_LOOPS: usize = 192;
 /// A loop over a private array is unrolled up to this many instructions, so that the array can go into registers.
 const UNROLLED_SIZE: u64 = 800;
 
@@ -40,7 +42,7 @@ pub fn after_inlining(module: &Module) -> Result<(), Error> {
 
 pub fn fully(module: &Module) -> Result<(), Error> {
     let loops: Vec<_> = ir::defined_functions(module).map(Loops::count).collect();
-    let rotates = loops.iter().all(|loops| loops.all <= large::MANY_LOOPS);
+    let rotates = loops.iter().all(|loops| loops.all <= MOST_ROTATED_LOOPS);
     let moves_code = loops.iter().all(|loops| loops.all <= MOST_LOOPS);
     let unrolls = moves_code && loops.iter().all(|loops| loops.open_ended <= MOST_OPEN_ENDED_LOOPS);
     // Lanes that leave an inner loop wait for the others, so `continue` must not make one.
