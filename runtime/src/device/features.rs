@@ -1,7 +1,11 @@
-//! The extensions and optional features that every device has.
+//! The extensions and optional features that devices have, and their versions.
+//!
+//! Every device has each name in these lists, unless it is in `CPU_ONLY`.
+
+use opencl_sys::{cl_version, make_version};
 
 /// Those that kernels can see as macros.
-pub const LANGUAGE_EXTENSIONS: &[&str] = &[
+const LANGUAGE_EXTENSIONS: &[&str] = &[
     "cl_khr_byte_addressable_store",
     "cl_khr_fp16",
     "cl_khr_fp64",
@@ -24,10 +28,11 @@ pub const LANGUAGE_EXTENSIONS: &[&str] = &[
     "cl_intel_subgroups_short",
 ];
 
-pub const PLATFORM_EXTENSIONS: &[&str] = &["cl_khr_icd", "cl_khr_create_command_queue"];
+/// Those that only add to the host's API.
+const PLATFORM_EXTENSIONS: &[&str] = &["cl_khr_icd", "cl_khr_create_command_queue", "cl_khr_extended_versioning"];
 
 /// OpenCL C 3.0's feature macros.
-pub const C_FEATURES: &[&str] = &[
+const C_FEATURES: &[&str] = &[
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
@@ -46,7 +51,38 @@ pub const C_FEATURES: &[&str] = &[
 
 pub const MAX_GLOBAL_VARIABLE_SIZE: usize = 64 << 20;
 
-/// The platform lists them all too, because all of its devices have them.
-pub fn extensions() -> impl Iterator<Item = &'static str> {
-    PLATFORM_EXTENSIONS.iter().chain(LANGUAGE_EXTENSIONS).copied()
+/// The names above that a GPU lacks.
+const CPU_ONLY: &[&str] = &[];
+
+/// The extensions whose version is not 1.0.0, and the features whose version is not 3.0.0.
+const VERSIONS: &[(&str, cl_version)] = &[];
+
+/// The share of the lists that a device has.
+#[derive(Clone, Copy)]
+pub struct Features {
+    lacking: &'static [&'static str],
+}
+
+impl Features {
+    pub const CPU: Self = Self { lacking: &[] };
+    pub const GPU: Self = Self { lacking: CPU_ONLY };
+    /// What every device has. The loader asks for this, so it must not depend on a search for GPUs.
+    pub const PLATFORM: Self = Self::GPU;
+
+    pub fn extensions(self) -> impl Iterator<Item = (&'static str, cl_version)> {
+        self.among(PLATFORM_EXTENSIONS, make_version(1, 0, 0)).chain(self.language_extensions())
+    }
+
+    pub fn language_extensions(self) -> impl Iterator<Item = (&'static str, cl_version)> {
+        self.among(LANGUAGE_EXTENSIONS, make_version(1, 0, 0))
+    }
+
+    pub fn c_features(self) -> impl Iterator<Item = (&'static str, cl_version)> {
+        self.among(C_FEATURES, make_version(3, 0, 0))
+    }
+
+    fn among(self, names: &'static [&str], usual: cl_version) -> impl Iterator<Item = (&'static str, cl_version)> {
+        let version = move |name| VERSIONS.iter().find(|row| row.0 == name).map_or(usual, |row| row.1);
+        names.iter().filter(move |name| !self.lacking.contains(name)).map(move |&name| (name, version(name)))
+    }
 }

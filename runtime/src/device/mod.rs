@@ -15,6 +15,7 @@ use cruller_backend::{Environment, Launch, Program};
 use opencl_sys::*;
 
 use self::channel::{Channel, Pipeline};
+use self::features::Features;
 use self::host_memory::{Keeper, Pages};
 use crate::plain::error::Result;
 use crate::plain::range::NdRange;
@@ -25,6 +26,8 @@ use crate::workers::pool::Urgency;
 /// the thread that calls it.
 pub trait Driver: Send + Sync {
     fn device_type(&self) -> cl_device_type;
+
+    fn features(&self) -> Features;
 
     /// Called once, when first needed.
     fn limits(&self) -> Limits;

@@ -3,7 +3,7 @@
 use cruller_backend::limits::SUB_GROUP_SIZES;
 use opencl_sys::*;
 
-use super::platform::{NUMERIC_VERSION, PROFILE, VENDOR, VERSION, extension_names, extension_versions};
+use super::platform::{NUMERIC_VERSION, PROFILE, VENDOR, VERSION, extension_names};
 use crate::api::frame::call::status;
 use crate::api::frame::info::{Info, Query, unknown};
 use crate::api::frame::pointers::Out;
@@ -60,8 +60,8 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
         // The specification requires this form. The zero date means that no version has been passed.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
-        CL_DEVICE_EXTENSIONS => extension_names(),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => extension_versions(),
+        CL_DEVICE_EXTENSIONS => extension_names(device.driver.features()),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::versions(device.driver.features().extensions()),
         CL_DEVICE_REFERENCE_COUNT => Info::of(1u32),
         CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => Info::flag(true),
         _ => return None,
@@ -123,14 +123,15 @@ fn limits(device: &Device, name: cl_device_info) -> Option<Info> {
     })
 }
 
-fn language(_: &Device, name: cl_device_info) -> Option<Info> {
+fn language(device: &Device, name: cl_device_info) -> Option<Info> {
     Some(match name {
         // This query gives the newest version that includes all older ones, and 3.0 does not include 2.0.
         CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 Cruller"),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => Info::of(make_version(1, 2, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versions(
             [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
         ),
-        CL_DEVICE_OPENCL_C_FEATURES => Info::versions(features::C_FEATURES.iter().map(|&name| (name, NUMERIC_VERSION))),
+        CL_DEVICE_OPENCL_C_FEATURES => Info::versions(device.driver.features().c_features()),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Info::of(ATOMICS),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Info::of(ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
         // 0 means the type's own size.

@@ -9,7 +9,7 @@ use crate::api::frame::info::{Info, Reply, unknown};
 use crate::api::frame::pointers::{Out, OutList};
 use crate::core::setup::device::Device;
 use crate::core::setup::platform::Platform;
-use crate::device::features;
+use crate::device::features::Features;
 use crate::handle::{Handle, Object};
 use crate::plain::error::Result;
 
@@ -18,12 +18,8 @@ pub const PROFILE: &str = "FULL_PROFILE";
 pub const VERSION: &str = concat!("OpenCL 3.0 Cruller ", env!("CARGO_PKG_VERSION"));
 pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
 
-pub fn extension_names() -> Info {
-    Info::text(Vec::from_iter(features::extensions()).join(" "))
-}
-
-pub fn extension_versions() -> Info {
-    Info::versions(features::extensions().map(|name| (name, make_version(1, 0, 0))))
+pub fn extension_names(features: Features) -> Info {
+    Info::text(Vec::from_iter(features.extensions().map(|(name, _)| name)).join(" "))
 }
 
 /// Null stands for the only platform.
@@ -66,8 +62,8 @@ fn query(name: cl_platform_info) -> Result<Info> {
         CL_PLATFORM_VERSION => Info::text(VERSION),
         CL_PLATFORM_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text(VENDOR),
-        CL_PLATFORM_EXTENSIONS => extension_names(),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => extension_versions(),
+        CL_PLATFORM_EXTENSIONS => extension_names(Features::PLATFORM),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::versions(Features::PLATFORM.extensions()),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::of(1u64),
         CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("CRULLER"),
         _ => return Err(unknown(name)),

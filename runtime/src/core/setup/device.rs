@@ -43,11 +43,11 @@ impl Device {
 
     /// What the compiler needs to know.
     pub fn environment(&self) -> &Environment {
-        let strings = |names: &[&str]| names.iter().map(ToString::to_string).collect();
+        let (offered, name) = (self.driver.features(), |(name, _): (&str, _)| name.to_owned());
         self.environment.get_or_init(|| Environment {
             offer: Offer {
-                extensions: strings(features::LANGUAGE_EXTENSIONS),
-                features: strings(features::C_FEATURES),
+                extensions: offered.language_extensions().map(name).collect(),
+                features: offered.c_features().map(name).collect(),
                 macros: vec![
                     "__IMAGE_SUPPORT__=1".into(),
                     format!("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE={}", features::MAX_GLOBAL_VARIABLE_SIZE),

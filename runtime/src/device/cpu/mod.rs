@@ -14,6 +14,7 @@ use opencl_sys::*;
 
 use self::launch::CpuModule;
 pub use self::transfer::{copy, fill};
+use super::features::Features;
 use super::{Description, DeviceMemory, Driver, Limits, Module, machine};
 use crate::plain::error::{Result, error};
 use crate::process::log::log;
@@ -41,6 +42,10 @@ impl Driver for Cpu {
     fn device_type(&self) -> cl_device_type {
         let as_gpu = std::env::var_os("CRULLER_CPU_AS_GPU").is_some_and(|value| value == "1");
         if as_gpu { CL_DEVICE_TYPE_GPU } else { CL_DEVICE_TYPE_CPU }
+    }
+
+    fn features(&self) -> Features {
+        Features::CPU
     }
 
     fn limits(&self) -> Limits {

@@ -31,6 +31,7 @@ use self::memory::mapped::{self, Managed, Pin};
 use self::memory::{Block, transfer};
 use self::texture::TextureLimits;
 use super::channel::{Channel, Pipeline, Place};
+use super::features::Features;
 use super::host_memory::{Keeper, Pages};
 use super::{Allocation, Description, DeviceMemory, Driver, Limits, Module};
 use crate::plain::error::Result;
@@ -139,6 +140,10 @@ impl Gpu {
 impl Driver for Gpu {
     fn device_type(&self) -> cl_device_type {
         CL_DEVICE_TYPE_GPU
+    }
+
+    fn features(&self) -> Features {
+        Features::GPU
     }
 
     fn limits(&self) -> Limits {
