@@ -64,6 +64,10 @@ GEN_CROSS_LANE void __gen_sub_group_barrier(void);
 void __gen_fence_work_group(void);
 void __gen_fence_system(void);
 
+// Clocks that never run backwards: a fine one that a work-group or sub-group shares, and one for the whole device.
+__attribute__((nothrow)) ulong __gen_clock_work_group(void);
+__attribute__((nothrow)) ulong __gen_clock_device(void);
+
 // Local memory for work-group collectives: 8 bytes for each of the at most 1024 sub-groups in a group. It counts
 // towards the local memory of only the kernels that use it.
 GEN_PURE local void *__gen_group_scratch(void);

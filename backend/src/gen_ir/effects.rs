@@ -40,6 +40,7 @@ impl Op {
             },
             Op::Fence(scope) => Effects { publishes: scope == Scope::System, ..orders },
             Op::Barrier => orders,
+            Op::Clock(_) => Effects { stays: true, ..none },
             Op::SubGroup(SubGroupOp::Barrier) => Effects { joins_lanes: true, reads_position: true, ..orders },
             Op::SubGroup(SubGroupOp::Shuffle | SubGroupOp::Ballot | SubGroupOp::Reduce(_) | SubGroupOp::Scan(_)) => {
                 Effects { joins_lanes: true, reads_position: true, ..none }

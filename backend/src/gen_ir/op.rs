@@ -51,6 +51,8 @@ pub enum Op {
     Fence(Scope),
     /// `() -> ()`: waits for the work-group, and orders its accesses to all memory.
     Barrier,
+    /// `() -> I64`: the ticks of a clock that never runs backwards. Their length is the target's own.
+    Clock(Clock),
 
     /// An operation across the active lanes of a sub-group.
     SubGroup(SubGroupOp),
@@ -266,6 +268,14 @@ pub enum Scope {
     WorkGroup,
     /// Every device, and the host.
     System,
+}
+
+/// The work-items whose readings of a clock can be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Clock {
+    /// Those of one work-group, and so of a sub-group too. It is the finer clock.
+    WorkGroup,
+    Device,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ mod aggregates;
 mod arguments;
 mod barriers;
 mod calls;
+mod clocks;
 mod contention;
 mod control_flow;
 mod legalisation;

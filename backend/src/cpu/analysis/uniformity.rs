@@ -119,7 +119,7 @@ impl Solver<'_> {
         let uniform_if = |condition| if condition { Shape::UNIFORM } else { Shape::Varying };
         match inst.op {
             Op::Special(special) => self.special(special),
-            Op::Slot(_) => uniform_if(lanes),
+            Op::Slot(_) | Op::Clock(_) => uniform_if(lanes),
             // Sub-groups run one after another, so a race on memory that the group writes could make them disagree.
             Op::Load(flags) if !lanes => {
                 let space = self.function.ty(inst.args[0]).space();

@@ -193,6 +193,7 @@ impl<'a> Writer<'a> {
         match inst.op {
             Op::SubGroup(op) => return self.sub_group(op, &inst.args, mask).into_iter().collect(),
             Op::Call(callee) => return self.call(callee, inst, mask),
+            Op::Clock(_) => return vec![self.read_clock()],
             Op::Printf { format } => self.printf(format, &inst.args, mask),
             // One thread runs the whole group, in program order.
             Op::Fence(Scope::WorkGroup) => {}

@@ -12,6 +12,12 @@ impl Writer<'_> {
         self.in_pieces(value, lanes, |piece| self.b.intrinsic(&name, &[], &[piece, piece.ty().zero(), all]))
     }
 
+    /// The time-stamp counter, which all cores share. The fence keeps it from being read before earlier work has ended.
+    pub(super) fn read_clock(&self) -> V {
+        self.b.intrinsic("llvm.x86.sse2.lfence", &[], &[]);
+        self.b.intrinsic("llvm.x86.rdtsc", &[], &[])
+    }
+
     /// The vector, which fills one register, as something that LLVM knows nothing about.
     pub(super) fn hidden_in_register(&self, vector: V) -> V {
         self.b.opaque(vector, "=v,0")

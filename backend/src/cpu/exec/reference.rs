@@ -23,12 +23,14 @@ pub fn variant() -> Variant {
 pub fn obstacle(Subject { unit, kernel, properties, .. }: Subject) -> Option<&'static str> {
     let finds_pointers = |function: &Function| function.insts().any(|inst| finds_pointer(function, inst));
     let has_linked_variables = unit.data.variable_size > 0 && !unit.data.relocations.is_empty();
+    let functions = || unit.reachable(kernel.function).into_iter().map(|id| unit.function(id));
     match () {
         _ if properties.sees_sub_groups => Some("its results depend on the size of a sub-group"),
         _ if properties.spins => Some("it may wait for the host or for another kernel"),
-        _ if has_linked_variables
-            || unit.reachable(kernel.function).into_iter().any(|id| finds_pointers(unit.function(id))) =>
-        {
+        _ if functions().flat_map(Function::insts).any(|inst| matches!(inst.op, Op::Clock(_))) => {
+            Some("it reads a clock")
+        }
+        _ if has_linked_variables || functions().any(finds_pointers) => {
             Some("it follows pointers that are not among its arguments")
         }
         _ => None,

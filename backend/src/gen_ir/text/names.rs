@@ -68,6 +68,9 @@ names! {
     Scope {
         WorkGroup "work_group", System "system",
     }
+    Clock {
+        WorkGroup "work_group", Device "device",
+    }
     Space {
         Private "private", Global "global", Constant "constant", Local "local", Generic "generic",
     }
@@ -178,6 +181,7 @@ pub(super) fn mnemonic(op: Op) -> String {
         Op::FilterOr => ("filter_or", &[]),
         Op::Fence(scope) => ("fence", &[scope.name()]),
         Op::Barrier => ("barrier", &[]),
+        Op::Clock(clock) => ("clock", &[clock.name()]),
         Op::SubGroup(SubGroupOp::Shuffle) => ("shuffle", &[]),
         Op::SubGroup(SubGroupOp::Ballot) => ("ballot", &[]),
         Op::SubGroup(SubGroupOp::Reduce(op)) => ("reduce", &[op.name()]),
@@ -206,6 +210,7 @@ pub(super) fn all_ops() -> Vec<Op> {
     }
     ops.extend(AtomicOp::all().flat_map(|op| Ordering::all().map(move |ordering| Op::Atomic(op, ordering))));
     ops.extend(Scope::all().map(Op::Fence));
+    ops.extend(Clock::all().map(Op::Clock));
     ops.extend([SubGroupOp::Shuffle, SubGroupOp::Ballot, SubGroupOp::Barrier].map(Op::SubGroup));
     ops.extend(BinaryOp::all().flat_map(|op| [SubGroupOp::Reduce(op), SubGroupOp::Scan(op)]).map(Op::SubGroup));
     ops

@@ -5,7 +5,9 @@ use smallvec::smallvec;
 
 use crate::Error;
 use crate::diagnostics::source_name;
-use crate::gen_ir::{BinaryOp, Op, Scope, Space, Special, SubGroupOp, TernaryOp, Type, UnaryOp, Values, signature};
+use crate::gen_ir::{
+    BinaryOp, Clock, Op, Scope, Space, Special, SubGroupOp, TernaryOp, Type, UnaryOp, Values, signature,
+};
 use crate::llvm_passes::opaque::OPAQUE;
 use crate::lower::body::Body;
 use crate::lower::{Result, parts};
@@ -109,6 +111,8 @@ fn operation(name: &str, is_float: bool) -> Option<Op> {
         "sub_group_barrier" => Op::SubGroup(SubGroupOp::Barrier),
         "fence_work_group" => Op::Fence(Scope::WorkGroup),
         "fence_system" => Op::Fence(Scope::System),
+        "clock_work_group" => Op::Clock(Clock::WorkGroup),
+        "clock_device" => Op::Clock(Clock::Device),
         "ballot" => Op::SubGroup(SubGroupOp::Ballot),
         "shuffle" => Op::SubGroup(SubGroupOp::Shuffle),
         _ => Op::Special(special(name)?),

@@ -18,8 +18,8 @@ use self::memory::{GLOBAL, SHARED};
 use crate::emit::{Builder, Label, Ty, V};
 use crate::gen_ir::analysis::cfg::Cfg;
 use crate::gen_ir::{
-    BinaryOp, BlockId, Conversion, Definitions, Edge, FuncId, Function, Inst, Op, Terminator, TernaryOp, Type, UnaryOp,
-    Value,
+    BinaryOp, BlockId, Clock, Conversion, Definitions, Edge, FuncId, Function, Inst, Op, Terminator, TernaryOp, Type,
+    UnaryOp, Value,
 };
 use crate::ptx::meetings::{Meetings, Team};
 use crate::ptx::variant::UNLIMITED_THREADS;
@@ -274,6 +274,8 @@ impl<'a> Writer<'a> {
             Op::Atomic(op, ordering) => Vec::from_iter(self.atomic(inst, op, ordering)),
             Op::SubGroup(op) => Vec::from_iter(self.sub_group(op, &args)),
             Op::Call(callee) => self.call(callee, &args, inst.results.len()),
+            Op::Clock(Clock::WorkGroup) => vec![self.nvvm("read.ptx.sreg.clock64", &[])],
+            Op::Clock(Clock::Device) => vec![self.nvvm("read.ptx.sreg.globaltimer", &[])],
             Op::FilterOr => self.filter(inst),
             Op::Unary(UnaryOp::Rsqrt) => vec![self.nvvm(&format!("rsqrt.approx{}.f", self.flushing()), &args)],
             Op::Unary(UnaryOp::QuickSqrt) => vec![self.nvvm(&format!("sqrt.approx{}.f", self.flushing()), &args)],

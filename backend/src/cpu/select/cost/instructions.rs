@@ -27,6 +27,7 @@ impl Model<'_> {
             Op::Special(_) | Op::Arg { .. } | Op::Base(_) | Op::Slot(_) | Op::Offset { .. } => {
                 return (0.1, 0.0, false);
             }
+            Op::Clock(_) => return (30.0, 30.0, false),
             Op::Barrier => return (3.0, 0.0, false),
             Op::Convert(Conversion::Bits | Conversion::Space) => return (0.0, 0.0, false),
             Op::Binary(SDiv | UDiv | SRem | URem) if by_constant => (6.0, 10.0),
