@@ -14,8 +14,10 @@ pub struct Launch<'a> {
     pub args: &'a [u8],
     /// `Kernel::local_size` and the `local` arguments together.
     pub local_bytes: u64,
-    /// The size of the largest buffer, image or SVM allocation that the kernel may reach.
+    /// The size of the largest buffer, image or allocation that the kernel may reach.
     pub largest_buffer: u64,
+    /// Whether a pointer that is no buffer argument may point into a larger one.
+    pub stored_strays: bool,
     /// Whether no two buffer arguments overlap.
     pub disjoint_buffers: bool,
 }
@@ -38,6 +40,7 @@ impl Launch<'_> {
             args: &[],
             local_bytes: 0,
             largest_buffer: 0,
+            stored_strays: false,
             disjoint_buffers: true,
         }
     }

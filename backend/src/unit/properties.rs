@@ -1,10 +1,16 @@
 //! What a kernel does that limits how it may be run.
 
+use std::cell::LazyCell;
 use std::mem::offset_of;
 
 use super::{ArgKind, ImageDescriptor, Kernel, Unit};
 use crate::gen_ir::analysis::cfg::{Cfg, Loops};
-use crate::gen_ir::{AtomicOp, BinaryOp, Definitions, Function, Inst, Op, Region, Space, Special, Terminator, Type};
+use crate::gen_ir::{
+    AtomicOp, BinaryOp, Conversion, Definitions, Function, Inst, Op, Region, Space, Special, Terminator, Type, Value,
+};
+
+/// Enough for adding an index to an address and aligning it.
+const ADDRESS_DEPTH: u32 = 4;
 
 #[derive(Default)]
 pub struct Properties {
@@ -19,6 +25,8 @@ pub struct Properties {
     /// Whether a work-item may spin in a loop until another acts. If both were lanes of one SIMD thread, that would
     /// deadlock.
     pub spins: bool,
+    /// Whether it may follow a global pointer that derives from no buffer argument.
+    pub finds_pointers: bool,
     pub instructions: usize,
     pub branches: usize,
     /// The offsets of image formats and samplers.
@@ -36,6 +44,7 @@ impl Properties {
             unit.reachable(kernel.function).into_iter().map(|id| unit.function(id)).collect();
         let mut callees_poll = false;
         for function in functions {
+            properties.finds_pointers |= finds_pointers(function, kernel);
             properties.branches +=
                 function.blocks.iter().filter(|block| matches!(block.terminator, Terminator::Branch(..))).count();
             for inst in function.insts() {
@@ -71,6 +80,41 @@ impl Properties {
         }
         properties.factors = factors(unit.function(kernel.function));
         properties
+    }
+}
+
+/// Whether the function takes a global pointer from memory that the host can write, or from a by-value struct, or makes
+/// one from an integer that is no other pointer's address.
+fn finds_pointers(function: &Function, kernel: &Kernel) -> bool {
+    let is_global = |&value: &Value| matches!(function.ty(value).space(), Some(Space::Global | Space::Generic));
+    let is_in_struct = |offset| {
+        kernel
+            .args
+            .iter()
+            .any(|arg| arg.kind == ArgKind::Value && (arg.offset..arg.offset + arg.size).contains(&offset))
+    };
+    // An image's address is read from among the pushed constants.
+    let has_images = || kernel.args.iter().any(|arg| matches!(arg.kind, ArgKind::Image(..)));
+    let definitions = LazyCell::new(|| Definitions::new(function));
+    function.insts().filter(|inst| inst.results.iter().any(is_global)).any(|inst| match inst.op {
+        Op::Arg { offset } => is_in_struct(offset),
+        Op::Load(_) | Op::Atomic(..) => {
+            is_global(&inst.args[0]) || function.ty(inst.args[0]).space() == Some(Space::Constant) && !has_images()
+        }
+        Op::Convert(Conversion::Bits) => !is_address(function, &definitions, inst.args[0], ADDRESS_DEPTH),
+        _ => false,
+    })
+}
+
+/// Whether an integer is a pointer's address, after at most `depth` steps of arithmetic.
+fn is_address(function: &Function, definitions: &Definitions, value: Value, depth: u32) -> bool {
+    let Some(inst) = definitions.inst(function, value) else { return false };
+    let is_one = |&arg: &Value| depth > 0 && is_address(function, definitions, arg, depth - 1);
+    match inst.op {
+        Op::Convert(Conversion::Bits) => function.ty(inst.args[0]).is_ptr(),
+        Op::Binary(BinaryOp::Add | BinaryOp::And | BinaryOp::Or) => inst.args.iter().any(is_one),
+        Op::Binary(BinaryOp::Sub) => is_one(&inst.args[0]) && !is_one(&inst.args[1]),
+        _ => false,
     }
 }
 

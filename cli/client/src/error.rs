@@ -102,5 +102,8 @@ pub fn status_name(status: cl_int) -> &'static str {
         CL_INVALID_SPEC_ID,
         CL_MAX_SIZE_RESTRICTION_EXCEEDED,
         CL_PLATFORM_NOT_FOUND_KHR,
+        CL_INVALID_COMMAND_BUFFER_KHR,
+        CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
+        CL_INVALID_MUTABLE_COMMAND_KHR,
     }
 }

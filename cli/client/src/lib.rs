@@ -3,6 +3,7 @@
 //! Every call goes through the system's ICD loader, which is opened at run time: nothing here links to an OpenCL
 //! library or knows anything of Cruller's insides.
 
+mod entries;
 mod error;
 pub mod loader;
 mod owned;
@@ -11,6 +12,7 @@ mod program;
 mod query;
 mod session;
 
+pub use entries::Entries;
 pub use error::{Error, Result, status_name};
 pub use opencl_sys as sys;
 pub use owned::Owned;

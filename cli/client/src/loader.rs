@@ -1,11 +1,11 @@
 //! Opens the system's ICD loader and calls its entry points by name.
 //!
-//! An entry point's signature is that of the field of the same name in the ICD dispatch table, so no list of
-//! prototypes is kept here.
+//! An entry point's signature is that of the field of the same name in `Entries`. One that the loader does not export
+//! is asked of the first platform.
 
+use crate::{Entries, Platform};
 use libloading::Library;
-use opencl_sys::cl_icd::cl_icd_dispatch;
-use std::ffi::{OsStr, c_void};
+use std::ffi::{CString, OsStr, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
@@ -32,18 +32,30 @@ pub fn open() -> Result<&'static Library, &'static libloading::Error> {
 /// Finds an entry point once for each call site, so that later calls do not take the dynamic linker's lock.
 ///
 /// # Safety
-/// `_field` must select the dispatch table's field called `name`.
+/// `_field` must select the field called `name`.
 #[doc(hidden)]
-pub unsafe fn entry<F: Copy>(name: &str, found: &AtomicPtr<c_void>, _field: fn(&cl_icd_dispatch) -> Option<F>) -> F {
+pub unsafe fn entry<F: Copy>(name: &str, found: &AtomicPtr<c_void>, _field: fn(&Entries) -> Option<F>) -> F {
     let mut address = found.load(Ordering::Acquire);
     if address.is_null() {
         let loader = open().unwrap_or_else(|error| panic!("{error}"));
         // SAFETY: the symbol is only taken as an address.
-        address = *unsafe { loader.get(name.as_bytes()) }.unwrap_or_else(|error| panic!("{error}"));
+        address = unsafe { loader.get(name.as_bytes()) }.map_or_else(|_| extension_function(name), |symbol| *symbol);
+        assert!(!address.is_null(), "neither the loader nor the platform has {name}");
         found.store(address, Ordering::Release);
     }
     // SAFETY: `F` is the function pointer type of this entry point.
     unsafe { std::mem::transmute_copy(&address) }
+}
+
+/// Null if there is none.
+fn extension_function(name: &str) -> *mut c_void {
+    let (platform, name) =
+        (Platform::all().unwrap_or_default().first().copied(), CString::new(name).unwrap_or_default());
+    // SAFETY: the platform is the loader's, and the name is a C string.
+    let ask = |platform: Platform| unsafe {
+        crate::raw_call!(clGetExtensionFunctionAddressForPlatform(platform.raw(), name.as_ptr()))
+    };
+    platform.map(ask).unwrap_or_default()
 }
 
 /// Calls an entry point and gives what it returns. Unsafe, as the C function is.

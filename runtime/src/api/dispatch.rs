@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
-use super::code::{kernel, kernel_info, program, program_build};
+use super::code::{kernel, kernel_info, kernel_pointers, program, program_build};
 use super::commands::{buffer_commands, enqueue, event, image_commands, launch, mapping, queue, svm};
 use super::data::{buffer, image, memory, sampler};
 use super::frame::call::{release, retain};
@@ -57,9 +57,9 @@ pub static DISPATCH: Dispatch = Dispatch(unsafe {
             clCreateImageWithProperties;
         image_commands: clEnqueueReadImage, clEnqueueWriteImage, clEnqueueCopyImage, clEnqueueCopyImageToBuffer,
             clEnqueueCopyBufferToImage, clEnqueueFillImage;
-        kernel: clCreateKernel, clCreateKernelsInProgram, clSetKernelArg, clSetKernelArgSVMPointer, clSetKernelExecInfo,
-            clCloneKernel;
+        kernel: clCreateKernel, clCreateKernelsInProgram, clSetKernelArg, clCloneKernel;
         kernel_info: clGetKernelWorkGroupInfo, clGetKernelArgInfo, clGetKernelSubGroupInfo;
+        kernel_pointers: clSetKernelArgSVMPointer, clSetKernelExecInfo;
         launch: clEnqueueNDRangeKernel, clEnqueueTask, clEnqueueNativeKernel;
         mapping: clEnqueueMapBuffer, clEnqueueMapImage, clEnqueueUnmapMemObject, clEnqueueMigrateMemObjects;
         memory: clSetMemObjectDestructorCallback;

@@ -2,12 +2,23 @@
 
 use std::ffi::{c_char, c_void};
 
-use super::code::{kernel_info, program};
-use super::commands::queue;
+use super::code::{kernel_info, kernel_pointers, program};
+use super::commands::{queue, usm as usm_commands};
+use super::data::usm;
 use super::frame::pointers::text;
 use super::setup::platform;
 use crate::core::setup::platform::Platform;
 use crate::handle::Handle;
+
+/// The function that has the name, among those listed for each module.
+macro_rules! named {
+    ($wanted:expr; $($module:ident: $($name:ident),+;)*) => {
+        match $wanted {
+            $($(stringify!($name) => Some($module::$name as *const c_void),)+)*
+            _ => None,
+        }
+    };
+}
 
 fn extension_function(name: &str) -> Option<*const c_void> {
     Some(match name {
@@ -17,7 +28,13 @@ fn extension_function(name: &str) -> Option<*const c_void> {
         "clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
         "clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo as _,
         "clCreateProgramWithLLVMIntel" => program::clCreateProgramWithLLVMIntel as _,
-        _ => return None,
+        _ => named! { name;
+            kernel_pointers: clSetKernelArgDevicePointerEXT, clSetKernelArgMemPointerINTEL;
+            usm: clHostMemAllocINTEL, clDeviceMemAllocINTEL, clSharedMemAllocINTEL, clMemFreeINTEL,
+                clMemBlockingFreeINTEL, clGetMemAllocInfoINTEL;
+            usm_commands: clEnqueueMemcpyINTEL, clEnqueueMemFillINTEL, clEnqueueMemsetINTEL, clEnqueueMigrateMemINTEL,
+                clEnqueueMemAdviseINTEL;
+        }?,
     })
 }
 

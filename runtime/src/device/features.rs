@@ -29,7 +29,13 @@ const LANGUAGE_EXTENSIONS: &[&str] = &[
 ];
 
 /// Those that only add to the host's API.
-const PLATFORM_EXTENSIONS: &[&str] = &["cl_khr_icd", "cl_khr_create_command_queue", "cl_khr_extended_versioning"];
+const PLATFORM_EXTENSIONS: &[&str] = &[
+    "cl_khr_icd",
+    "cl_khr_create_command_queue",
+    "cl_khr_extended_versioning",
+    "cl_ext_buffer_device_address",
+    "cl_intel_unified_shared_memory",
+];
 
 /// OpenCL C 3.0's feature macros.
 const C_FEATURES: &[&str] = &[
@@ -55,7 +61,10 @@ pub const MAX_GLOBAL_VARIABLE_SIZE: usize = 64 << 20;
 const CPU_ONLY: &[&str] = &[];
 
 /// The extensions whose version is not 1.0.0, and the features whose version is not 3.0.0.
-const VERSIONS: &[(&str, cl_version)] = &[];
+const VERSIONS: &[(&str, cl_version)] = &[
+    ("cl_ext_buffer_device_address", make_version(1, 0, 2)),
+    ("cl_intel_unified_shared_memory", make_version(1, 1, 0)),
+];
 
 /// The share of the lists that a device has.
 #[derive(Clone, Copy)]

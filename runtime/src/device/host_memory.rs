@@ -84,7 +84,7 @@ impl HostMemory {
         Self::claiming(Claim::new(if is_spare { 0 } else { size })?, size, ALIGNMENT, size > UNPINNED_BYTES)
     }
 
-    /// SVM in a context with a GPU. `allocate` takes a length, and gives an address.
+    /// SVM or USM in a context with a GPU. `allocate` takes a length, and gives an address.
     pub fn shared(
         size: usize,
         alignment: usize,
@@ -132,10 +132,6 @@ impl HostMemory {
     /// `None` if it shares its pages, or they are not the runtime's.
     pub fn pages(&self) -> Option<&Arc<Pages>> {
         if let Owner::Mapping(pages) = &self.owner { Some(pages) } else { None }
-    }
-
-    pub fn holds(&self, address: usize, size: usize) -> bool {
-        address.checked_sub(self.address).is_some_and(|offset| offset <= self.size && size <= self.size - offset)
     }
 }
 

@@ -54,11 +54,22 @@ pub trait DeviceMemory {
     /// Makes transfers to and from these pages quicker while the result lives. `None` if that cannot be done.
     fn pin(&self, pages: &Arc<Pages>) -> Option<Keeper>;
 
-    /// Memory for SVM, which the host and every device reach at the address that this gives.
-    fn allocate_shared(&self, size: usize) -> Result<(usize, Keeper)>;
+    /// Memory for SVM or USM, and its address, which is the same for all that can reach it.
+    fn allocate_at_home(&self, size: usize, home: Home) -> Result<(usize, Keeper)>;
 
-    /// Brings SVM to this device or to the host ahead of its use. It ignores other memory.
+    /// Brings moving memory to this device or to the host ahead of its use. It ignores other memory.
     fn move_shared(&self, range: Range<usize>, to_host: bool) -> Result;
+}
+
+/// Where the pages of SVM or USM lie.
+#[derive(Clone, Copy)]
+pub enum Home {
+    /// Devices reach them over the bus.
+    Host,
+    /// Nothing but that device reaches them.
+    Device,
+    /// They move to the host or the device that touches them.
+    Moving,
 }
 
 /// A device's copy of a memory object. Dropping it frees it.
@@ -113,19 +124,30 @@ pub struct Invocation<'a> {
     pub args: &'a [u8],
     /// The kernel's `local` variables and arguments together.
     pub local_bytes: u64,
-    /// The addresses of the buffers, images and SVM allocations among the arguments, in ascending order.
+    /// The addresses of the buffers, images and SVM or USM allocations among the arguments, in ascending order.
     pub buffers: &'a [Range<u64>],
-    /// The size of the largest of those, or of an SVM allocation that a stored pointer may reach.
+    /// The size of the largest of those, or of any that a stored pointer may reach.
     pub largest_buffer: u64,
+    pub strays: Strays,
     pub prepared: &'a Prepared,
     /// Where the launch goes, on a device with a pipeline. There is none yet at the enqueue.
     pub channel: Option<&'a dyn Channel>,
 }
 
+/// Where a kernel may find *strays*: pointers into memory whose extent the runtime does not know.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Strays {
+    Nowhere,
+    InMemory,
+    /// In memory too.
+    InArguments,
+}
+
 impl Invocation<'_> {
     /// The launch as the compiler sees it.
     fn launch(&self) -> Launch<'_> {
-        let Invocation { range, args, local_bytes, buffers, largest_buffer, .. } = *self;
+        let Invocation { range, args, local_bytes, buffers, largest_buffer, strays, .. } = *self;
+        let is_known = strays != Strays::InArguments;
         Launch {
             dimensions: range.dimensions,
             global: range.global,
@@ -133,8 +155,9 @@ impl Invocation<'_> {
             local: range.local,
             args,
             local_bytes,
-            largest_buffer,
-            disjoint_buffers: buffers.windows(2).all(|pair| pair[0].end <= pair[1].start),
+            largest_buffer: if is_known { largest_buffer } else { u64::MAX },
+            stored_strays: strays != Strays::Nowhere,
+            disjoint_buffers: is_known && buffers.windows(2).all(|pair| pair[0].end <= pair[1].start),
         }
     }
 }
@@ -154,7 +177,26 @@ pub struct Limits {
     pub max_group_size: usize,
     pub max_item_sizes: [usize; 3],
     pub svm: cl_device_svm_capabilities,
+    pub usm: UsmAccess,
     pub execution: cl_device_exec_capabilities,
+}
+
+/// What a device can do with each kind of USM.
+pub struct UsmAccess {
+    pub host: cl_device_unified_shared_memory_capabilities_intel,
+    pub device: cl_device_unified_shared_memory_capabilities_intel,
+    /// Its own shared allocations, and those of other devices.
+    pub shared: cl_device_unified_shared_memory_capabilities_intel,
+    pub system: cl_device_unified_shared_memory_capabilities_intel,
+}
+
+impl UsmAccess {
+    const ALONE: cl_device_unified_shared_memory_capabilities_intel =
+        CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
+    const CONCURRENT: cl_device_unified_shared_memory_capabilities_intel =
+        Self::ALONE | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL;
+    const FULL: cl_device_unified_shared_memory_capabilities_intel =
+        Self::CONCURRENT | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
 }
 
 #[derive(Clone)]

@@ -9,10 +9,10 @@ mod handles;
 mod images;
 mod kernels;
 mod large_images;
+mod pointers;
 mod printing;
 mod process;
 mod stress;
-mod svm;
 mod threads;
 mod thresholds;
 

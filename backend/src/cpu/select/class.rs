@@ -62,7 +62,7 @@ impl Class {
                 group_size: local.filter(|_| uniform_groups && !general),
                 unit: global.map(|size| size == 1),
                 zero_offset: launch.offset == [0; 3],
-                narrow: launch.largest_buffer <= NARROW_LIMIT,
+                narrow: launch.largest_buffer <= NARROW_LIMIT && !(launch.stored_strays && properties.finds_pointers),
                 disjoint: launch.disjoint_buffers,
                 pinned: pinned.collect(),
                 silent: false,

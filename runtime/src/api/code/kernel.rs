@@ -1,6 +1,6 @@
 //! Creating kernels and setting their arguments.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_char;
 use std::sync::Arc;
 
 use cruller_backend::unit::{Access, Arg, ArgKind, ImageKind, spare_bytes};
@@ -14,7 +14,7 @@ use crate::core::code::program::Program;
 use crate::core::data::memory::Memory;
 use crate::core::data::sampler::Sampler;
 use crate::handle::Handle;
-use crate::plain::error::{Error, Result, bail, ensure, error};
+use crate::plain::error::{Error, Result, bail, ensure};
 
 pub unsafe extern "C" fn clCreateKernel(program: Handle<Program>, name: *const c_char, code: Code) -> Handle<Kernel> {
     // SAFETY: the API's contract.
@@ -120,46 +120,4 @@ fn set_image(kernel: &Kernel, index: cl_uint, memory: &Arc<Memory>, kind: ImageK
     );
     kernel.set_arg(index, Binding::Memory(Arc::downgrade(memory)), bytes_of(&[image.descriptor()]));
     Ok(())
-}
-
-pub extern "C" fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uint, address: usize) -> cl_int {
-    status("clSetKernelArgSVMPointer", |call| set_svm_pointer(&*call.get(kernel)?, index, address))
-}
-
-fn set_svm_pointer(kernel: &Kernel, index: cl_uint, address: usize) -> Result {
-    let context = &kernel.program().context;
-    context.check_svm()?;
-    let is_pointer = matches!(kernel.arg(index)?.kind, ArgKind::Buffer(_));
-    ensure!(is_pointer, CL_INVALID_ARG_VALUE, "argument {index} is no global or constant pointer");
-    let stray = || error!(CL_INVALID_ARG_VALUE, "{address:#x} points into no SVM allocation of the context");
-    let binding =
-        if address == 0 { Binding::Value } else { Binding::Svm(context.svm.range_of(address).ok_or_else(stray)?) };
-    kernel.set_arg(index, binding, &address.to_ne_bytes());
-    Ok(())
-}
-
-/// Kernels can reach all of the context's SVM anyway, so this only checks.
-pub unsafe extern "C" fn clSetKernelExecInfo(
-    kernel: Handle<Kernel>,
-    name: cl_kernel_exec_info,
-    size: usize,
-    value: *const c_void,
-) -> cl_int {
-    status("clSetKernelExecInfo", |call| {
-        call.get(kernel)?.program().context.check_svm()?;
-        match name {
-            CL_KERNEL_EXEC_INFO_SVM_PTRS => {
-                let is_list = size.is_multiple_of(size_of::<usize>()) && (size == 0 || !value.is_null());
-                ensure!(is_list, CL_INVALID_VALUE, "the value is no array of pointers");
-            }
-            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-                ensure!(size == size_of::<cl_bool>() && !value.is_null(), CL_INVALID_VALUE, "the value is no cl_bool");
-                // SAFETY: the API's contract, and the check above.
-                let is_wanted = unsafe { *value.cast::<cl_bool>() } != CL_FALSE;
-                ensure!(!is_wanted, CL_INVALID_OPERATION, "fine-grained system SVM is not supported");
-            }
-            _ => bail!(CL_INVALID_VALUE, "{name:#x} is no kind of execution information"),
-        }
-        Ok(())
-    })
 }

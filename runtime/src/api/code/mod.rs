@@ -2,5 +2,6 @@
 
 pub mod kernel;
 pub mod kernel_info;
+pub mod kernel_pointers;
 pub mod program;
 pub mod program_build;

@@ -9,3 +9,4 @@ pub mod mapping;
 pub mod queue;
 pub mod svm;
 pub mod transfer;
+pub mod usm;

@@ -8,7 +8,7 @@ use crate::api::frame::call::{Code, create, status};
 use crate::api::frame::info::{Info, Query, unknown};
 use crate::api::frame::pointers::{property_list, property_pairs};
 use crate::core::commands::queue::{HOST_QUEUE_FLAGS, Queue};
-use crate::core::setup::context::Context;
+use crate::core::setup::context::{Context, Finish};
 use crate::core::setup::device::Device;
 use crate::handle::{Handle, Object};
 use crate::plain::error::{Result, bail, ensure};

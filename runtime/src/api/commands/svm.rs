@@ -16,6 +16,7 @@ use crate::api::frame::pointers::{List, Out, UserData, array};
 use crate::core::commands::queue::Queue;
 use crate::core::commands::work::{Side, Work};
 use crate::core::setup::context::Context;
+use crate::device::Home;
 use crate::handle::Handle;
 use crate::plain::error::{Result, ensure};
 use crate::plain::region::Extent;
@@ -26,26 +27,53 @@ type FreeCallback = extern "C" fn(Handle<Queue>, cl_uint, *mut usize, UserData);
 const FINE_FLAGS: [(cl_svm_mem_flags, cl_device_svm_capabilities); 2] =
     [(CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_DEVICE_SVM_FINE_GRAIN_BUFFER), (CL_MEM_SVM_ATOMICS, CL_DEVICE_SVM_ATOMICS)];
 
-/// If `pointer` points into an SVM allocation, the bytes must lie in it.
-fn check_bytes(order: &Order, pointer: *const c_void, size: usize) -> Result {
-    let (context, address) = (&order.queue.context, pointer as usize);
-    context.check_svm()?;
+/// If `pointer` points into an SVM or a USM allocation, the bytes must lie in it.
+pub fn check_bytes(queue: &Queue, pointer: *const c_void, size: usize) -> Result {
+    let address = pointer as usize;
     ensure!(address != 0, CL_INVALID_VALUE, "the pointer is null");
-    let fits = context.svm.find(address).is_none_or(|memory| memory.holds(address, size));
-    ensure!(fits, CL_INVALID_VALUE, "{size} bytes at {address:#x} pass the end of their SVM allocation");
+    let Some(allocation) = queue.context.svm.find(address) else { return Ok(()) };
+    let fits = allocation.holds(address, size);
+    ensure!(fits, CL_INVALID_VALUE, "{size} bytes at {address:#x} pass the end of their allocation");
+    ensure!(allocation.is_reached_by(&queue.device), CL_INVALID_VALUE, "only another device reaches {address:#x}");
     Ok(())
+}
+
+fn check_svm_bytes(order: &Order, pointer: *const c_void, size: usize) -> Result {
+    order.queue.context.check_svm()?;
+    check_bytes(&order.queue, pointer, size)
 }
 
 /// # Safety
 /// As for `host_line`.
-unsafe fn side(order: &Order, pointer: *const c_void, size: usize) -> Result<Side> {
-    check_bytes(order, pointer, size)?;
+unsafe fn side(queue: &Queue, pointer: *const c_void, size: usize) -> Result<Side> {
+    check_bytes(queue, pointer, size)?;
     // SAFETY: the caller's promise.
     unsafe { host_line(pointer, Extent::line(size)) }
 }
 
+/// # Safety
+/// Both pointers must be as `host_line` says.
+pub unsafe fn copy_work(queue: &Queue, target: *mut c_void, source: *const c_void, size: usize) -> Result<Work> {
+    // SAFETY: the caller's promise.
+    unsafe { copy(side(queue, source, size)?, side(queue, target, size)?, Extent::line(size)) }
+}
+
+/// # Safety
+/// As for `host_line` and `fill_pattern`.
+pub unsafe fn fill_work(
+    queue: &Queue,
+    target: *mut c_void,
+    pattern: *const u8,
+    length: usize,
+    size: usize,
+) -> Result<Work> {
+    // SAFETY: the caller's promise.
+    let (to, pattern) = unsafe { (side(queue, target, size)?, fill_pattern(pattern, length, target as usize, size)?) };
+    Ok(Work::Fill { to, extent: Extent::line(size), pattern })
+}
+
 /// `size` bytes from `pointer`, or for a size of 0 its whole allocation.
-fn range_from(order: &Order, pointer: *const c_void, size: usize) -> Range<usize> {
+pub fn range_from(order: &Order, pointer: *const c_void, size: usize) -> Range<usize> {
     let whole = || order.queue.context.svm.range_of(pointer as usize).unwrap_or_default();
     if size == 0 {
         whole().start as usize..whole().end as usize
@@ -55,7 +83,7 @@ fn range_from(order: &Order, pointer: *const c_void, size: usize) -> Range<usize
 }
 
 /// Submits a command that brings `ranges` to the queue's device, or to the host.
-fn submit_move(
+pub fn submit_move(
     order: Order,
     command_type: cl_command_type,
     blocking: cl_bool,
@@ -88,11 +116,12 @@ fn allocate(context: &Context, flags: cl_svm_mem_flags, size: usize, alignment: 
     ensure!(is_valid, CL_INVALID_VALUE, "{flags:#x} is no set of SVM flags that the context supports");
     check_size(context, size)?;
     ensure!(alignment.count_ones() <= 1, CL_INVALID_VALUE, "alignment {alignment} is no power of two");
-    context.svm.allocate(size, alignment as usize, context.devices.iter().find_map(|device| device.driver.own_memory()))
+    let gpu = context.devices.iter().find_map(|device| device.driver.own_memory());
+    context.svm.allocate(size, alignment as usize, gpu.map(|gpu| (gpu, Home::Moving)), None)
 }
 
 pub extern "C" fn clSVMFree(context: Handle<Context>, address: usize) {
-    status("clSVMFree", |call| call.get(context)?.svm.free(address));
+    status("clSVMFree", |call| call.get(context)?.svm.free(address, false));
 }
 
 pub unsafe extern "C" fn clEnqueueSVMFree(
@@ -117,7 +146,7 @@ pub unsafe extern "C" fn clEnqueueSVMFree(
                 callback(queue, count, addresses.as_mut_ptr(), data);
                 Ok(())
             }
-            None => addresses.iter().map(|&address| owner.context.svm.free(address)).fold(Ok(()), Result::and),
+            None => addresses.iter().map(|&address| owner.context.svm.free(address, false)).fold(Ok(()), Result::and),
         };
         order.submit_host(CL_COMMAND_SVM_FREE, CL_FALSE, work)
     })
@@ -135,11 +164,11 @@ pub unsafe extern "C" fn clEnqueueSVMMemcpy(
 ) -> cl_int {
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
-    enqueue.run("clEnqueueSVMMemcpy", |order| {
-        // SAFETY: the API's contract.
-        let (from, to) = unsafe { (side(&order, source, size)?, side(&order, target, size)?) };
-        // SAFETY: the checks above, and the API's contract.
-        unsafe { order.submit(CL_COMMAND_SVM_MEMCPY, blocking, copy(from, to, Extent::line(size))?) }
+    // SAFETY: the checks of the work, and the API's contract.
+    enqueue.run("clEnqueueSVMMemcpy", |order| unsafe {
+        order.queue.context.check_svm()?;
+        let work = copy_work(&order.queue, target, source, size)?;
+        order.submit(CL_COMMAND_SVM_MEMCPY, blocking, work)
     })
 }
 
@@ -155,14 +184,11 @@ pub unsafe extern "C" fn clEnqueueSVMMemFill(
 ) -> cl_int {
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
-    enqueue.run("clEnqueueSVMMemFill", |order| {
-        // SAFETY: the API's contract.
-        let (to, pattern) =
-            unsafe { (side(&order, target, size)?, fill_pattern(pattern, pattern_size, target as usize, size)?) };
-        // SAFETY: the checks above, and the API's contract.
-        unsafe {
-            order.submit(CL_COMMAND_SVM_MEMFILL, CL_FALSE, Work::Fill { to, extent: Extent::line(size), pattern })
-        }
+    // SAFETY: the checks of the work, and the API's contract.
+    enqueue.run("clEnqueueSVMMemFill", |order| unsafe {
+        order.queue.context.check_svm()?;
+        let work = fill_work(&order.queue, target, pattern, pattern_size, size)?;
+        order.submit(CL_COMMAND_SVM_MEMFILL, CL_FALSE, work)
     })
 }
 
@@ -179,7 +205,7 @@ pub unsafe extern "C" fn clEnqueueSVMMap(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueSVMMap", |order| {
-        check_bytes(&order, pointer, size)?;
+        check_svm_bytes(&order, pointer, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
         check_map_flags(flags)?;
         let range = range_from(&order, pointer, size);
@@ -197,7 +223,7 @@ pub unsafe extern "C" fn clEnqueueSVMUnmap(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueSVMUnmap", |order| {
-        check_bytes(&order, pointer, 0)?;
+        check_svm_bytes(&order, pointer, 0)?;
         let range = range_from(&order, pointer, 0);
         submit_move(order, CL_COMMAND_SVM_UNMAP, CL_FALSE, vec![range], false)
     })
@@ -221,7 +247,7 @@ pub unsafe extern "C" fn clEnqueueSVMMigrateMem(
         let mut ranges = Vec::new();
         for (index, &pointer) in pointers.required("svm_pointers")?.iter().enumerate() {
             let size = sizes.map_or(0, |sizes| sizes[index]);
-            check_bytes(&order, pointer, size)?;
+            check_svm_bytes(&order, pointer, size)?;
             ranges.push(range_from(&order, pointer, size));
         }
         check_migration_flags(flags)?;

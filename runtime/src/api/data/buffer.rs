@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 
-use super::memory::{allocate, check_flags, check_host_pointer, check_properties, check_size, view_flags};
+use super::memory::{allocate, check_flags, check_host_pointer, check_size, view_flags};
 use crate::api::frame::call::{Code, create};
-use crate::api::frame::pointers::{property_list, required};
+use crate::api::frame::pointers::{property_list, property_pairs, required};
+use crate::core::data::addresses::Addresses;
 use crate::core::data::memory::Memory;
 use crate::core::setup::context::Context;
 use crate::device::host_memory::ALIGNMENT;
 use crate::handle::Handle;
-use crate::plain::error::{Result, ensure};
+use crate::plain::error::{Result, ensure, error};
 
 pub unsafe extern "C" fn clCreateBuffer(
     context: Handle<Context>,
@@ -48,14 +49,29 @@ unsafe fn new_buffer(
     size: usize,
     host: *mut c_void,
 ) -> Result<Arc<Memory>> {
-    check_properties(&properties)?;
+    let wants_addresses = wants_addresses(&properties)?;
     check_flags(flags)?;
     check_size(&context, size)?;
     check_host_pointer(flags, host)?;
     // SAFETY: the caller's promise, and the check above.
     let mut buffer = unsafe { allocate(context, flags, size, host)? };
     buffer.properties = properties;
-    Ok(Arc::new(buffer))
+    let buffer = Arc::new(buffer);
+    if wants_addresses {
+        let addresses = Addresses::new(&buffer)?;
+        buffer.addresses.get_or_init(|| addresses);
+    }
+    Ok(buffer)
+}
+
+fn wants_addresses(properties: &[cl_mem_properties]) -> Result<bool> {
+    let pairs = property_pairs(properties).map_err(|error| error!(CL_INVALID_PROPERTY, "{}", error.cause))?;
+    for &[name, value] in pairs {
+        let is_known = name == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT;
+        ensure!(is_known, CL_INVALID_PROPERTY, "{name:#x} is no buffer property of this platform");
+        ensure!(value <= 1, CL_INVALID_PROPERTY, "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT is {value}, no cl_bool");
+    }
+    Ok(pairs.iter().any(|pair| pair[1] != 0))
 }
 
 pub unsafe extern "C" fn clCreateSubBuffer(

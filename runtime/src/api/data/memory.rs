@@ -53,9 +53,9 @@ pub fn view_flags(parent: &Memory, mut flags: cl_mem_flags) -> Result<cl_mem_fla
     Ok(flags | parent.flags & PLACEMENT)
 }
 
-/// No property is supported, so only an empty list is.
+/// Only buffers have properties, so any other object takes only an empty list.
 pub fn check_properties(properties: &[cl_mem_properties]) -> Result {
-    ensure!(properties.len() <= 1, CL_INVALID_PROPERTY, "{:#x} is no memory property of this platform", properties[0]);
+    ensure!(properties.len() <= 1, CL_INVALID_PROPERTY, "{:#x} is no property of such an object", properties[0]);
     Ok(())
 }
 
@@ -84,7 +84,7 @@ pub unsafe fn allocate(context: Arc<Context>, flags: cl_mem_flags, size: usize, 
     let uses_host = flags & CL_MEM_USE_HOST_PTR != 0;
     let svm = context.svm.find(address).filter(|_| uses_host);
     let fits = svm.as_ref().is_none_or(|svm| svm.holds(address, size));
-    ensure!(fits, CL_INVALID_BUFFER_SIZE, "{size} bytes from host_ptr pass the end of its SVM allocation");
+    ensure!(fits, CL_INVALID_BUFFER_SIZE, "{size} bytes from host_ptr pass the end of its allocation");
     let memory = if uses_host {
         // SAFETY: the caller's promise.
         unsafe { HostMemory::borrowed(address, size) }
@@ -98,7 +98,7 @@ pub unsafe fn allocate(context: Arc<Context>, flags: cl_mem_flags, size: usize, 
         // SAFETY: both hold `size` bytes, and the target is new.
         unsafe { cpu::copy(Window::packed(address, extent), Window::packed(memory.address(), extent), extent)? };
     }
-    // Every device works on SVM in place.
+    // Every device works on SVM and USM in place.
     let storage = Storage::new(memory, !host.is_null(), if svm.is_some() { &[] } else { &context.devices });
     Ok(Memory::new(context, flags, storage))
 }
@@ -119,7 +119,16 @@ impl Query for Memory {
             CL_MEM_CONTEXT => Info::handle(&self.context),
             CL_MEM_ASSOCIATED_MEMOBJECT => Info::handle(self.parent.as_ref()),
             CL_MEM_OFFSET => Info::of(if self.image.is_none() { self.offset } else { 0 }),
-            CL_MEM_USES_SVM_POINTER => Info::flag(host_pointer.and_then(|host| self.context.svm.find(host)).is_some()),
+            CL_MEM_USES_SVM_POINTER => {
+                Info::flag(host_pointer.and_then(|host| self.context.svm.find(host)).is_some_and(|it| it.usm.is_none()))
+            }
+            CL_MEM_DEVICE_ADDRESS_EXT => {
+                let whole = self.parent.as_deref().filter(|_| self.image.is_none()).unwrap_or(self);
+                let Some(addresses) = whole.addresses.get() else {
+                    bail!(CL_INVALID_OPERATION, "the object was created without CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT")
+                };
+                Info::list(&Vec::from_iter(addresses.iter().map(|address| address + self.offset)))
+            }
             CL_MEM_PROPERTIES => Info::list(&self.properties),
             _ => return Err(unknown(name)),
         })

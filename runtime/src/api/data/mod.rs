@@ -4,3 +4,4 @@ pub mod buffer;
 pub mod image;
 pub mod memory;
 pub mod sampler;
+pub mod usm;

@@ -119,6 +119,11 @@ fn limits(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Info::of(HOST_QUEUE_FLAGS),
         CL_DEVICE_EXECUTION_CAPABILITIES => Info::of(limits.execution),
         CL_DEVICE_SVM_CAPABILITIES => Info::of(limits.svm),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL => Info::of(limits.usm.host),
+        CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL => Info::of(limits.usm.device),
+        CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => Info::of(limits.usm.shared),
+        CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => Info::of(limits.usm.system),
         _ => return None,
     })
 }

@@ -40,7 +40,11 @@ pub struct Arguments {
     /// Holds the values. What a `Binding` stands for is filled in at each launch.
     pub constants: Constants,
     pub bindings: Vec<Binding>,
-    /// Counts the changes to those two.
+    /// The buffers that the kernel may reach by stored device addresses.
+    pub indirect_buffers: Vec<Weak<Memory>>,
+    /// Whether it may follow stored pointers into the system's own memory.
+    pub allows_system_pointers: bool,
+    /// Counts the changes to all of the above.
     pub version: u64,
     pub last_launch: Option<Arc<Recipe>>,
 }
@@ -53,14 +57,22 @@ pub enum Binding {
     Local(u64),
     /// An argument does not keep its object alive.
     Memory(Weak<Memory>),
-    /// A pointer into these addresses.
+    /// A device address, at this offset in a buffer.
+    Within(Weak<Memory>, usize),
+    /// A pointer into these addresses, which are an SVM or a USM allocation.
     Svm(Range<u64>),
+    /// A pointer into the system's own memory, which only a device with system SVM may be given.
+    System,
+    /// Any other pointer.
+    Stray,
 }
 
 impl PartialEq for Binding {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Unset, Self::Unset) | (Self::Value, Self::Value) => true,
+            (Self::System, Self::System) | (Self::Stray, Self::Stray) => true,
+            (Self::Within(a, a_offset), Self::Within(b, b_offset)) => a.ptr_eq(b) && a_offset == b_offset,
             (Self::Local(a), Self::Local(b)) => a == b,
             (Self::Memory(a), Self::Memory(b)) => a.ptr_eq(b),
             (Self::Svm(a), Self::Svm(b)) => a == b,
@@ -118,7 +130,14 @@ impl Kernel {
         );
         let constants = Constants::zeroed(first.signature().args_size as usize);
         let bindings = vec![Binding::Unset; args.len()];
-        let arguments = Mutex::new(Arguments { constants, bindings, version: 0, last_launch: None });
+        let arguments = Mutex::new(Arguments {
+            constants,
+            bindings,
+            indirect_buffers: Vec::new(),
+            allows_system_pointers: true,
+            version: 0,
+            last_launch: None,
+        });
         Ok(Arc::new(Self { slot: Slot::default(), entries, arguments, attachment }))
     }
 
@@ -159,5 +178,18 @@ impl Kernel {
         let is_new_value = arguments.constants.write(self.signature().args[index as usize].offset, value);
         arguments.version += u64::from(is_new_value || arguments.bindings[index as usize] != binding);
         arguments.bindings[index as usize] = binding;
+    }
+
+    pub fn set_indirect_buffers(&self, buffers: Vec<Weak<Memory>>) {
+        let mut arguments = self.arguments();
+        let is_same = arguments.indirect_buffers.iter().map(Weak::as_ptr).eq(buffers.iter().map(Weak::as_ptr));
+        arguments.version += u64::from(!is_same);
+        arguments.indirect_buffers = buffers;
+    }
+
+    pub fn allow_system_pointers(&self, is_allowed: bool) {
+        let mut arguments = self.arguments();
+        arguments.version += u64::from(arguments.allows_system_pointers != is_allowed);
+        arguments.allows_system_pointers = is_allowed;
     }
 }

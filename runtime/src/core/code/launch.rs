@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use cruller_backend::unit::{Access, Arg, ArgKind, ImageDescriptor};
 use opencl_sys::*;
@@ -15,9 +15,9 @@ use crate::core::data::memory::Memory;
 use crate::core::data::storage::Intent;
 use crate::core::setup::context::Context;
 use crate::core::setup::device::Device;
-use crate::device::Invocation;
 use crate::device::channel::Channel;
 use crate::device::host_memory::ALIGNMENT;
+use crate::device::{Invocation, Strays};
 use crate::plain::error::{Result, bail, ensure};
 use crate::plain::range::NdRange;
 use crate::process;
@@ -25,7 +25,7 @@ use crate::workers::pool::Urgency;
 
 pub struct Launch {
     recipe: Arc<Recipe>,
-    /// One for each of the recipe's uses.
+    /// One for each of the recipe's uses, and then the buffers that the kernel reaches indirectly.
     memories: Memories,
 }
 
@@ -44,9 +44,12 @@ impl Launch {
             && recipe.generation == process::generation()
             && Arc::ptr_eq(&recipe.module, &entry.executable.module);
         for binding in still_holds.then_some(&arguments.bindings)? {
-            if let Binding::Memory(memory) = binding {
+            if let Binding::Memory(memory) | Binding::Within(memory, _) = binding {
                 memories.push(memory.upgrade()?);
             }
+        }
+        for memory in arguments.indirect_buffers.iter().filter_map(Weak::upgrade) {
+            memories.push(memory);
         }
         Some(Self { recipe: Arc::clone(recipe), memories })
     }
@@ -104,6 +107,9 @@ impl Launch {
         let mut constants = recipe.constants.clone();
         let on_device = |memory: &Memory, intent| memory.address_on(device, intent);
         let buffers = place(&mut constants, &recipe.uses, memories, &recipe.svm, on_device)?;
+        for memory in &memories[recipe.uses.len()..] {
+            on_device(memory, if memory.has(CL_MEM_READ_ONLY) { Intent::Read } else { Intent::Write })?;
+        }
         run(&constants, &buffers)
     }
 }
@@ -121,6 +127,13 @@ impl Recipe {
             "kernel '{name}' needs {needed} bytes of local memory, over {limit}"
         );
 
+        let has_system_svm = entry.executable.device.has_system_svm();
+        ensure!(
+            has_system_svm || !arguments.bindings.contains(&Binding::System),
+            CL_INVALID_OPERATION,
+            "an argument of kernel '{name}' points into no SVM allocation, and the device has no system SVM"
+        );
+
         let (Sizes { dimensions, offset, global, .. }, largest_svm) = (sizes, largest_svm(kernel));
         let mut recipe = Self {
             sizes,
@@ -136,10 +149,15 @@ impl Recipe {
             uses: SmallVec::new(),
             svm: Vec::new(),
             largest_buffer: largest_svm,
+            strays: if has_system_svm && arguments.allows_system_pointers { Strays::InMemory } else { Strays::Nowhere },
             prepared: None,
         };
         for (index, (arg, binding)) in signature.args.iter().zip(&arguments.bindings).enumerate() {
             memories.extend(recipe.bind(name, index, arg, binding)?);
+        }
+        for memory in arguments.indirect_buffers.iter().filter_map(Weak::upgrade) {
+            recipe.largest_buffer = recipe.largest_buffer.max(memory.size as u64);
+            memories.push(memory);
         }
         Ok(recipe)
     }
@@ -161,21 +179,29 @@ impl Recipe {
                 self.largest_buffer = self.largest_buffer.max(range.end - range.start);
                 self.svm.push(range.clone());
             }
+            Binding::System | Binding::Stray => self.strays = Strays::InArguments,
+            Binding::Within(buffer, skipped) => match buffer.upgrade() {
+                Some(buffer) => return Ok(Some(self.add_use(arg, buffer, *skipped))),
+                None => self.strays = Strays::InArguments,
+            },
             Binding::Memory(memory) => {
                 let Some(memory) = memory.upgrade() else {
                     bail!(CL_INVALID_MEM_OBJECT, "argument {index} ('{name}') of kernel '{kernel}' has been released")
                 };
-                let only_reads =
-                    memory.has(CL_MEM_READ_ONLY) || matches!(arg.kind, ArgKind::Image(_, Access::ReadOnly));
-                // A buffer is its address, and an image starts with its address.
-                const { assert!(offset_of!(ImageDescriptor, address) == 0) };
-                self.uses
-                    .push(Use { offset: arg.offset, intent: if only_reads { Intent::Read } else { Intent::Write } });
-                self.largest_buffer = self.largest_buffer.max(memory.size as u64);
-                return Ok(Some(memory));
+                return Ok(Some(self.add_use(arg, memory, 0)));
             }
         }
         Ok(None)
+    }
+
+    fn add_use(&mut self, arg: &Arg, memory: Arc<Memory>, skipped: usize) -> Arc<Memory> {
+        let only_reads = memory.has(CL_MEM_READ_ONLY) || matches!(arg.kind, ArgKind::Image(_, Access::ReadOnly));
+        // A buffer is its address, and an image starts with its address.
+        const { assert!(offset_of!(ImageDescriptor, address) == 0) };
+        let intent = if only_reads { Intent::Read } else { Intent::Write };
+        self.uses.push(Use { offset: arg.offset, skipped, intent });
+        self.largest_buffer = self.largest_buffer.max(memory.size as u64);
+        memory
     }
 }
 
@@ -195,7 +221,7 @@ fn place(
     svm.iter().for_each(|range| buffers.push(range.clone()));
     for (used, memory) in uses.iter().zip(memories) {
         let address = address_of(memory, used.intent)? as u64;
-        constants.write(used.offset, &address.to_ne_bytes());
+        constants.write(used.offset, &(address + used.skipped as u64).to_ne_bytes());
         buffers.push(address..address + memory.size as u64);
     }
     buffers.sort_unstable_by_key(|range| range.start);

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::constants::Constants;
 use crate::core::data::storage::Intent;
-use crate::device::{Invocation, Module, Prepared};
+use crate::device::{Invocation, Module, Prepared, Strays};
 use crate::plain::range::NdRange;
 
 /// The sizes that the application gave, in three dimensions.
@@ -43,6 +43,7 @@ pub struct Recipe {
     pub uses: SmallVec<[Use; 8]>,
     pub svm: Vec<Range<u64>>,
     pub largest_buffer: u64,
+    pub strays: Strays,
     pub prepared: Prepared,
 }
 
@@ -51,13 +52,15 @@ pub struct Recipe {
 pub struct Use {
     /// Where its address goes among the constants.
     pub offset: u32,
+    /// How far into it that address points.
+    pub skipped: usize,
     pub intent: Intent,
 }
 
 impl Recipe {
     pub fn invocation<'a>(&'a self, args: &'a [u8], buffers: &'a [Range<u64>]) -> Invocation<'a> {
-        let Self { kernel, local_bytes, largest_buffer, .. } = *self;
+        let Self { kernel, local_bytes, largest_buffer, strays, .. } = *self;
         let (range, prepared) = (&self.range, &self.prepared);
-        Invocation { kernel, range, args, local_bytes, buffers, largest_buffer, prepared, channel: None }
+        Invocation { kernel, range, args, local_bytes, buffers, largest_buffer, strays, prepared, channel: None }
     }
 }

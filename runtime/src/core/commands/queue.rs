@@ -9,7 +9,7 @@ use super::command::{Command, Stream};
 use super::event::Event;
 use super::prerequisites::{Events, Prerequisites};
 use super::work::Work;
-use crate::core::setup::context::Context;
+use crate::core::setup::context::{Context, Finish};
 use crate::core::setup::device::Device;
 use crate::device::channel::{Channel, Pipeline};
 use crate::handle::{Slot, object};
@@ -65,7 +65,10 @@ impl Queue {
     ) -> Arc<Self> {
         let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
         let order = if in_order { Order::In(Arc::default()) } else { Order::OutOf(Mutex::default()) };
-        Arc::new(Self { slot: Slot::default(), device, flags, properties, order, channel: OnceLock::new(), context })
+        let (slot, channel) = Default::default();
+        let queue = Arc::new(Self { slot, device, flags, properties, order, channel, context });
+        queue.context.add_queue(Arc::<Self>::downgrade(&queue));
+        queue
     }
 
     pub fn has(&self, flag: cl_command_queue_properties) -> bool {
@@ -151,9 +154,10 @@ impl Queue {
         stream.push(command, Some(Urgency::Soon));
         marker
     }
+}
 
-    /// Waits for all commands enqueued so far.
-    pub fn finish(&self) -> Result {
+impl Finish for Queue {
+    fn finish(&self) -> Result {
         match &self.order {
             Order::In(stream) => stream.wait_for_all(),
             Order::OutOf(unordered) => {

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use cruller_sync::Mutex;
+use cruller_sync::{Mutex, OnceLock};
 use opencl_sys::*;
 
+use super::addresses::Addresses;
 use super::image::Image;
 use super::storage::{Intent, Storage};
 use crate::core::setup::context::Context;
@@ -23,6 +24,8 @@ pub struct Memory {
     /// The list that it was created with, if any.
     pub properties: Vec<cl_mem_properties>,
     pub image: Option<Image>,
+    /// Set if it was created with `CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT`. It is dropped ahead of the storage.
+    pub addresses: OnceLock<Addresses>,
     pub storage: Arc<Storage>,
     /// In the storage.
     pub offset: usize,
@@ -51,6 +54,7 @@ impl Memory {
             flags,
             properties: Vec::new(),
             image: None,
+            addresses: OnceLock::new(),
             offset: 0,
             size: storage.host.size(),
             storage,

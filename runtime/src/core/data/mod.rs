@@ -1,5 +1,6 @@
 //! Memory objects and samplers.
 
+pub mod addresses;
 pub mod format;
 pub mod image;
 pub mod memory;

@@ -1,7 +1,8 @@
-//! Contexts: a fixed set of devices, the application's callbacks, and the SVM that it has allocated.
+//! Contexts: a fixed set of devices, the application's callbacks, and the SVM and USM that it has allocated.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
+use cruller_sync::Mutex;
 use opencl_sys::*;
 
 use super::destructors::Destructors;
@@ -32,16 +33,23 @@ pub struct Context {
     pub is_in_host_memory: bool,
     pub settings: Settings,
     pub svm: Svm,
+    queues: Mutex<Vec<Weak<dyn Finish>>>,
+}
+
+/// A queue, as its context sees it.
+pub trait Finish: Send + Sync {
+    /// Waits for all commands enqueued so far.
+    fn finish(&self) -> Result;
 }
 
 object!(Context, "context", CL_INVALID_CONTEXT);
 
 impl Context {
     pub fn new(devices: Vec<Arc<Device>>, settings: Settings) -> Arc<Self> {
-        let (destructors, slot, svm) = Default::default();
+        let (destructors, slot, svm, queues) = Default::default();
         let is_host = |device: &Arc<Device>| device.driver.own_memory().is_none() && device.driver.pipeline().is_none();
         let is_in_host_memory = devices.iter().all(is_host);
-        Arc::new(Self { destructors, slot, devices, is_in_host_memory, settings, svm })
+        Arc::new(Self { destructors, slot, devices, is_in_host_memory, settings, svm, queues })
     }
 
     /// Tells the application of an error. No lock may be held.
@@ -68,6 +76,26 @@ impl Context {
     pub fn check_svm(&self) -> Result {
         ensure!(self.svm_capabilities() != 0, CL_INVALID_OPERATION, "a device in the context has no SVM");
         Ok(())
+    }
+
+    pub fn has_system_svm(&self) -> bool {
+        self.devices.iter().any(|device| device.has_system_svm())
+    }
+
+    pub fn add_queue(&self, queue: Weak<dyn Finish>) {
+        let mut queues = self.queues.lock();
+        if queues.len() == queues.capacity() {
+            queues.retain(|queue| queue.strong_count() > 0);
+            let live = queues.len();
+            queues.reserve(live);
+        }
+        queues.push(queue);
+    }
+
+    /// Waits for all commands that its queues have been given so far.
+    pub fn finish(&self) -> Result {
+        let queues = self.queues.lock().clone();
+        queues.iter().filter_map(Weak::upgrade).map(|queue| queue.finish()).fold(Ok(()), Result::and)
     }
 
     /// The kinds of SVM that all devices have.

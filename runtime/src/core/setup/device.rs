@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cruller_backend::cache::Cache;
 use cruller_backend::{Dump, Environment, Offer};
 use cruller_sync::OnceLock;
+use opencl_sys::*;
 
 use crate::device::{Description, Driver, Limits, features};
 use crate::handle::{Handle, Slot, object};
@@ -35,6 +36,10 @@ impl Device {
 
     pub fn limits(&self) -> &Limits {
         self.limits.get_or_init(|| self.driver.limits())
+    }
+
+    pub fn has_system_svm(&self) -> bool {
+        self.limits().svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0
     }
 
     pub fn description(&self) -> &Description {

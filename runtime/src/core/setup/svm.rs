@@ -1,4 +1,4 @@
-//! A context's shared virtual memory: blocks that the host and its devices reach alike, found by any address in them.
+//! The memory that a context hands out as pointers, SVM and USM alike, found by any address in it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -6,55 +6,97 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cruller_sync::Mutex;
-use opencl_sys::CL_INVALID_VALUE;
+use opencl_sys::*;
 
-use crate::device::DeviceMemory;
-use crate::device::host_memory::HostMemory;
-use crate::plain::error::{Result, error};
+use super::device::Device;
+use crate::device::host_memory::{ALIGNMENT, HostMemory, Keeper};
+use crate::device::{DeviceMemory, Home};
+use crate::plain::error::{Result, ensure};
 
 #[derive(Default)]
 pub struct Svm {
     /// By address.
-    allocations: Mutex<BTreeMap<usize, Arc<HostMemory>>>,
+    allocations: Mutex<BTreeMap<usize, Arc<Allocation>>>,
     largest: AtomicUsize,
 }
 
+/// Spare bytes follow each, so a pointer just past its end points into no other.
+pub struct Allocation {
+    pub range: Range<usize>,
+    /// `None` for SVM.
+    pub usm: Option<Usm>,
+    /// Whether only the device in `usm` can reach it.
+    is_private: bool,
+    _memory: Keeper,
+}
+
+/// How a USM allocation was asked for.
+#[derive(Clone)]
+pub struct Usm {
+    pub kind: cl_unified_shared_memory_type_intel,
+    pub device: Option<Arc<Device>>,
+    pub flags: cl_mem_alloc_flags_intel,
+}
+
+/// The GPU that makes an allocation, and of what. `None` stands for ordinary host memory.
+pub type Maker<'a> = Option<(&'a dyn DeviceMemory, Home)>;
+
+impl Allocation {
+    pub fn holds(&self, address: usize, size: usize) -> bool {
+        self.range.start <= address && self.range.end.checked_sub(address).is_some_and(|left| size <= left)
+    }
+
+    pub fn is_reached_by(&self, device: &Arc<Device>) -> bool {
+        !self.is_private || self.usm.as_ref().is_some_and(|usm| usm.device.as_ref() == Some(device))
+    }
+}
+
 impl Svm {
-    /// `gpu` is the memory of some device in the context, if any has its own.
-    pub fn allocate(&self, size: usize, alignment: usize, gpu: Option<&dyn DeviceMemory>) -> Result<usize> {
-        let memory = Arc::new(match gpu {
-            Some(gpu) => HostMemory::shared(size, alignment, |length| gpu.allocate_shared(length))?,
-            None => HostMemory::new(size, alignment)?,
-        });
-        let address = memory.address();
+    pub fn allocate(&self, size: usize, alignment: usize, maker: Maker, usm: Option<Usm>) -> Result<usize> {
+        let kept = |memory: HostMemory| (memory.address(), Box::new(memory) as Keeper);
+        let (address, _memory) = match maker {
+            Some((gpu, Home::Device)) => {
+                let (start, memory) = gpu.allocate_at_home(size + alignment + ALIGNMENT, Home::Device)?;
+                (start.next_multiple_of(alignment.max(ALIGNMENT)), memory)
+            }
+            Some((gpu, home)) => kept(HostMemory::shared(size, alignment, |size| gpu.allocate_at_home(size, home))?),
+            None => kept(HostMemory::new(size, alignment)?),
+        };
+        let is_private = matches!(maker, Some((_, Home::Device)));
+        let allocation = Arc::new(Allocation { range: address..address + size, usm, is_private, _memory });
         self.largest.fetch_max(size, Ordering::Relaxed);
-        self.allocations.lock().insert(address, memory);
+        self.allocations.lock().insert(address, allocation);
         Ok(address)
     }
 
+    /// Fails unless `address` is null or the start of an allocation of that kind.
+    pub fn check_start(&self, address: usize, is_usm: bool) -> Result {
+        let found = self.allocations.lock().get(&address).map(|allocation| allocation.usm.is_some());
+        let kind = if is_usm { "USM" } else { "SVM" };
+        let is_valid = address == 0 || found == Some(is_usm);
+        ensure!(is_valid, CL_INVALID_VALUE, "{address:#x} is no {kind} allocation of the context");
+        Ok(())
+    }
+
     /// Null is allowed, and frees nothing.
-    pub fn free(&self, address: usize) -> Result {
-        if address == 0 {
-            return Ok(());
-        }
-        let memory = self.allocations.lock().remove(&address);
-        memory.map(drop).ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is no SVM allocation of the context"))
+    pub fn free(&self, address: usize, is_usm: bool) -> Result {
+        self.check_start(address, is_usm)?;
+        // A GPU may take long to free memory, so the lock is released first.
+        let allocation = self.allocations.lock().remove(&address);
+        drop(allocation);
+        Ok(())
     }
 
     /// The allocation that `address` points into, or just past.
-    pub fn find(&self, address: usize) -> Option<Arc<HostMemory>> {
+    pub fn find(&self, address: usize) -> Option<Arc<Allocation>> {
         let allocations = self.allocations.lock();
-        allocations
-            .range(..=address)
-            .next_back()
-            .map(|(_, memory)| memory)
-            .filter(|memory| memory.holds(address, 0))
-            .cloned()
+        let nearest = allocations.range(..=address).next_back().map(|(_, allocation)| allocation);
+        nearest.filter(|allocation| allocation.holds(address, 0)).cloned()
     }
 
     /// The addresses of that allocation.
     pub fn range_of(&self, address: usize) -> Option<Range<u64>> {
-        self.find(address).map(|memory| memory.address() as u64..(memory.address() + memory.size()) as u64)
+        self.find(address).map(|allocation| allocation.range.start as u64..allocation.range.end as u64)
     }
 
     /// The size of the largest allocation that there has been.

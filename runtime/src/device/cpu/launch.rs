@@ -11,7 +11,7 @@ use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
 
 use super::cross_check::{self, Copies};
 use super::workspace::{self, Needs};
-use crate::device::{Invocation, KernelLimits, Module, Prepared};
+use crate::device::{Invocation, KernelLimits, Module, Prepared, Strays};
 use crate::plain::error::{Result, error};
 use crate::printf::{Callback, Output};
 use crate::process::{DefaultFloatMode, USUAL_STACK_BYTES, now};
@@ -145,7 +145,9 @@ impl CpuModule {
     /// As for `Module::run`.
     unsafe fn run_on_copies(&self, invocation: &Invocation) -> Result<Option<Copies>> {
         let (kernel, data) = (&self.unit.kernels[invocation.kernel], self.executable.data_range());
-        if let Some(reason) = self.executable.cross_check_obstacle(invocation.kernel) {
+        let stray =
+            (invocation.strays == Strays::InArguments).then_some("an argument points to memory of unknown size");
+        if let Some(reason) = self.executable.cross_check_obstacle(invocation.kernel).or(stray) {
             cross_check::leave_out(kernel, reason);
             return Ok(None);
         }

@@ -15,7 +15,7 @@ use opencl_sys::*;
 use self::launch::CpuModule;
 pub use self::transfer::{copy, fill};
 use super::features::Features;
-use super::{Description, DeviceMemory, Driver, Limits, Module, machine};
+use super::{Description, DeviceMemory, Driver, Limits, Module, UsmAccess, machine};
 use crate::plain::error::{Result, error};
 use crate::process::log::log;
 use crate::profile::profiler;
@@ -56,7 +56,16 @@ impl Driver for Cpu {
             local_memory: LOCAL_MEMORY,
             max_group_size: MAX_GROUP_SIZE as usize,
             max_item_sizes: [MAX_GROUP_SIZE as usize; 3],
-            svm: CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS,
+            svm: CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
+                | CL_DEVICE_SVM_FINE_GRAIN_BUFFER
+                | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
+                | CL_DEVICE_SVM_ATOMICS,
+            usm: UsmAccess {
+                host: UsmAccess::FULL,
+                device: UsmAccess::FULL,
+                shared: UsmAccess::FULL,
+                system: UsmAccess::FULL,
+            },
             execution: CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL,
         }
     }

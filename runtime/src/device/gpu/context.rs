@@ -25,6 +25,7 @@ const MOST_GARBAGE_BYTES: usize = 1 << 30;
 /// What is no longer used. The driver's calls that free it wait until the GPU is idle, so they are put off until then.
 pub enum Garbage {
     Memory { address: usize, size: usize },
+    HostMemory { address: usize, size: usize },
     Pinned(Arc<Pages>),
     Module(Handle),
     Texture(Handle),
@@ -125,7 +126,7 @@ impl Context {
         }
         let mut bin = self.bin.lock();
         bin.bytes += match &garbage {
-            Garbage::Memory { size, .. } => *size,
+            Garbage::Memory { size, .. } | Garbage::HostMemory { size, .. } => *size,
             Garbage::Pinned(pages) => pages.range().len(),
             Garbage::Module(_) | Garbage::Texture(_) => 0,
         };
@@ -144,6 +145,7 @@ impl Context {
             let _ = self.enter(|api| unsafe {
                 match &item {
                     Garbage::Memory { address, .. } => api.cuMemFree_v2(*address),
+                    Garbage::HostMemory { address, .. } => api.cuMemFreeHost(*address),
                     Garbage::Pinned(pages) => api.cuMemHostUnregister(pages.range().start),
                     Garbage::Module(module) => api.cuModuleUnload(*module),
                     Garbage::Texture(texture) => api.cuTexObjectDestroy(*texture),

@@ -176,6 +176,7 @@ functions! {
     cuMemAlloc_v2(address: &mut usize, bytes: usize);
     cuMemFree_v2(address: usize);
     cuMemHostAlloc(address: &mut usize, bytes: usize, flags: c_uint);
+    cuMemFreeHost(address: usize);
     cuMemHostRegister_v2(address: usize, bytes: usize, flags: c_uint);
     cuMemHostUnregister(address: usize);
     cuMemGetInfo_v2(free: &mut usize, total: &mut usize);

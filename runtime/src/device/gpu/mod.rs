@@ -27,13 +27,13 @@ use self::channel::GpuChannel;
 use self::context::Context;
 use self::cuda::{Api, Attribute, Outcome};
 use self::launch::{GpuModule, Hardware};
-use self::memory::mapped::{self, Managed, Pin};
+use self::memory::mapped::{self, Managed, OnDevice, OnHost, Pin};
 use self::memory::{Block, transfer};
 use self::texture::TextureLimits;
 use super::channel::{Channel, Pipeline, Place};
 use super::features::Features;
 use super::host_memory::{Keeper, Pages};
-use super::{Allocation, Description, DeviceMemory, Driver, Limits, Module};
+use super::{Allocation, Description, DeviceMemory, Driver, Home, Limits, Module, UsmAccess};
 use crate::plain::error::Result;
 use crate::plain::region::Extent;
 use crate::process;
@@ -154,6 +154,12 @@ impl Driver for Gpu {
             max_group_size: ptx::MAX_GROUP_SIZE as usize,
             max_item_sizes: ptx::MAX_ITEM_SIZES.map(|size| size as usize),
             svm: if self.has_svm { CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER } else { 0 },
+            usm: UsmAccess {
+                host: UsmAccess::CONCURRENT,
+                device: UsmAccess::ALONE,
+                shared: if self.has_svm { UsmAccess::CONCURRENT } else { 0 },
+                system: 0,
+            },
             execution: CL_EXEC_KERNEL,
         }
     }
@@ -184,9 +190,13 @@ impl DeviceMemory for Gpu {
         Some(Box::new(Pin::new(self.context().ok()?, pages)?))
     }
 
-    fn allocate_shared(&self, size: usize) -> Result<(usize, Keeper)> {
-        let memory = Managed::new(self.context()?, size)?;
-        Ok((memory.range.start, Box::new(memory)))
+    fn allocate_at_home(&self, size: usize, home: Home) -> Result<(usize, Keeper)> {
+        let context = self.context()?;
+        match home {
+            Home::Host => OnHost::new(context, size).map(|memory| (memory.range.start, Box::new(memory) as _)),
+            Home::Device => OnDevice::new(context, size).map(|memory| (memory.0.address(), Box::new(memory) as _)),
+            Home::Moving => Managed::new(context, size).map(|memory| (memory.range.start, Box::new(memory) as _)),
+        }
     }
 
     fn move_shared(&self, range: Range<usize>, to_host: bool) -> Result {

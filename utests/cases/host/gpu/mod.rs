@@ -17,7 +17,7 @@ cases![once:
     a_long_pipeline_keeps_its_order_and_its_times,
 ];
 
-fn gpu_only() {
+pub fn gpu_only() {
     if on_cpu() {
         skip("this is about a GPU");
     }
@@ -71,15 +71,15 @@ unsafe fn a_forked_child_gets_errors() {
 }
 
 /// A context with both devices, a queue for each, and the kernel `p[i] = p[i] * 3 + term`.
-struct Pair {
-    context: Owned,
-    cpu: Owned,
-    gpu: Owned,
-    kernel: Owned,
+pub struct Pair {
+    pub context: Owned,
+    pub cpu: Owned,
+    pub gpu: Owned,
+    pub kernel: Owned,
 }
 
 impl Pair {
-    fn new() -> Pair {
+    pub fn new() -> Pair {
         gpu_only();
         let devices = [ok(platform().devices(CL_DEVICE_TYPE_CPU))[0].raw(), device()];
         let source =

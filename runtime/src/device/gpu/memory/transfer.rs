@@ -59,7 +59,7 @@ pub fn only_starts_copy(context: Option<&Context>, from: Place, to: Place, exten
 }
 
 pub fn only_starts_fill(to: Place, extent: Extent) -> bool {
-    kind(to, extent) == Kind::Device
+    matches!(kind(to, extent), Kind::Device | Kind::Managed)
 }
 
 /// # Safety
@@ -88,7 +88,9 @@ pub unsafe fn fill(channel: &GpuChannel, to: Place, extent: Extent, pattern: &[u
     // SAFETY: the caller's promise.
     unsafe {
         match kind(to, extent) {
-            Kind::Device => channel.context.enter(|api| boxes::fill(api, channel.stream, to.window, extent, pattern)),
+            Kind::Device | Kind::Managed => {
+                channel.context.enter(|api| boxes::fill(api, channel.stream, to.window, extent, pattern))
+            }
             Kind::Pinned | Kind::Pageable => cpu::fill(to.window, extent, pattern),
         }
     }

@@ -29,7 +29,8 @@ unsafe fn kernels_follow_the_hosts_pointers() {
     call!(clSetKernelExecInfo(sum_list.raw(), CL_KERNEL_EXEC_INFO_SVM_PTRS, size_of_val(&nodes), void(&nodes)));
     assert_eq!(sum_list.map::<i64>(1, &[]), [70]);
     wait(&enqueue!(clEnqueueSVMFree(queue(), 3, void(&nodes).cast(), None, null_mut())));
-    call_fails!(CL_INVALID_ARG_VALUE, clSetKernelArgSVMPointer(sum_list.raw(), 1, nodes[0].cast()));
+    enqueue!(clEnqueueSVMFree(queue(), 1, void(&nodes).cast(), None, null_mut()));
+    call_fails!(CL_INVALID_VALUE, clFinish(queue()));
 }
 
 unsafe fn coarse_memory_is_filled_copied_and_mapped() {
