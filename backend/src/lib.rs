@@ -34,7 +34,7 @@ mod driver;
 pub use driver::{Environment, Outcome, Program, build, compile, link, passes, rebuild};
 pub use dump::Dump;
 pub use error::Error;
-pub use frontend::{Header, Offer, SOURCE_NAME};
+pub use frontend::{Header, Offer};
 pub use launch::Launch;
 pub use options::{Options, Stage};
 pub use runner::Pass;

@@ -4,7 +4,7 @@ use crate::driver;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use cruller_backend::cpu::{Executable, Target};
-use cruller_backend::{Dump, Error, Options, SOURCE_NAME, Stage, passes, ptx};
+use cruller_backend::{Dump, Error, Options, Stage, passes, ptx};
 use cruller_client::sys::CL_BUILD_PROGRAM_FAILURE;
 use cruller_client::{Program, Session};
 use std::ffi::{OsStr, OsString};
@@ -68,7 +68,7 @@ impl Build {
 
         let program = program(&driver::session()?, file, &self.options)?;
         let Some(emit) = emit else { return Ok(()) };
-        let bytes = stage(program.binary()?, emit, file)?;
+        let bytes = stage(program.binary()?, emit)?;
         match self.output {
             Some(path) => fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display())),
             None => Ok(io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())?),
@@ -85,7 +85,7 @@ pub fn program(session: &Session, file: &Path, options: &[OsString]) -> Result<P
         session.program_from_source(&contents)?
     };
     let outcome = program.build(option_text(file, options)?);
-    eprint!("{}", naming_file(&program.log()?, file));
+    eprint!("{}", program.log()?);
     match outcome {
         Err(error) if error.status == CL_BUILD_PROGRAM_FAILURE => bail!("{} did not build", file.display()),
         other => other?,
@@ -97,18 +97,13 @@ pub fn program(session: &Session, file: &Path, options: &[OsString]) -> Result<P
 fn option_text(file: &Path, options: &[OsString]) -> Result<Vec<u8>> {
     let folder = file.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
     // `run` reads its arguments by the parameters' names and types.
-    let own = ["-cl-kernel-arg-info".as_ref(), "-I".as_ref(), folder.as_os_str()];
+    let own = ["-cl-kernel-arg-info".as_ref(), "-I".as_ref(), folder.as_os_str(), "-s".as_ref(), file.as_os_str()];
     let text = Options::join(own.into_iter().chain(options.iter().map(OsString::as_os_str)).map(OsStr::as_bytes));
     Options::parse(&text, Stage::Build).map_err(|cause| anyhow!("bad build options: {cause}"))?;
     Ok(text)
 }
 
-/// The runtime is given text, and does not know which file it came from.
-fn naming_file(message: &str, file: &Path) -> String {
-    message.replace(SOURCE_NAME, &file.to_string_lossy())
-}
-
-fn stage(binary: Vec<u8>, emit: Emit, file: &Path) -> Result<Vec<u8>> {
+fn stage(binary: Vec<u8>, emit: Emit) -> Result<Vec<u8>> {
     let program = cruller_backend::Program::from_binary(&binary)?;
     let unit = program.unit().context("the program is not an executable")?;
     let each_kernel = |describe: fn(&Executable, usize) -> Result<String, Error>| {
@@ -125,7 +120,7 @@ fn stage(binary: Vec<u8>, emit: Emit, file: &Path) -> Result<Vec<u8>> {
         Emit::Gen => unit.to_string(),
         Emit::Masked => each_kernel(Executable::masked_code)?,
         Emit::Asm => each_kernel(Executable::assembly)?,
-        Emit::Report => naming_file(&each_kernel(Executable::report)?, file),
+        Emit::Report => each_kernel(Executable::report)?,
     };
     Ok(text.into_bytes())
 }

@@ -80,8 +80,10 @@ fn from_source(
     options: &Options,
     kind: ProgramKind,
 ) -> Outcome {
+    let keeps_source = options.keeps_source || !environment.instruments.is_empty();
+    let options = &Options { keeps_source, ..options.clone() };
     let settings = (kind as u8, options.level, options.language, &options.clang, &environment.offer);
-    let key = Key::builder("source").value(&settings).bytes(source);
+    let key = Key::builder("source").value(&settings).value(&(keeps_source, &options.source_name)).bytes(source);
     let key = headers.iter().fold(key, |key, header| key.bytes(header.name).bytes(header.source)).finish();
     run(environment, key, headers, options, |context, files, log| {
         let module = frontend::compile(context, &environment.offer, source, files, options, kind, log)?;

@@ -17,9 +17,7 @@ const FIXED: &[&str] = &[
     "-nostdsysteminc",
     "-nobuiltininc",
     "-fno-builtin",
-    "-discard-value-names",
     "-debug-info-kind=line-tables-only",
-    "-gno-column-info",
     "-fdebug-compilation-dir=.",
     // No pass runs here. At level 0 clang would forbid inlining, and drop the bodies of plain `inline` functions.
     "-O1",
@@ -71,6 +69,7 @@ pub fn for_clang(offer: &Offer, options: &Options) -> Vec<Vec<u8>> {
     ]);
     // clang defines only the extensions that it knows, and some of them only from OpenCL C 2.0 on.
     arguments.extend(enabled().chain(&offer.macros).map(|name| format!("-D{name}")));
+    arguments.push(if options.keeps_source { "-gembed-source" } else { "-discard-value-names" }.into());
     // Programs often enable extensions that the device lacks, so such a pragma is reported only under `-Werror`.
     if !options.has("-Werror") {
         arguments.push("-Wno-ignored-pragmas".into());

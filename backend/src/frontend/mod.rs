@@ -33,8 +33,8 @@ pub struct Offer {
     pub macros: Vec<String>,
 }
 
-/// What diagnostics call the source.
-pub const SOURCE_NAME: &str = "program.cl";
+/// What diagnostics call the source, unless `-s` names it.
+const SOURCE_NAME: &str = "program.cl";
 
 /// Compiles OpenCL C to unoptimised IR in which the builtins are only declared.
 pub fn compile<'ctx>(
@@ -50,7 +50,8 @@ pub fn compile<'ctx>(
     let mut arguments = arguments::for_clang(offer, options);
     files.note_text(&source);
     options.clang.iter().for_each(|option| files.note_text(option));
-    let source = Source { name: SOURCE_NAME, text: &source, whole_program: kind == ProgramKind::Executable };
+    let name = options.source_name.as_deref().unwrap_or(SOURCE_NAME);
+    let source = Source { name, text: &source, whole_program: kind == ProgramKind::Executable };
 
     let mut run_clang = |arguments: &[Vec<u8>]| {
         let mut host = Host::new(source.text, files);

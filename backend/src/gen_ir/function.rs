@@ -44,8 +44,20 @@ pub type Values = SmallVec<[Value; 4]>;
 /// A place in the source. Line 0 means unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Loc {
+    /// An index into `Source::files`.
     pub file: u32,
     pub line: u32,
+    /// Counts bytes from 1, and is 0 if unknown.
+    pub column: u32,
+    /// For code of an inlined function, one more than its call's index in `Source::calls`. Otherwise 0.
+    pub call: u32,
+}
+
+impl Loc {
+    /// The place's line, whatever the column and the call.
+    pub fn whole_line(self) -> Loc {
+        Loc { column: 0, call: 0, ..self }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@
 pub(crate) mod analysis;
 mod cursor;
 mod effects;
+mod flow;
 mod function;
 mod op;
 mod portable;

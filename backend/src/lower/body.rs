@@ -33,7 +33,7 @@ pub fn lower<'m>(
     kernel: Option<&mut Kernel>,
 ) -> Result<Function, BuildError> {
     let mut function = Function::new(source_name(&source.name()));
-    let (block, loc) = (function.add_block(), shared.loc(source).unwrap_or_default());
+    let (block, loc) = (function.add_block(), shared.locations.of_function(source).unwrap_or_default());
     let mut body = Body {
         shared,
         at: Cursor { function: &mut function, block, loc },
@@ -49,7 +49,7 @@ pub fn lower<'m>(
     for block in order {
         body.at.block = body.blocks[&block];
         for inst in block.instructions().filter(|inst| !inst.is(LLVMPHI)) {
-            body.at.loc = body.shared.loc(inst).unwrap_or(body.at.loc);
+            body.at.loc = body.shared.locations.of_instruction(inst).unwrap_or(body.at.loc);
             let parts =
                 body.instruction(inst).map_err(|why| BuildError::At(place_of(inst).or(place_of(source)), why))?;
             body.values.insert(inst, parts);

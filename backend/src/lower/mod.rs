@@ -5,11 +5,11 @@
 
 mod body;
 mod data;
-mod flow;
 mod instructions;
 mod int;
 mod int_expansions;
 mod locals;
+mod locations;
 mod parts;
 mod rare;
 
@@ -18,9 +18,10 @@ use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
 use self::instructions::printf::Formats;
+use self::locations::Locations;
 use crate::Error;
 use crate::diagnostics::{BuildError, Log};
-use crate::gen_ir::{FuncId, Loc};
+use crate::gen_ir::FuncId;
 use crate::limits::PRIVATE_BYTES;
 use crate::unit::{Kernel, OptLevel, Unit};
 
@@ -34,19 +35,8 @@ struct Shared<'m, 'log> {
     /// Offsets in the data segment.
     variables: FxHashMap<ir::Value<'m>, u64>,
     formats: Formats,
-    files: Vec<String>,
+    locations: Locations<'m>,
     log: &'log mut Log,
-}
-
-impl Shared<'_, '_> {
-    fn loc(&mut self, value: ir::Value) -> Option<Loc> {
-        let (name, line) = value.place()?;
-        let file = self.files.iter().position(|file| *file == name).unwrap_or_else(|| {
-            self.files.push(name.into_owned());
-            self.files.len() - 1
-        });
-        Some(Loc { file: file as u32, line })
-    }
 }
 
 pub fn module(module: &Module, mut kernels: Vec<Kernel>, level: OptLevel, log: &mut Log) -> Result<Unit, BuildError> {
@@ -56,7 +46,7 @@ pub fn module(module: &Module, mut kernels: Vec<Kernel>, level: OptLevel, log: &
         functions: ir::defined_functions(module).zip((0..).map(FuncId)).collect(),
         variables,
         formats: Formats::default(),
-        files: Vec::new(),
+        locations: Locations::default(),
         log,
     };
     let mut by_name: FxHashMap<_, _> = kernels.iter_mut().map(|kernel| (kernel.name.clone(), kernel)).collect();
@@ -65,7 +55,7 @@ pub fn module(module: &Module, mut kernels: Vec<Kernel>, level: OptLevel, log: &
         let kernel = by_name.remove(&*source.name());
         functions.push(body::lower(&mut shared, source, kernel)?);
     }
-    Ok(Unit { functions, kernels, data, formats: shared.formats.into_table(), files: shared.files, level })
+    Ok(Unit { functions, kernels, data, formats: shared.formats.into_table(), source: shared.locations.source, level })
 }
 
 pub fn check_private_memory(unit: &Unit, kernel: &Kernel) -> Result<()> {

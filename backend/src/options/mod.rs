@@ -22,6 +22,10 @@ pub struct Options {
     pub create_library: bool,
     /// `-cl-kernel-arg-info`
     pub describes_arguments: bool,
+    /// What `-s` calls the source.
+    pub(crate) source_name: Option<String>,
+    /// Whether the portable IR holds the source's text, and the names of private variables.
+    pub(crate) keeps_source: bool,
     /// What goes on to clang, in order. Paths and macros need not be UTF-8.
     pub(crate) clang: Vec<Vec<u8>>,
 }
@@ -98,6 +102,11 @@ impl Options {
                     );
                 }
                 "-cl-denorms-are-zero" => options.clang.push("-fdenormal-fp-math-f32=preserve-sign,ieee".into()),
+                "-s" => {
+                    let name = words.next().filter(|name| !name.is_empty());
+                    let name = name.ok_or_else(|| Error::Invalid("-s needs a value".into()))?;
+                    options.source_name = Some(String::from_utf8_lossy(&name).into_owned());
+                }
                 "-cl-kernel-arg-info" => options.describes_arguments = true,
                 "-cl-opt-disable" | "-O0" => options.level = OptLevel::Light,
                 flag if CLANG_FLAGS.contains(&flag) || begins(flag, &["-D", "-U", "-I"]) || is_warning(flag) => {

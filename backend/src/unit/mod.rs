@@ -2,6 +2,7 @@
 
 mod print;
 pub(crate) mod properties;
+pub mod source;
 mod verify;
 
 use serde::{Deserialize, Serialize};
@@ -44,8 +45,7 @@ pub struct Unit {
     pub data: DataSegment,
     /// Indexed by `Op::Printf`'s format number.
     pub formats: Vec<Format>,
-    /// Indexed by `Loc::file`.
-    pub files: Vec<String>,
+    pub source: source::Source,
     pub level: OptLevel,
 }
 

@@ -9,8 +9,8 @@ use crate::records::printf::ArgType;
 /// The functions, with the tables that their code refers to as comments.
 impl Display for Unit {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (index, file) in self.files.iter().enumerate() {
-            writeln!(f, "// file {index}: {}", file.escape_debug())?;
+        for (index, file) in self.source.files.iter().enumerate() {
+            writeln!(f, "// file {index}: {}", file.name.escape_debug())?;
         }
         for (index, format) in self.formats.iter().enumerate() {
             let args = affixed(", ", list(format.args()), "");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cruller_backend::cache::Cache;
 use cruller_backend::gen_ir::{Op, Type};
 use cruller_backend::unit::Unit;
-use cruller_backend::{Environment, Pass, Program, cpu, ptx};
+use cruller_backend::{Environment, Options, Pass, Program, Stage, cpu, ptx};
 
 use crate::{build, environment, stored};
 
@@ -35,4 +35,21 @@ fn every_target_gets_instrumented_code_and_no_binary_does() {
         }
     }
     assert_eq!(stored(Program::from_binary(&program.to_binary()).unwrap().unit().unwrap()), 9);
+}
+
+#[test]
+fn an_instrument_sees_columns_inlined_calls_and_the_source_text() {
+    let source = "void inner(global int *p) {\n  *p = 9;\n}\nvoid outer(global int *p) { inner(p); }\n\
+                  kernel void k(global int *p) {\n    outer(p);\n}";
+    let marking = Environment { instruments: vec![Pass::required("mark", store_the_mark)], ..environment() };
+    let options = Options::parse("-s named.cl", Stage::Build).unwrap();
+    for (environment, text) in [(environment(), None), (marking, Some("  *p = 9;"))] {
+        let program = cruller_backend::build(&environment, source.as_bytes(), &options).program.unwrap();
+        let unit = program.unit().unwrap();
+        let loc = unit.functions[0].insts().find(|inst| matches!(inst.op, Op::Store(_))).unwrap().loc;
+        assert_eq!((unit.source.file_name(loc), loc.line, loc.column), ("named.cl", 2, 6));
+        assert_eq!(unit.source.line(loc), text);
+        let calls = unit.source.calls_to(loc).map(|call| (&*call.callee, call.at.line, call.at.column));
+        assert_eq!(Vec::from_iter(calls), [("inner", 4, 29), ("outer", 6, 5)]);
+    }
 }

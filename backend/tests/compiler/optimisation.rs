@@ -106,7 +106,7 @@ fn inlining_stops_at_its_budget() {
 fn instructions_keep_their_lines() {
     let unit = clean(build("int f(int x) {\nreturn x * x; }\nkernel void run(global int *p) {\n*p = f(*p); }", ""));
     let product = unit.functions[0].insts().find(|inst| inst.op == Op::Binary(BinaryOp::Mul)).unwrap();
-    assert_eq!((&*unit.files[product.loc.file as usize], product.loc.line), ("program.cl", 2));
+    assert_eq!((unit.source.file_name(product.loc), product.loc.line), ("program.cl", 2));
 }
 
 #[test]

@@ -8,6 +8,7 @@
 
 mod edit;
 mod handle;
+mod location;
 mod types;
 mod value;
 
@@ -16,5 +17,6 @@ pub use inkwell::llvm_sys::{
     LLVMAtomicOrdering as Ordering, LLVMAtomicRMWBinOp as AtomicKind, LLVMIntPredicate as IntPredicate,
     LLVMOpcode as Opcode, LLVMRealPredicate as FloatPredicate, LLVMValueKind as ValueKind,
 };
+pub use location::*;
 pub use types::*;
 pub use value::*;

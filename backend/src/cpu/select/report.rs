@@ -24,7 +24,7 @@ pub fn explain(subject: Subject, class: &Class) -> String {
     }
     let findings: BTreeSet<(Loc, &str)> =
         choice.functions.iter().flat_map(findings).filter(|(loc, _)| loc.line > 0).collect();
-    let file = |loc: Loc| subject.unit.files.get(loc.file as usize).map_or("", String::as_str);
+    let file = |loc: Loc| subject.unit.source.file_name(loc);
     lines.extend(findings.iter().map(|&(loc, what)| format!("  {}:{}: {what}", file(loc), loc.line)));
     if findings.is_empty() {
         lines.push("  no gathers, scatters or divergent loops".to_owned());
@@ -43,12 +43,12 @@ fn findings(Prepared { function, analysis, .. }: &Prepared) -> Vec<(Loc, &'stati
             (_, Shape::Likely(_), true) => "scatter, where a test at run time finds no regular stride",
             _ => continue,
         };
-        found.push((inst.loc, what));
+        found.push((inst.loc.whole_line(), what));
     }
     for block in function.block_ids() {
         let leaves = |to| analysis.uniformity.schedule.leaves_divergent_loop(&analysis.flow, block, to);
         if function[block].successors().any(leaves) {
-            found.push((function[block].loc, "divergent loop: it runs until its last lane leaves"));
+            found.push((function[block].loc.whole_line(), "divergent loop: it runs until its last lane leaves"));
         }
     }
     found

@@ -137,7 +137,7 @@ impl<'a> Line<'a> {
         if self.eat("@") {
             loc.line = self.number()?;
             if self.eat(":") {
-                loc = Loc { file: loc.line, line: self.number()? };
+                loc = Loc { file: loc.line, line: self.number()?, ..loc };
             }
         }
         self.end().map(|()| loc)

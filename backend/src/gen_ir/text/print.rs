@@ -104,9 +104,9 @@ fn constant(ty: Type, bits: u64) -> String {
 
 fn location(loc: Loc) -> String {
     match loc {
-        Loc { file: 0, line: 0 } => String::new(),
-        Loc { file: 0, line } => format!("  @{line}"),
-        Loc { file, line } => format!("  @{file}:{line}"),
+        Loc { file: 0, line: 0, .. } => String::new(),
+        Loc { file: 0, line, .. } => format!("  @{line}"),
+        Loc { file, line, .. } => format!("  @{file}:{line}"),
     }
 }
 

@@ -135,7 +135,7 @@ impl<'a> Finder<'a> {
         };
         let goes_on = |inst: &&Inst| {
             self.are_alike(first, inst)
-                && inst.loc == first.loc
+                && inst.loc.whole_line() == first.loc.whole_line()
                 && self.is_free(inst.results[0])
                 && !inst.args.iter().any(|&arg| self.position(arg) >= self.position(first.results[0]))
         };

@@ -1,32 +1,32 @@
 //! Comparisons, choices and loops, for the operations that take more than one Gen instruction.
 
-use crate::gen_ir::{BinaryOp, BlockId, Cursor, Edge, Op, Predicate, Terminator, Type, Value, Values};
+use super::{BinaryOp, BlockId, Cursor, Edge, Op, Predicate, Terminator, Type, Value, Values};
 
 impl Cursor<'_> {
-    pub(super) fn test(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
+    pub(crate) fn test(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
         self.op(Op::Compare(predicate), &[a, b], Type::Bool)
     }
 
-    pub(super) fn test_with(&mut self, predicate: Predicate, a: Value, bits: u64) -> Value {
+    pub(crate) fn test_with(&mut self, predicate: Predicate, a: Value, bits: u64) -> Value {
         let b = self.constant(self.ty(a), bits);
         self.test(predicate, a, b)
     }
 
-    pub(super) fn choose(&mut self, condition: Value, yes: Value, no: Value) -> Value {
+    pub(crate) fn choose(&mut self, condition: Value, yes: Value, no: Value) -> Value {
         self.op(Op::Select, &[condition, yes, no], self.ty(yes))
     }
 
-    pub(super) fn choose_all(&mut self, condition: Value, yes: &[Value], no: &[Value]) -> Values {
+    pub(crate) fn choose_all(&mut self, condition: Value, yes: &[Value], no: &[Value]) -> Values {
         yes.iter().zip(no).map(|(&yes, &no)| self.choose(condition, yes, no)).collect()
     }
 
-    pub(super) fn end(&mut self, terminator: Terminator) {
+    pub(crate) fn end(&mut self, terminator: Terminator) {
         let block = &mut self.function[self.block];
         (block.terminator, block.loc) = (terminator, self.loc);
     }
 
     /// Runs `body` where the condition holds.
-    pub(super) fn when(&mut self, condition: Value, body: impl FnOnce(&mut Self)) {
+    pub(crate) fn when(&mut self, condition: Value, body: impl FnOnce(&mut Self)) {
         let [then, after] = [(); 2].map(|()| self.function.add_block());
         self.end(Terminator::Branch(condition, [edge(then, &[]), edge(after, &[])]));
         self.block = then;
@@ -36,7 +36,7 @@ impl Cursor<'_> {
     }
 
     /// A loop that runs at least once. `body` turns the state into the next, and says whether to go on.
-    pub(super) fn repeat(
+    pub(crate) fn repeat(
         &mut self,
         first: &[Value],
         body: impl FnOnce(&mut Self, Values) -> (Values, Value),
@@ -52,7 +52,7 @@ impl Cursor<'_> {
     }
 
     /// Runs `body` for each index below `count`.
-    pub(super) fn count_to(&mut self, count: Value, body: impl FnOnce(&mut Self, Value)) {
+    pub(crate) fn count_to(&mut self, count: Value, body: impl FnOnce(&mut Self, Value)) {
         let (any, zero) = (self.test_with(Predicate::Ne, count, 0), self.constant(self.ty(count), 0));
         self.when(any, |at| {
             at.repeat(&[zero], |at, index| {
