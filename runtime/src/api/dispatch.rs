@@ -33,8 +33,6 @@ macro_rules! table {
         cl_icd_dispatch {
             $($($name: std::mem::transmute($module::$name as *const c_void),)+)*
             $($slot: std::mem::transmute($function as *const c_void),)*
-            // OpenCL 3.1's.
-            clGetKernelSuggestedLocalWorkSize: 0,
         }
     };
 }
@@ -60,7 +58,7 @@ pub static DISPATCH: Dispatch = Dispatch(unsafe {
         kernel: clCreateKernel, clCreateKernelsInProgram, clSetKernelArg, clCloneKernel;
         kernel_info: clGetKernelWorkGroupInfo, clGetKernelArgInfo, clGetKernelSubGroupInfo;
         kernel_pointers: clSetKernelArgSVMPointer, clSetKernelExecInfo;
-        launch: clEnqueueNDRangeKernel, clEnqueueTask, clEnqueueNativeKernel;
+        launch: clEnqueueNDRangeKernel, clEnqueueTask, clEnqueueNativeKernel, clGetKernelSuggestedLocalWorkSize;
         mapping: clEnqueueMapBuffer, clEnqueueMapImage, clEnqueueUnmapMemObject, clEnqueueMigrateMemObjects;
         memory: clSetMemObjectDestructorCallback;
         platform: clGetPlatformInfo, clGetDeviceIDs, clUnloadCompiler, clUnloadPlatformCompiler;

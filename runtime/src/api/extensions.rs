@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use super::code::{kernel_info, kernel_pointers, program};
-use super::commands::{queue, usm as usm_commands};
+use super::commands::{launch, queue, usm as usm_commands};
 use super::data::usm;
 use super::frame::pointers::text;
 use super::setup::platform;
@@ -27,6 +27,10 @@ fn extension_function(name: &str) -> Option<*const c_void> {
         "clGetPlatformInfo" => platform::clGetPlatformInfo as _,
         "clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
         "clGetKernelSubGroupInfoKHR" => kernel_info::clGetKernelSubGroupInfo as _,
+        // A loader from before OpenCL 3.1 does not export the core name.
+        "clGetKernelSuggestedLocalWorkSize" | "clGetKernelSuggestedLocalWorkSizeKHR" => {
+            launch::clGetKernelSuggestedLocalWorkSize as _
+        }
         "clCreateProgramWithLLVMIntel" => program::clCreateProgramWithLLVMIntel as _,
         _ => named! { name;
             kernel_pointers: clSetKernelArgDevicePointerEXT, clSetKernelArgMemPointerINTEL;

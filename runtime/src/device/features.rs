@@ -32,7 +32,9 @@ const LANGUAGE_EXTENSIONS: &[&str] = &[
 const PLATFORM_EXTENSIONS: &[&str] = &[
     "cl_khr_icd",
     "cl_khr_create_command_queue",
+    "cl_khr_device_uuid",
     "cl_khr_extended_versioning",
+    "cl_khr_suggested_local_work_size",
     "cl_ext_buffer_device_address",
     "cl_intel_unified_shared_memory",
 ];

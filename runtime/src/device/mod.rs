@@ -202,6 +202,7 @@ impl UsmAccess {
 #[derive(Clone)]
 pub struct Description {
     pub name: String,
+    pub uuid: [u8; 16],
     pub compute_units: u32,
     pub megahertz: u32,
     pub cache_size: u64,

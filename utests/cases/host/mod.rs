@@ -15,6 +15,7 @@ mod process;
 mod stress;
 mod threads;
 mod thresholds;
+mod versions;
 
 use cruller_utests::client::Owned;
 use cruller_utests::*;

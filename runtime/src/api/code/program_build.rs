@@ -84,7 +84,7 @@ pub unsafe extern "C" fn clCompileProgram(
         let program = call.get(handle)?;
         data.check(callback.is_some())?;
         let (headers, names) = (headers.optional("input_headers")?, names.optional("header_include_names")?);
-        let programs = headers.iter().map(|header| header.get()).collect::<Result<Vec<_>>>()?;
+        let programs = headers.iter().map(|&header| member(&program.context, header)).collect::<Result<Vec<_>>>()?;
         // SAFETY: the API's contract.
         let names = Vec::from_iter(names.iter().map(|&name| unsafe { bytes(name) }));
         let headers = names.iter().zip(&programs).map(|(&name, program)| header(name, program));

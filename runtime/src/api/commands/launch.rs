@@ -6,7 +6,7 @@ use std::sync::Arc;
 use opencl_sys::*;
 
 use super::enqueue::{Enqueue, EventOut, Order, WaitList};
-use crate::api::frame::call::member;
+use crate::api::frame::call::{member, status};
 use crate::api::frame::pointers::{List, array};
 use crate::core::code::constants::Constants;
 use crate::core::code::kernel::{Entry, Kernel};
@@ -17,16 +17,13 @@ use crate::core::commands::work::Work;
 use crate::core::data::memory::Memory;
 use crate::core::data::storage::Intent;
 use crate::handle::Handle;
-use crate::plain::error::{Result, bail, ensure, error};
+use crate::plain::error::{Result, ensure, error};
 
 /// # Safety
 /// As for `Launch::run`, until the command has ended.
 unsafe fn launch(order: Order, command_type: cl_command_type, kernel: Handle<Kernel>, sizes: Result<Sizes>) -> Result {
     let kernel = member(&order.queue.context, kernel)?;
-    let Some(entry) = kernel.entry_for(&order.queue.device) else {
-        bail!(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the queue's device")
-    };
-    let sizes = sizes?;
+    let (entry, sizes) = (entry_on(&order.queue, &kernel)?, sizes?);
     let launch = match Launch::again(&kernel, entry, &sizes) {
         None => Launch::new(&kernel, entry, sizes, group_size(entry, sizes)?)?,
         again => again,
@@ -35,8 +32,13 @@ unsafe fn launch(order: Order, command_type: cl_command_type, kernel: Handle<Ker
     unsafe { order.submit(command_type, CL_FALSE, launch.map_or(Work::Nothing, Work::Launch)) }
 }
 
+pub fn entry_on<'a>(queue: &Queue, kernel: &'a Kernel) -> Result<&'a Entry> {
+    let unbuilt = || error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the queue's device");
+    kernel.entry_for(&queue.device).ok_or_else(unbuilt)
+}
+
 /// Checks the sizes, and gives that of a group.
-fn group_size(entry: &Entry, Sizes { offset, global, local: given, .. }: Sizes) -> Result<[u64; 3]> {
+pub fn group_size(entry: &Entry, Sizes { offset, global, local: given, .. }: Sizes) -> Result<[u64; 3]> {
     let overflows = global.into_iter().try_fold(1, u64::checked_mul).is_none();
     ensure!(!overflows, CL_INVALID_GLOBAL_WORK_SIZE, "the number of items in {global:?} overflows");
     let fits = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
@@ -75,7 +77,12 @@ fn group_size(entry: &Entry, Sizes { offset, global, local: given, .. }: Sizes) 
 
 /// # Safety
 /// Each pointer must be null, or hold `dimensions` sizes.
-unsafe fn read_sizes(dimensions: cl_uint, offset: *const u64, global: *const u64, local: *const u64) -> Result<Sizes> {
+pub unsafe fn read_sizes(
+    dimensions: cl_uint,
+    offset: *const u64,
+    global: *const u64,
+    local: *const u64,
+) -> Result<Sizes> {
     ensure!((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION, "work_dim {dimensions} is not 1, 2 or 3");
     let read = |sizes, unused| {
         // SAFETY: the caller's promise.
@@ -103,6 +110,29 @@ pub unsafe extern "C" fn clEnqueueNDRangeKernel(
     enqueue.run("clEnqueueNDRangeKernel", |order| {
         // SAFETY: the API's contract.
         unsafe { launch(order, CL_COMMAND_NDRANGE_KERNEL, kernel, read_sizes(dimensions, offset, global, local)) }
+    })
+}
+
+pub unsafe extern "C" fn clGetKernelSuggestedLocalWorkSize(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    dimensions: cl_uint,
+    offset: *const u64,
+    global: *const u64,
+    suggested: *mut u64,
+) -> cl_int {
+    status("clGetKernelSuggestedLocalWorkSize", |call| {
+        let queue = call.get(queue)?;
+        let kernel = member(&queue.context, kernel)?;
+        // SAFETY: the API's contract.
+        let (entry, sizes) =
+            (entry_on(&queue, &kernel)?, unsafe { read_sizes(dimensions, offset, global, std::ptr::null())? });
+        ensure!(!sizes.global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null or holds a 0");
+        ensure!(!suggested.is_null(), CL_INVALID_VALUE, "suggested_local_work_size is null");
+        kernel.check_arguments(&kernel.arguments(), &queue.device)?;
+        // SAFETY: the API's contract gives room for a size in each dimension.
+        unsafe { suggested.copy_from_nonoverlapping(group_size(entry, sizes)?.as_ptr(), dimensions as usize) };
+        Ok(())
     })
 }
 

@@ -1,5 +1,6 @@
 //! Device queries and timers.
 
+use cruller_backend::cache::Key;
 use cruller_backend::limits::SUB_GROUP_SIZES;
 use opencl_sys::*;
 
@@ -53,6 +54,12 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_NAME => Info::text(&device.description().name),
         CL_DEVICE_VENDOR => Info::text(VENDOR),
         CL_DEVICE_VENDOR_ID => Info::of(VENDOR_ID),
+        CL_DEVICE_UUID => Info::list(&device.description().uuid),
+        CL_DRIVER_UUID => Info::list(&Key::of(VERSION.as_bytes()).0),
+        // Only Windows has these.
+        CL_DEVICE_LUID_VALID => Info::flag(false),
+        CL_DEVICE_LUID => Info::list(&[0u8; CL_LUID_SIZE_KHR]),
+        CL_DEVICE_NODE_MASK => Info::of(0u32),
         CL_DEVICE_PLATFORM => Info::of(Platform::get().handle()),
         CL_DEVICE_PROFILE => Info::text(PROFILE),
         CL_DEVICE_VERSION => Info::text(VERSION),
@@ -101,7 +108,7 @@ fn limits(device: &Device, name: cl_device_info) -> Option<Info> {
     Some(match name {
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Info::of(3u32),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::of(limits.max_group_size),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&limits.max_item_sizes),
+        CL_DEVICE_MAX_WORK_GROUP_SIZES => Info::list(&limits.max_item_sizes),
         CL_DEVICE_MAX_NUM_SUB_GROUPS => Info::of(limits.max_group_size as u32 / SUB_GROUP_SIZES[0]),
         CL_DEVICE_GLOBAL_MEM_SIZE => Info::of(limits.global_memory),
         CL_DEVICE_MAX_MEM_ALLOC_SIZE => Info::of(limits.max_allocation),

@@ -14,7 +14,7 @@ use crate::core::data::memory::Memory;
 use crate::core::setup::device::Device;
 use crate::device::KernelLimits;
 use crate::handle::{Slot, object};
-use crate::plain::error::{Result, ensure, error};
+use crate::plain::error::{Result, bail, ensure, error};
 
 pub struct Kernel {
     slot: Slot<Kernel>,
@@ -170,6 +170,22 @@ impl Kernel {
 
     pub fn arguments(&self) -> MutexGuard<'_, Arguments> {
         self.arguments.lock()
+    }
+
+    /// Whether all of `arguments` are set, to what the device can take.
+    pub fn check_arguments(&self, arguments: &Arguments, device: &Device) -> Result {
+        let unit::Kernel { name: kernel, args, .. } = self.signature();
+        for (index, (Arg { name, .. }, binding)) in args.iter().zip(&arguments.bindings).enumerate() {
+            let argument = format_args!("argument {index} ('{name}') of kernel '{kernel}'");
+            match binding {
+                Binding::Unset => bail!(CL_INVALID_KERNEL_ARGS, "{argument} is not set"),
+                Binding::System if !device.has_system_svm() => {
+                    bail!(CL_INVALID_OPERATION, "{argument} is no SVM allocation, and the device has no system SVM")
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     /// `value` goes to the start of the argument's place among the constants.

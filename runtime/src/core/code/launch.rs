@@ -127,13 +127,9 @@ impl Recipe {
             "kernel '{name}' needs {needed} bytes of local memory, over {limit}"
         );
 
-        let has_system_svm = entry.executable.device.has_system_svm();
-        ensure!(
-            has_system_svm || !arguments.bindings.contains(&Binding::System),
-            CL_INVALID_OPERATION,
-            "an argument of kernel '{name}' points into no SVM allocation, and the device has no system SVM"
-        );
+        kernel.check_arguments(&arguments, &entry.executable.device)?;
 
+        let has_strays = arguments.allows_system_pointers && entry.executable.device.has_system_svm();
         let (Sizes { dimensions, offset, global, .. }, largest_svm) = (sizes, largest_svm(kernel));
         let mut recipe = Self {
             sizes,
@@ -149,7 +145,7 @@ impl Recipe {
             uses: SmallVec::new(),
             svm: Vec::new(),
             largest_buffer: largest_svm,
-            strays: if has_system_svm && arguments.allows_system_pointers { Strays::InMemory } else { Strays::Nowhere },
+            strays: if has_strays { Strays::InMemory } else { Strays::Nowhere },
             prepared: None,
         };
         for (index, (arg, binding)) in signature.args.iter().zip(&arguments.bindings).enumerate() {
@@ -166,10 +162,7 @@ impl Recipe {
     fn bind(&mut self, kernel: &str, index: usize, arg: &Arg, binding: &Binding) -> Result<Option<Arc<Memory>>> {
         let name = &arg.name;
         match binding {
-            Binding::Unset => {
-                bail!(CL_INVALID_KERNEL_ARGS, "argument {index} ('{name}') of kernel '{kernel}' is not set")
-            }
-            Binding::Value => {}
+            Binding::Unset | Binding::Value => {}
             Binding::Local(size) => {
                 let start = self.local_bytes.next_multiple_of(ALIGNMENT as u64);
                 self.constants.write(arg.offset, &start.to_ne_bytes());

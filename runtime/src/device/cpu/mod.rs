@@ -7,6 +7,7 @@ mod workspace;
 
 use std::sync::Arc;
 
+use cruller_backend::cache::Key;
 use cruller_backend::cpu::{MAX_GROUP_SIZE, Observer, Target};
 use cruller_backend::{Environment, Program};
 use cruller_sync::OnceLock;
@@ -77,6 +78,8 @@ impl Driver for Cpu {
         let (model, megahertz) = machine::model_and_clock();
         Description {
             name: format!("Cruller {} on {model}", target.map_or("x86-64", |target| target.isa_name())),
+            // A CPU shows no serial number, and a machine has only one such device.
+            uuid: Key::of(model.as_bytes()).0,
             compute_units: thread_count() as u32,
             megahertz,
             cache_size: machine::cache_size(),

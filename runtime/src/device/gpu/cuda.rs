@@ -161,6 +161,7 @@ functions! {
     cuDeviceGetCount(count: &mut c_int);
     cuDeviceGet(device: &mut c_int, ordinal: c_int);
     cuDeviceGetName(name: *mut u8, capacity: c_int, device: c_int);
+    cuDeviceGetUuid(uuid: &mut [u8; 16], device: c_int);
     cuDeviceGetAttribute(value: &mut c_int, attribute: Attribute, device: c_int);
     cuDeviceTotalMem_v2(bytes: &mut u64, device: c_int);
     cuCtxCreate_v2(context: &mut Handle, flags: c_uint, device: c_int);

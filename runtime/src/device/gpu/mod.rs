@@ -74,11 +74,12 @@ impl Gpu {
 
     /// Queries every property now, because a forked child cannot call the driver.
     fn new(api: &'static Api, ordinal: c_int) -> Outcome<std::result::Result<Gpu, String>> {
-        let (mut device, mut global_memory, mut name, mut driver) = (0, 0, [0; 256], 0);
+        let (mut device, mut global_memory, mut name, mut uuid, mut driver) = (0, 0, [0; 256], [0; 16], 0);
         // SAFETY: the driver has been started, and the name has the room that it is said to have.
         unsafe {
             api.cuDriverGetVersion(&mut driver)?;
             api.cuDeviceGet(&mut device, ordinal)?;
+            api.cuDeviceGetUuid(&mut uuid, device)?;
             api.cuDeviceTotalMem_v2(&mut global_memory, device)?;
             api.cuDeviceGetName(name.as_mut_ptr(), name.len() as c_int, device)?;
         }
@@ -103,6 +104,7 @@ impl Gpu {
         };
         let description = Description {
             name: format!("Cruller on {}", CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy()),
+            uuid,
             compute_units: ask(Attribute::Multiprocessors)?,
             megahertz: ask(Attribute::ClockKilohertz)? / 1000,
             cache_size: ask(Attribute::L2CacheSize)?.into(),
