@@ -44,7 +44,7 @@ lint: $(PYTHON)/installed
 	$(PYTHON)/bin/mypy
 	$(PYTHON)/bin/python scripts/check_polynomials.py
 
-SETS ?= regular hard irregular further further_hard jobs growth
+SETS ?= regular hard irregular further further_hard jobs replay growth
 PEERS ?= intel pocl
 LIBRARY ?= $(RELEASE)/libcruller.so
 BENCH = $(PYTHON)/bin/python -B benchmarks
@@ -57,6 +57,7 @@ bench: $(PYTHON)/installed $(if $(filter file,$(origin LIBRARY)),all)
 	    case $$set in \
 	    jobs) $(BENCH)/jobs.py $(PEERS) "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
 	    growth) $(BENCH)/growth.py "$(LIBRARY)" --only '$(ONLY)';; \
+	    replay) $(BENCH)/replay.py "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
 	    *) $(BENCH)/yardstick.py $(PEERS) "$(LIBRARY)" --workloads benchmarks/$$set.py --only '$(ONLY)' $(OPTIONS);; \
 	    esac || status=1; \
 	done; exit $$status

@@ -5,8 +5,12 @@ use std::ffi::{c_char, c_void};
 use super::code::{kernel_info, kernel_pointers, program};
 use super::commands::{launch, queue, usm as usm_commands};
 use super::data::usm;
+use super::frame::call::{release, retain};
+use super::frame::info::get_info;
 use super::frame::pointers::text;
+use super::recording::{buffer, dispatch, record};
 use super::setup::platform;
+use crate::core::commands::command_buffer::CommandBuffer;
 use crate::core::setup::platform::Platform;
 use crate::handle::Handle;
 
@@ -32,7 +36,15 @@ fn extension_function(name: &str) -> Option<*const c_void> {
             launch::clGetKernelSuggestedLocalWorkSize as _
         }
         "clCreateProgramWithLLVMIntel" => program::clCreateProgramWithLLVMIntel as _,
+        "clRetainCommandBufferKHR" => retain::<CommandBuffer> as _,
+        "clReleaseCommandBufferKHR" => release::<CommandBuffer> as _,
+        "clGetCommandBufferInfoKHR" => get_info::<CommandBuffer> as _,
         _ => named! { name;
+            buffer: clCreateCommandBufferKHR, clFinalizeCommandBufferKHR, clEnqueueCommandBufferKHR;
+            dispatch: clCommandNDRangeKernelKHR, clUpdateMutableCommandsKHR, clGetMutableCommandInfoKHR;
+            record: clCommandBarrierWithWaitListKHR, clCommandCopyBufferKHR, clCommandCopyBufferRectKHR,
+                clCommandFillBufferKHR, clCommandCopyBufferToImageKHR, clCommandCopyImageKHR,
+                clCommandCopyImageToBufferKHR, clCommandFillImageKHR, clCommandSVMMemcpyKHR, clCommandSVMMemFillKHR;
             kernel_pointers: clSetKernelArgDevicePointerEXT, clSetKernelArgMemPointerINTEL;
             usm: clHostMemAllocINTEL, clDeviceMemAllocINTEL, clSharedMemAllocINTEL, clMemFreeINTEL,
                 clMemBlockingFreeINTEL, clGetMemAllocInfoINTEL;

@@ -1,5 +1,5 @@
 //! The entry points. Each turns handles and pointers into references, checks the specification's rules, and calls
-//! `core`. Each folder uses only those before it: `frame`, `setup`, `data`, `code`, `commands`.
+//! `core`. Each folder uses only those before it: `frame`, `setup`, `data`, `code`, `commands`, `recording`.
 //!
 //! # Safety
 //! Any value is safe as a handle. Every other pointer must be null or valid as the OpenCL specification describes it,
@@ -14,6 +14,7 @@ mod data;
 mod dispatch;
 mod extensions;
 mod frame;
+mod recording;
 mod setup;
 mod unsupported;
 

@@ -32,6 +32,9 @@ pub trait Channel: Any + Send + Sync {
     /// # Safety
     /// As for `copy`. The pattern's size must be a power of two, at most 128, that divides the extent's width.
     unsafe fn fill(&self, to: Place, extent: Extent, pattern: &[u8]) -> Result;
+
+    /// Waits for all that it has been given.
+    fn finish(&self) -> Result;
 }
 
 /// The host's part of a copy. It may be called only once the copy's fence has passed.

@@ -32,6 +32,8 @@ const LANGUAGE_EXTENSIONS: &[&str] = &[
 const PLATFORM_EXTENSIONS: &[&str] = &[
     "cl_khr_icd",
     "cl_khr_create_command_queue",
+    "cl_khr_command_buffer",
+    "cl_khr_command_buffer_mutable_dispatch",
     "cl_khr_device_uuid",
     "cl_khr_extended_versioning",
     "cl_khr_suggested_local_work_size",
@@ -64,6 +66,8 @@ const CPU_ONLY: &[&str] = &[];
 
 /// The extensions whose version is not 1.0.0, and the features whose version is not 3.0.0.
 const VERSIONS: &[(&str, cl_version)] = &[
+    ("cl_khr_command_buffer", make_version(0, 9, 8)),
+    ("cl_khr_command_buffer_mutable_dispatch", make_version(0, 9, 5)),
     ("cl_ext_buffer_device_address", make_version(1, 0, 2)),
     ("cl_intel_unified_shared_memory", make_version(1, 1, 0)),
 ];

@@ -15,6 +15,7 @@ use cruller_backend::{Environment, Launch, Program};
 use opencl_sys::*;
 
 use self::channel::{Channel, Pipeline};
+use self::cpu::Brief;
 use self::features::Features;
 use self::host_memory::{Keeper, Pages};
 use crate::plain::error::Result;
@@ -104,6 +105,11 @@ pub trait Module: Send + Sync {
     /// Whether `run` only puts the kernel into the invocation's channel.
     fn only_starts(&self, _kernel: usize) -> bool {
         false
+    }
+
+    /// A leaner way to run a prepared invocation again and again, if it is small and nothing has to watch it.
+    fn brief(&self, _invocation: &Invocation) -> Option<Brief> {
+        None
     }
 
     /// `on_print` takes printf's text in place of standard output.

@@ -51,19 +51,23 @@ pub unsafe extern "C" fn clSetKernelArg(
     size: usize,
     value: *const u8,
 ) -> cl_int {
-    status("clSetKernelArg", |call| {
-        let kernel = call.get(kernel)?;
-        let arg = kernel.arg(index)?;
-        let result = match arg.kind {
-            ArgKind::Local => set_local(&kernel, index, arg, size, value.is_null()),
-            // SAFETY: the API's contract.
-            _ => check_size(arg, size).and_then(|()| set_value(&kernel, index, arg, unsafe { array(value, size) })),
-        };
-        result.map_err(|error| {
-            let cause =
-                format!("argument {index} ('{}') of kernel '{}': {}", arg.name, kernel.signature().name, error.cause);
-            Error { cause, ..error }
-        })
+    // SAFETY: the API's contract.
+    status("clSetKernelArg", |call| unsafe { set_argument(&*call.get(kernel)?, index, size, value) })
+}
+
+/// # Safety
+/// `value` must be null, or hold `size` bytes.
+pub unsafe fn set_argument(kernel: &Kernel, index: cl_uint, size: usize, value: *const u8) -> Result {
+    let arg = kernel.arg(index)?;
+    let result = match arg.kind {
+        ArgKind::Local => set_local(kernel, index, arg, size, value.is_null()),
+        // SAFETY: the caller's promise.
+        _ => check_size(arg, size).and_then(|()| set_value(kernel, index, arg, unsafe { array(value, size) })),
+    };
+    result.map_err(|error| {
+        let cause =
+            format!("argument {index} ('{}') of kernel '{}': {}", arg.name, kernel.signature().name, error.cause);
+        Error { cause, ..error }
     })
 }
 

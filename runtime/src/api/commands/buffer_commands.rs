@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 
-use super::enqueue::{Enqueue, EventOut, WaitList};
+use super::enqueue::{Enqueue, EventOut, Order, WaitList};
 use super::transfer::{
     Triple, copy, fill_pattern, host_line, host_side, nonempty_region, packed_side, pitched, read, write,
 };
@@ -36,7 +36,39 @@ fn rect_side(buffer: Arc<Memory>, origin: Triple, pitches: [usize; 2], extent: E
     Ok(Side { memory: Some(buffer), window })
 }
 
-fn rect_copy(from: Side, to: Side, extent: Extent) -> Result<Work> {
+/// Each pair is the source's and the target's.
+pub fn copy_work(order: &Order, buffers: [Handle<Memory>; 2], offsets: [usize; 2], size: usize) -> Result<Work> {
+    let (source, target, extent) = (order.buffer(buffers[0])?, order.buffer(buffers[1])?, Extent::line(size));
+    copy(packed_side(source, offsets[0], extent)?, packed_side(target, offsets[1], extent)?, extent)
+}
+
+/// # Safety
+/// As for `fill_pattern`.
+pub unsafe fn fill_work(
+    order: &Order,
+    buffer: Handle<Memory>,
+    pattern: *const u8,
+    length: usize,
+    offset: usize,
+    size: usize,
+) -> Result<Work> {
+    let extent = Extent::line(size);
+    let to = packed_side(order.buffer(buffer)?, offset, extent)?;
+    // SAFETY: the caller's promise.
+    Ok(Work::Fill { to, extent, pattern: unsafe { fill_pattern(pattern, length, offset, size)? } })
+}
+
+/// Each pair is the source's and the target's.
+pub fn copy_rect_work(
+    order: &Order,
+    buffers: [Handle<Memory>; 2],
+    origins: [Triple; 2],
+    region: Triple,
+    pitches: [[usize; 2]; 2],
+) -> Result<Work> {
+    let (source, target, extent) = (order.buffer(buffers[0])?, order.buffer(buffers[1])?, rect_extent(region)?);
+    let from = rect_side(source, origins[0], pitches[0], extent)?;
+    let to = rect_side(target, origins[1], pitches[1], extent)?;
     let is_one_buffer = from.memory.as_ref().map(Arc::as_ptr) == to.memory.as_ref().map(Arc::as_ptr);
     let share_a_pitch =
         from.window.row_pitch == to.window.row_pitch || from.window.slice_pitch == to.window.slice_pitch;
@@ -104,10 +136,9 @@ pub unsafe extern "C" fn clEnqueueCopyBuffer(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueCopyBuffer", |order| {
-        let (source, target, extent) = (order.buffer(source)?, order.buffer(target)?, Extent::line(size));
-        let (from, to) = (packed_side(source, source_offset, extent)?, packed_side(target, target_offset, extent)?);
-        // SAFETY: the checks above, and the API's contract.
-        unsafe { order.submit(CL_COMMAND_COPY_BUFFER, CL_FALSE, copy(from, to, extent)?) }
+        let work = copy_work(&order, [source, target], [source_offset, target_offset], size)?;
+        // SAFETY: the checks of the work, and the API's contract.
+        unsafe { order.submit(CL_COMMAND_COPY_BUFFER, CL_FALSE, work) }
     })
 }
 
@@ -125,12 +156,10 @@ pub unsafe extern "C" fn clEnqueueFillBuffer(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueFillBuffer", |order| {
-        let extent = Extent::line(size);
-        let to = packed_side(order.buffer(buffer)?, offset, extent)?;
         // SAFETY: the API's contract.
-        let pattern = unsafe { fill_pattern(pattern, pattern_size, offset, size)? };
-        // SAFETY: the checks above, and the API's contract.
-        unsafe { order.submit(CL_COMMAND_FILL_BUFFER, CL_FALSE, Work::Fill { to, extent, pattern }) }
+        let work = unsafe { fill_work(&order, buffer, pattern, pattern_size, offset, size) }?;
+        // SAFETY: the checks of the work, and the API's contract.
+        unsafe { order.submit(CL_COMMAND_FILL_BUFFER, CL_FALSE, work) }
     })
 }
 
@@ -210,10 +239,9 @@ pub unsafe extern "C" fn clEnqueueCopyBufferRect(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueCopyBufferRect", |order| {
-        let (source, target, extent) = (order.buffer(source)?, order.buffer(target)?, rect_extent(region)?);
-        let from = rect_side(source, source_origin, [source_row_pitch, source_slice_pitch], extent)?;
-        let to = rect_side(target, target_origin, [target_row_pitch, target_slice_pitch], extent)?;
-        // SAFETY: the checks above, and the API's contract.
-        unsafe { order.submit(CL_COMMAND_COPY_BUFFER_RECT, CL_FALSE, rect_copy(from, to, extent)?) }
+        let pitches = [[source_row_pitch, source_slice_pitch], [target_row_pitch, target_slice_pitch]];
+        let work = copy_rect_work(&order, [source, target], [source_origin, target_origin], region, pitches)?;
+        // SAFETY: the checks of the work, and the API's contract.
+        unsafe { order.submit(CL_COMMAND_COPY_BUFFER_RECT, CL_FALSE, work) }
     })
 }

@@ -61,7 +61,12 @@ pub struct Order<'a> {
     event: EventOut<'a>,
 }
 
-impl Order<'_> {
+impl<'a> Order<'a> {
+    /// With no wait list.
+    pub fn on(queue: Arc<Queue>, event: EventOut<'a>) -> Self {
+        Self { queue, wait_list: Events::new(), event }
+    }
+
     pub fn memory(&self, handle: Handle<Memory>) -> Result<Arc<Memory>> {
         member(&self.queue.context, handle)
     }
@@ -89,7 +94,7 @@ impl Order<'_> {
         self,
         command_type: cl_command_type,
         blocking: cl_bool,
-        work: impl FnOnce() -> Result + Send + 'static,
+        work: impl FnOnce() -> Result + Send + Sync + 'static,
     ) -> Result {
         // SAFETY: the function is safe to call.
         unsafe { self.submit(command_type, blocking, Work::Host(Box::new(work))) }
@@ -128,14 +133,13 @@ pub extern "C" fn clEnqueueMarker(queue: Handle<Queue>, event: EventOut) -> cl_i
     status("clEnqueueMarker", |call| {
         let queue = call.get(queue)?;
         ensure!(event.is_wanted(), CL_INVALID_VALUE, "event is null");
-        Order { queue, wait_list: Events::new(), event }.submit_empty(CL_COMMAND_MARKER, CL_FALSE)
+        Order::on(queue, event).submit_empty(CL_COMMAND_MARKER, CL_FALSE)
     })
 }
 
 pub extern "C" fn clEnqueueBarrier(queue: Handle<Queue>) -> cl_int {
     status("clEnqueueBarrier", |call| {
-        Order { queue: call.get(queue)?, wait_list: Events::new(), event: Out::none() }
-            .submit_empty(CL_COMMAND_BARRIER, CL_FALSE)
+        Order::on(call.get(queue)?, Out::none()).submit_empty(CL_COMMAND_BARRIER, CL_FALSE)
     })
 }
 

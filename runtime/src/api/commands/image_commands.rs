@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cruller_backend::unit::ImageKind;
 use opencl_sys::*;
 
-use super::enqueue::{Enqueue, EventOut, WaitList};
+use super::enqueue::{Enqueue, EventOut, Order, WaitList};
 use super::transfer::{Triple, copy, host_side, nonempty_region, packed_side, pitched, read, write};
 use crate::api::data::image::shape_of;
 use crate::api::frame::pointers::required;
@@ -65,6 +65,52 @@ impl Pixels {
         }
         self
     }
+}
+
+/// Each pair is the source's and the target's.
+pub fn copy_work(order: &Order, images: [Handle<Memory>; 2], origins: [Triple; 2], region: Triple) -> Result<Work> {
+    let (source, target) = (order.memory(images[0])?, order.memory(images[1])?);
+    let formats_match = shape_of(&source)?.format == shape_of(&target)?.format;
+    ensure!(formats_match, CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
+    let from = Pixels::new(source, origins[0], region)?.with_layers_as_rows();
+    let to = Pixels::new(target, origins[1], region)?.with_layers_as_rows();
+    copy(from.side, to.side, from.extent)
+}
+
+pub fn to_buffer_work(
+    order: &Order,
+    image: Handle<Memory>,
+    buffer: Handle<Memory>,
+    origin: Triple,
+    region: Triple,
+    offset: usize,
+) -> Result<Work> {
+    let (buffer, from) = (order.buffer(buffer)?, Pixels::new(order.memory(image)?, origin, region)?);
+    let to = from.in_buffer(buffer, offset)?;
+    copy(from.side, to, from.extent)
+}
+
+pub fn from_buffer_work(
+    order: &Order,
+    buffer: Handle<Memory>,
+    image: Handle<Memory>,
+    offset: usize,
+    origin: Triple,
+    region: Triple,
+) -> Result<Work> {
+    let (buffer, to) = (order.buffer(buffer)?, Pixels::new(order.memory(image)?, origin, region)?);
+    copy(to.in_buffer(buffer, offset)?, to.side, to.extent)
+}
+
+pub fn fill_work(
+    order: &Order,
+    image: Handle<Memory>,
+    colour: Option<&[u32; 4]>,
+    origin: Triple,
+    region: Triple,
+) -> Result<Work> {
+    let Pixels { image, side, extent } = Pixels::new(order.memory(image)?, origin, region)?;
+    Ok(Work::Fill { to: side, extent, pattern: image.format.encode(*required(colour, "fill_color")?) })
 }
 
 pub unsafe extern "C" fn clEnqueueReadImage(
@@ -129,13 +175,9 @@ pub unsafe extern "C" fn clEnqueueCopyImage(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueCopyImage", |order| {
-        let (source, target) = (order.memory(source)?, order.memory(target)?);
-        let formats_match = shape_of(&source)?.format == shape_of(&target)?.format;
-        ensure!(formats_match, CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
-        let from = Pixels::new(source, source_origin, region)?.with_layers_as_rows();
-        let to = Pixels::new(target, target_origin, region)?.with_layers_as_rows();
-        // SAFETY: the checks above, and the API's contract.
-        unsafe { order.submit(CL_COMMAND_COPY_IMAGE, CL_FALSE, copy(from.side, to.side, from.extent)?) }
+        let work = copy_work(&order, [source, target], [source_origin, target_origin], region)?;
+        // SAFETY: the checks of the work, and the API's contract.
+        unsafe { order.submit(CL_COMMAND_COPY_IMAGE, CL_FALSE, work) }
     })
 }
 
@@ -153,10 +195,9 @@ pub unsafe extern "C" fn clEnqueueCopyImageToBuffer(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueCopyImageToBuffer", |order| {
-        let (buffer, from) = (order.buffer(buffer)?, Pixels::new(order.memory(image)?, origin, region)?);
-        let to = from.in_buffer(buffer, offset)?;
-        // SAFETY: the checks above, and the API's contract.
-        unsafe { order.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, CL_FALSE, copy(from.side, to, from.extent)?) }
+        let work = to_buffer_work(&order, image, buffer, origin, region, offset)?;
+        // SAFETY: the checks of the work, and the API's contract.
+        unsafe { order.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, CL_FALSE, work) }
     })
 }
 
@@ -174,10 +215,9 @@ pub unsafe extern "C" fn clEnqueueCopyBufferToImage(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueCopyBufferToImage", |order| {
-        let (buffer, to) = (order.buffer(buffer)?, Pixels::new(order.memory(image)?, origin, region)?);
-        let from = to.in_buffer(buffer, offset)?;
-        // SAFETY: the checks above, and the API's contract.
-        unsafe { order.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, CL_FALSE, copy(from, to.side, to.extent)?) }
+        let work = from_buffer_work(&order, buffer, image, offset, origin, region)?;
+        // SAFETY: the checks of the work, and the API's contract.
+        unsafe { order.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, CL_FALSE, work) }
     })
 }
 
@@ -194,9 +234,8 @@ pub unsafe extern "C" fn clEnqueueFillImage(
     // SAFETY: the API's contract.
     let enqueue = unsafe { Enqueue::new(queue, waits, wait_list, event) };
     enqueue.run("clEnqueueFillImage", |order| {
-        let Pixels { image, side, extent } = Pixels::new(order.memory(image)?, origin, region)?;
-        let pattern = image.format.encode(*required(colour, "fill_color")?);
-        // SAFETY: the checks above, and the API's contract.
-        unsafe { order.submit(CL_COMMAND_FILL_IMAGE, CL_FALSE, Work::Fill { to: side, extent, pattern }) }
+        let work = fill_work(&order, image, colour, origin, region)?;
+        // SAFETY: the checks of the work, and the API's contract.
+        unsafe { order.submit(CL_COMMAND_FILL_IMAGE, CL_FALSE, work) }
     })
 }

@@ -23,18 +23,13 @@ use crate::plain::error::{Result, ensure, error};
 /// As for `Launch::run`, until the command has ended.
 unsafe fn launch(order: Order, command_type: cl_command_type, kernel: Handle<Kernel>, sizes: Result<Sizes>) -> Result {
     let kernel = member(&order.queue.context, kernel)?;
-    let (entry, sizes) = (entry_on(&order.queue, &kernel)?, sizes?);
+    let (entry, sizes) = (kernel.entry_on(&order.queue.device)?, sizes?);
     let launch = match Launch::again(&kernel, entry, &sizes) {
         None => Launch::new(&kernel, entry, sizes, group_size(entry, sizes)?)?,
         again => again,
     };
     // SAFETY: the caller's promise.
     unsafe { order.submit(command_type, CL_FALSE, launch.map_or(Work::Nothing, Work::Launch)) }
-}
-
-pub fn entry_on<'a>(queue: &Queue, kernel: &'a Kernel) -> Result<&'a Entry> {
-    let unbuilt = || error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the queue's device");
-    kernel.entry_for(&queue.device).ok_or_else(unbuilt)
 }
 
 /// Checks the sizes, and gives that of a group.
@@ -126,7 +121,7 @@ pub unsafe extern "C" fn clGetKernelSuggestedLocalWorkSize(
         let kernel = member(&queue.context, kernel)?;
         // SAFETY: the API's contract.
         let (entry, sizes) =
-            (entry_on(&queue, &kernel)?, unsafe { read_sizes(dimensions, offset, global, std::ptr::null())? });
+            (kernel.entry_on(&queue.device)?, unsafe { read_sizes(dimensions, offset, global, std::ptr::null())? });
         ensure!(!sizes.global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null or holds a 0");
         ensure!(!suggested.is_null(), CL_INVALID_VALUE, "suggested_local_work_size is null");
         kernel.check_arguments(&kernel.arguments(), &queue.device)?;
@@ -194,7 +189,7 @@ fn native_work(
     function: extern "C" fn(*const c_void),
     args: &[u8],
     buffers: Vec<(Arc<Memory>, u32)>,
-) -> impl FnOnce() -> Result + Send + 'static {
+) -> impl FnOnce() -> Result + Send + Sync + 'static {
     let mut copy = Constants::zeroed(args.len());
     copy.write(0, args);
     move || {

@@ -131,7 +131,7 @@ pub unsafe extern "C" fn clEnqueueUnmapMemObject(
     })
 }
 
-fn unmap(memory: Arc<Memory>, address: usize) -> Result<impl FnOnce() -> Result + Send + 'static> {
+fn unmap(memory: Arc<Memory>, address: usize) -> Result<impl FnOnce() -> Result + Send + Sync + 'static> {
     let Mapping { bytes, intent } = memory.remove_mapping(address)?;
     // A command on another part of the object may have copied these bytes to a device while they were mapped. Mark the
     // host's copy as the only valid one, so that devices fetch it again.
@@ -162,7 +162,7 @@ fn migrate(
     objects: Vec<Arc<Memory>>,
     device: Arc<Device>,
     flags: cl_mem_migration_flags,
-) -> Result<impl FnOnce() -> Result + Send + 'static> {
+) -> Result<impl FnOnce() -> Result + Send + Sync + 'static> {
     check_migration_flags(flags)?;
     let intent = if flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0 { Intent::Replace } else { Intent::Read };
     let bring = move |object: &Arc<Memory>| match flags & CL_MIGRATE_MEM_OBJECT_HOST {

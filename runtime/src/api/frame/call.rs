@@ -8,6 +8,7 @@ use opencl_sys::*;
 use super::pointers::Out;
 use crate::core::code::kernel::Kernel;
 use crate::core::code::program::Program;
+use crate::core::commands::command_buffer::CommandBuffer;
 use crate::core::commands::event::Event;
 use crate::core::commands::queue::Queue;
 use crate::core::data::memory::Memory;
@@ -72,10 +73,13 @@ pub trait InContext: Object {
 }
 
 macro_rules! in_context {
-    ($($type:ty, $name:literal, |$this:pat_param| $context:expr;)*) => {
+    ($($type:ty, $name:literal $($suffix:literal)?, |$this:pat_param| $context:expr;)*) => {
         $(impl InContext for $type {
-            const ENTRY_POINTS: [&'static str; 3] =
-                [concat!("clRetain", $name), concat!("clRelease", $name), concat!("clGet", $name, "Info")];
+            const ENTRY_POINTS: [&'static str; 3] = [
+                concat!("clRetain", $name $(, $suffix)?),
+                concat!("clRelease", $name $(, $suffix)?),
+                concat!("clGet", $name, "Info" $(, $suffix)?),
+            ];
 
             fn context($this: &Arc<Self>) -> Option<&Arc<Context>> {
                 $context
@@ -92,6 +96,7 @@ in_context! {
     Sampler, "Sampler", |sampler| Some(&sampler.context);
     Program, "Program", |program| Some(&program.context);
     Kernel, "Kernel", |kernel| Some(&kernel.program().context);
+    CommandBuffer, "CommandBuffer" "KHR", |buffer| Some(&buffer.queue.context);
     Event, "Event", |event| Some(&event.context);
 }
 

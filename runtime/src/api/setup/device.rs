@@ -30,6 +30,12 @@ const ATOMICS: cl_device_atomic_capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED
     | CL_DEVICE_ATOMIC_SCOPE_DEVICE
     | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
 
+pub const UPDATABLE_FIELDS: cl_mutable_dispatch_fields_khr = CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
+    | CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR
+    | CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR
+    | CL_MUTABLE_DISPATCH_ARGUMENTS_KHR
+    | CL_MUTABLE_DISPATCH_EXEC_INFO_KHR;
+
 /// The preferred and the native vector width of a type, and the type's size.
 const VECTOR_WIDTHS: [(cl_device_info, cl_device_info, u32); 7] = [
     (CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, 1),
@@ -43,7 +49,7 @@ const VECTOR_WIDTHS: [(cl_device_info, cl_device_info, u32); 7] = [
 
 impl Query for Device {
     fn query(&self, name: cl_device_info) -> Result<Info> {
-        let tables = [identity, hardware, limits, language, images, absent_features];
+        let tables = [identity, hardware, limits, language, images, command_buffers, absent_features];
         tables.iter().find_map(|table| table(self, name)).ok_or_else(|| unknown(name))
     }
 }
@@ -157,6 +163,18 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_SUB_GROUP_SIZES_INTEL => Info::list(&SUB_GROUP_SIZES.map(|size| size as usize)),
         _ => return None,
     })
+}
+
+fn command_buffers(_: &Device, name: cl_device_info) -> Option<Info> {
+    Some(Info::of(match name {
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => {
+            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
+        }
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => HOST_QUEUE_FLAGS,
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => 0,
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => UPDATABLE_FIELDS,
+        _ => return None,
+    }))
 }
 
 fn images(_: &Device, name: cl_device_info) -> Option<Info> {

@@ -160,6 +160,12 @@ impl Kernel {
         self.entries.iter().find(|entry| entry.executable.device == *device)
     }
 
+    /// For a launch.
+    pub fn entry_on(&self, device: &Arc<Device>) -> Result<&Entry> {
+        let unbuilt = || error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program is not built for the queue's device");
+        self.entry_for(device).ok_or_else(unbuilt)
+    }
+
     pub fn arg(&self, index: cl_uint) -> Result<&Arg> {
         let unit::Kernel { name, args, .. } = self.signature();
         let count = args.len();

@@ -16,6 +16,7 @@ use crate::core::data::storage::Intent;
 use crate::core::setup::context::Context;
 use crate::core::setup::device::Device;
 use crate::device::channel::Channel;
+use crate::device::cpu::Brief;
 use crate::device::host_memory::ALIGNMENT;
 use crate::device::{Invocation, Strays};
 use crate::plain::error::{Result, bail, ensure};
@@ -76,6 +77,16 @@ impl Launch {
     pub fn urgency(&self) -> Urgency {
         let recipe = &*self.recipe;
         recipe.module.urgency(&recipe.invocation(&recipe.constants, &recipe.buffers))
+    }
+
+    pub fn brief(&self) -> Option<Brief> {
+        let recipe = &*self.recipe;
+        recipe.module.brief(&recipe.invocation(&recipe.constants, &recipe.buffers))
+    }
+
+    /// With the memory objects' host addresses.
+    pub fn constants(&self) -> &[u8] {
+        &self.recipe.constants
     }
 
     /// Whether it only goes into a channel.

@@ -1,7 +1,8 @@
-//! What a command does: a launch, a transfer, or a function on the host.
+//! What a command does: a launch, a transfer, a replay of many of those, or a function on the host.
 
 use std::sync::Arc;
 
+use super::replay::Replay;
 use crate::core::code::launch::Launch;
 use crate::core::data::memory::Memory;
 use crate::core::data::storage::Intent;
@@ -23,13 +24,15 @@ pub enum Work {
     Launch(Launch),
     Copy { from: Side, to: Side, extent: Extent },
     Fill { to: Side, extent: Extent, pattern: Pattern },
-    Host(Box<dyn FnOnce() -> Result + Send>),
+    Replay(Arc<Replay>),
+    Host(Box<dyn FnOnce() -> Result + Send + Sync>),
 }
 
 impl Work {
     pub fn urgency(&self) -> Urgency {
         match self {
             Work::Launch(launch) => launch.urgency(),
+            Work::Replay(replay) => replay.urgency(),
             Work::Copy { extent, .. } | Work::Fill { extent, .. } => match extent.bytes() {
                 ..=TINY_TRANSFER => Urgency::AtOnce,
                 bytes if bytes <= SMALL_TRANSFER => Urgency::Soon,
@@ -46,6 +49,7 @@ impl Work {
             Work::Launch(launch) => launch.only_starts(),
             Work::Copy { from, to, extent } => pipeline.only_starts_copy(from.at(0), to.at(0), *extent),
             Work::Fill { to, extent, .. } => pipeline.only_starts_fill(to.at(0), *extent),
+            Work::Replay(replay) => replay.only_starts,
             Work::Host(_) => false,
         })
     }
@@ -58,6 +62,26 @@ impl Work {
     /// the same or not overlap, and a pattern must be as `Channel::fill` says. For a launch, see `Launch::run`.
     pub unsafe fn run(
         &mut self,
+        context: &Context,
+        device: &Device,
+        channel: Option<&dyn Channel>,
+        before: impl FnOnce() -> Result,
+    ) -> Result<Option<Landing>> {
+        if matches!(self, Work::Host(_))
+            && let Work::Host(work) = std::mem::replace(self, Work::Nothing)
+        {
+            return work().map(|()| None);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.repeat(context, device, channel, before) }
+    }
+
+    /// The same for any work but the host's, which alone cannot be done twice.
+    ///
+    /// # Safety
+    /// As for `run`.
+    pub unsafe fn repeat(
+        &self,
         context: &Context,
         device: &Device,
         channel: Option<&dyn Channel>,
@@ -88,11 +112,9 @@ impl Work {
                     None => unsafe { cpu::fill(target.window, *extent, pattern)? },
                 }
             }
-            Work::Host(_) => {
-                if let Work::Host(work) = std::mem::replace(self, Work::Nothing) {
-                    work()?;
-                }
-            }
+            // SAFETY: the caller's promise.
+            Work::Replay(replay) => before().and_then(|()| unsafe { replay.run(context, device, channel) })?,
+            Work::Host(_) => unreachable!("the host's work is run once, and never recorded"),
         }
         Ok(None)
     }

@@ -9,6 +9,7 @@ use cruller_backend::unit::Unit;
 use cruller_backend::{Environment, Program};
 use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
 
+use super::brief::Brief;
 use super::cross_check::{self, Copies};
 use super::workspace::{self, Needs};
 use crate::device::{Invocation, KernelLimits, Module, Prepared, Strays};
@@ -213,6 +214,19 @@ impl Module for CpuModule {
 
     fn urgency(&self, invocation: &Invocation) -> Urgency {
         urgency(selection_of(invocation), invocation.range.global.iter().product::<u64>() as f32)
+    }
+
+    fn brief(&self, invocation: &Invocation) -> Option<Brief> {
+        let (selection, launch) = (selection_of(invocation), invocation.launch());
+        let (plan, items) = (selection.plan_short(&launch), Slice::whole(&launch).items());
+        let is_certain = is_instant(selection, items);
+        let is_watched = plan.prints() || profiler().is_some() || cross_check::is_on();
+        let flushes_denormals = self.unit.kernels[invocation.kernel].flushes_denormals;
+        (!is_watched && (is_certain || items <= ONE_PIECE_ITEMS)).then_some(Brief {
+            plan,
+            flushes_denormals,
+            is_certain,
+        })
     }
 
     unsafe fn run(&self, invocation: &Invocation, on_print: Option<&Callback>) -> Result {

@@ -1,5 +1,6 @@
 //! The CPU device. It works in host memory, on the threads of the pool.
 
+mod brief;
 mod cross_check;
 mod launch;
 mod transfer;
@@ -13,8 +14,10 @@ use cruller_backend::{Environment, Program};
 use cruller_sync::OnceLock;
 use opencl_sys::*;
 
+pub use self::brief::{Brief, run_briefs};
 use self::launch::CpuModule;
 pub use self::transfer::{copy, fill};
+pub use self::workspace::Needs;
 use super::features::Features;
 use super::{Description, DeviceMemory, Driver, Limits, Module, UsmAccess, machine};
 use crate::plain::error::{Result, error};

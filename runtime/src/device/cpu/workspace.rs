@@ -37,6 +37,17 @@ pub struct Needs {
     pub scratch_bytes: usize,
 }
 
+impl Needs {
+    pub const NONE: Needs = Needs { stack_bytes: 0, scratch_bytes: 0 };
+
+    pub fn max(self, other: Needs) -> Needs {
+        Needs {
+            stack_bytes: self.stack_bytes.max(other.stack_bytes),
+            scratch_bytes: self.scratch_bytes.max(other.scratch_bytes),
+        }
+    }
+}
+
 #[derive(Default)]
 struct Workspace {
     stack: Option<(Stack, usize)>,

@@ -74,4 +74,8 @@ impl Channel for GpuChannel {
         // SAFETY: the caller's promise is the same.
         unsafe { transfer::fill(self, to, extent, pattern) }
     }
+
+    fn finish(&self) -> Result {
+        GpuChannel::finish(self)
+    }
 }

@@ -1,0 +1,26 @@
+"""Times 100 small launches on one driver, enqueued one by one and replayed from a command buffer."""
+
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+import runtimes
+
+
+def main() -> None:
+    parser = runtimes.parser(__doc__)
+    args = parser.parse_args()
+    if len(args.runtimes) != 1:
+        parser.error("name one runtime")
+    with tempfile.TemporaryDirectory() as scratch:
+        program, source = Path(scratch) / "replay", Path(__file__).with_suffix(".c")
+        subprocess.run(["cc", "-O2", "-o", program, source, "-lOpenCL"], check=True)
+        environment = runtimes.environment(args.runtimes[0], Path(scratch))
+        lines = subprocess.check_output([program, args.device], env=environment, text=True).splitlines()
+    rows = {name: list(map(float, times)) for name, *times in map(str.split, lines) if re.search(args.only, name)}
+    runtimes.print_table(["enqueued", "replayed"], rows)
+
+
+if __name__ == "__main__":
+    main()
