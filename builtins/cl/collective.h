@@ -19,6 +19,19 @@
     OPERATIONS(X, float, f, -INFINITY, INFINITY) \
     OPERATIONS(X, double, f, -INFINITY, INFINITY)
 
+// Each operation on two values, by Gen IR's name. The factor of 1 makes integers unsigned, so that they wrap.
+#define APPLY_add(a, b) (1UL * (a) + (b))
+#define APPLY_mul(a, b) (1UL * (a) * (b))
+#define APPLY_and(a, b) ((a) & (b))
+#define APPLY_or(a, b) ((a) | (b))
+#define APPLY_xor(a, b) ((a) ^ (b))
+#define APPLY_smin MIN
+#define APPLY_umin MIN
+#define APPLY_fmin __builtin_elementwise_minnum
+#define APPLY_smax MAX
+#define APPLY_umax MAX
+#define APPLY_fmax __builtin_elementwise_maxnum
+
 #define NARROW_TYPES(X) X(char) X(uchar) X(short) X(ushort)
 #define WIDE_TYPES(X) X(int) X(uint) X(long) X(ulong) X(half) X(float) X(double)
 

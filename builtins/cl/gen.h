@@ -46,6 +46,10 @@ GEN_PURE uint __gen_has_fma(void);
 GEN_PURE float __gen_rsqrt(float);
 GEN_PURE long __gen_smul_hi(long, long);
 GEN_PURE ulong __gen_umul_hi(ulong, ulong);
+// Dot products of each word's four bytes. The mixed one takes unsigned bytes first.
+GEN_PURE int __gen_dot_signed(uint, uint);
+GEN_PURE uint __gen_dot_unsigned(uint, uint);
+GEN_PURE int __gen_dot_mixed(uint, uint);
 
 // Each gives a GPU's own estimate of the function. A target that has none gives `portable`.
 GEN_PURE float __gen_exp2_or(float x, float portable);
@@ -83,8 +87,9 @@ GEN_CROSS_LANE uint __gen_ballot(bool);
     OVERLOAD GEN_CROSS_LANE T __gen_scan_##name(T);
 #define GEN_LANES(T, min, max)                        \
     OVERLOAD GEN_CROSS_LANE T __gen_shuffle(T, uint); \
-    GEN_COMBINE(add, T) GEN_COMBINE(min, T) GEN_COMBINE(max, T)
-#define GEN_INTEGER_LANES(T) GEN_LANES(T, smin, smax) GEN_LANES(u##T, umin, umax)
+    GEN_COMBINE(add, T) GEN_COMBINE(mul, T) GEN_COMBINE(min, T) GEN_COMBINE(max, T)
+#define GEN_BITWISE(T) GEN_COMBINE(and, T) GEN_COMBINE(or, T) GEN_COMBINE(xor, T)
+#define GEN_INTEGER_LANES(T) GEN_LANES(T, smin, smax) GEN_LANES(u##T, umin, umax) GEN_BITWISE(T) GEN_BITWISE(u##T)
 GEN_INTEGER_LANES(char)
 GEN_INTEGER_LANES(short)
 GEN_INTEGER_LANES(int)
@@ -112,3 +117,9 @@ GEN_IMAGE(image2d_t)
 GEN_IMAGE(image2d_array_t)
 GEN_IMAGE(image3d_t)
 GEN_PURE uint __gen_sampler(sampler_t);
+
+// A pipe is the address of its memory, and a reservation is 64 bits. Each of these lowers to its operand.
+GEN_PURE global void *__gen_pipe_to_read(read_only pipe char);
+GEN_PURE global void *__gen_pipe_to_write(write_only pipe char);
+OVERLOAD GEN_PURE ulong __gen_reservation(reserve_id_t);
+OVERLOAD GEN_PURE reserve_id_t __gen_reservation(ulong);

@@ -17,6 +17,21 @@ OVERLOAD T clz(T x) { return __builtin_clzg((UNSIGNED)x, BITS); }
 OVERLOAD T ctz(T x) { return __builtin_ctzg((UNSIGNED)x, BITS); }
 OVERLOAD T popcount(T x) { return __builtin_popcountg((UNSIGNED)x); }
 OVERLOAD T rotate(T x, T count) { return JOIN(__builtin_rotateleft, BITS)(x, count); }
+OVERLOAD T bit_reverse(T x) { return JOIN(__builtin_bitreverse, BITS)(x); }
+
+// A field may be as wide as its type, or empty and at the type's end, where shifts would count modulo the width.
+HELPER UNSIGNED low_bits(uint count) { return count < BITS ? ((UNSIGNED)1 << count) - 1 : ~(UNSIGNED)0; }
+
+OVERLOAD T bitfield_insert(T base, T field, uint offset, uint count) {
+    UNSIGNED mask = low_bits(count) << offset;
+    return (base & ~mask) | ((UNSIGNED)field << offset & mask);
+}
+OVERLOAD UNSIGNED bitfield_extract_unsigned(T x, uint offset, uint count) {
+    return (UNSIGNED)x >> offset & low_bits(count);
+}
+OVERLOAD SIGNED bitfield_extract_signed(T x, uint offset, uint count) {
+    return count ? (SIGNED)((UNSIGNED)x << (BITS - offset - count)) >> (BITS - count) : 0;
+}
 
 #if BITS < 64
 #define WIDER_char short

@@ -21,14 +21,6 @@
         SLOT(T, __gen_sub_group_id());                                         \
     })
 
-#define APPLY_add(a, b) ((a) + (b))
-#define APPLY_smin MIN
-#define APPLY_umin MIN
-#define APPLY_fmin __builtin_elementwise_minnum
-#define APPLY_smax MAX
-#define APPLY_umax MAX
-#define APPLY_fmax __builtin_elementwise_maxnum
-
 #define COMBINE(T, op, gen_op, identity)                                                 \
     OVERLOAD T work_group_reduce_##op(T x) {                                             \
         return EXCHANGE(T, __gen_reduce_##gen_op(x), 0, {                                \

@@ -11,7 +11,8 @@ pub struct Parameter {
     type_name: String,
     space: cl_kernel_arg_address_qualifier,
     is_const: bool,
-    is_image: bool,
+    /// Whether it is an image or a pipe.
+    has_access: bool,
 }
 
 pub enum Argument {
@@ -47,7 +48,7 @@ impl Parameter {
                 type_name: kernel.argument_text(index, CL_KERNEL_ARG_TYPE_NAME)?,
                 space: kernel.argument_value(index, CL_KERNEL_ARG_ADDRESS_QUALIFIER)?,
                 is_const: qualifiers & cl_bitfield::from(CL_KERNEL_ARG_TYPE_CONST) != 0,
-                is_image: access != CL_KERNEL_ARG_ACCESS_NONE,
+                has_access: access != CL_KERNEL_ARG_ACCESS_NONE,
             })
         };
         (0..kernel.value(CL_KERNEL_NUM_ARGS)?).map(describe).collect()
@@ -58,8 +59,8 @@ impl Parameter {
     }
 
     pub fn argument(&self, word: Option<&str>, defaults: Defaults) -> Result<Argument> {
-        let is_opaque = self.is_image || self.type_name == "sampler_t";
-        ensure!(!is_opaque, "images and samplers need a host program");
+        let is_opaque = self.has_access || self.type_name == "sampler_t";
+        ensure!(!is_opaque, "pipes, images and samplers need a host program");
         // `TYPE:` in front stands in for a typedef or a struct, whose contents OpenCL does not tell.
         let cast = word.and_then(|word| word.split_once(':')).and_then(|(ty, rest)| Element::named(ty).zip(Some(rest)));
         let (element, word) = match cast {

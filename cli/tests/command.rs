@@ -64,7 +64,7 @@ fn run_tells_images_by_their_kind_and_not_their_name() {
          kernel void opaque(picture in) {}",
     );
     assert_eq!(folder.output("cruller run k.cl -k plain int:zeros"), "out = 5\n");
-    folder.fails("cruller run k.cl -k opaque", 1, "in: images and samplers need a host program");
+    folder.fails("cruller run k.cl -k opaque", 1, "in: pipes, images and samplers need a host program");
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn run_names_what_is_wrong() {
         ("k.cl --device tpu", 2, "expected cpu, gpu or a number"),
         ("k.cl --device 64", 1, "there is no device 64"),
         ("k.cl -k c", 1, "no kernel called c"),
-        ("k.cl -k b", 1, "picture: images and samplers need a host program"),
+        ("k.cl -k b", 1, "picture: pipes, images and samplers need a host program"),
         ("k.cl -k a", 1, "a(global int* p, uchar n): n: it needs a value"),
         ("k.cl -k a n=256", 1, "'256' is not a value of type uchar"),
         ("k.cl -k a n=1 n=2", 1, "n is given twice"),

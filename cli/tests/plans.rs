@@ -38,6 +38,25 @@ fn gather_instructions_are_for_cpus_that_run_them_well() {
 }
 
 #[test]
+fn dot_products_use_the_best_instruction_that_the_cpu_has() {
+    use std::arch::is_x86_feature_detected as has;
+    let (has_avx512, has_avx_vnni) = (has!("avx512bw") && has!("avx512vl"), has!("avxvnni"));
+    for (cpu, is_present, instruction, register) in [
+        ("sse2", true, "pmaddwd", "xmm"),
+        ("avx2", true, "vpmaddwd", "ymm"),
+        ("avxvnni", has_avx_vnni, "vpdpbusd", "ymm"),
+        ("avx512", has_avx512, if has!("avx512vnni") { "vpdpbusd" } else { "vpmaddwd" }, "zmm"),
+    ] {
+        for form in ["ss_int", "uu_uint", "us_int", "su_int"].into_iter().filter(|_| is_present) {
+            let settings = format!("CRULLER_CPU={cpu} CRULLER_SIMD_WIDTH=16");
+            let code = assembly(&settings, &format!("p[i] = dot_4x8packed_{form}(p[i], q[i]);"));
+            let uses_it = code.lines().any(|line| line.contains(instruction) && line.contains(register));
+            assert!(uses_it && !code.contains("pmul"), "{cpu} {form}: {code}");
+        }
+    }
+}
+
+#[test]
 fn only_a_grid_stride_loop_prefetches_from_the_start() {
     let prefetches = |step| assembly("", &format!("for (; i < n; i += {step}) p[i] = q[i];")).contains("prefetcht1");
     assert_eq!(["get_global_size(0)", "1"].map(prefetches), [true, false]);

@@ -30,3 +30,31 @@ fn every_kernel_of_the_unit_tests_assembles() {
         }
     }
 }
+
+fn ptx_of(body: &str, options: &str) -> String {
+    let source = format!("kernel void k(global int *p, global void *q) {{ int i = get_global_id(0); {body} }}");
+    Folder::with(&source).output(&format!("cruller build k.cl --emit ptx -- -cl-std=CL3.1 {options}"))
+}
+
+#[test]
+fn a_dot_product_is_one_instruction_with_its_sum() {
+    for (form, instruction) in [("ss_int", "s32.s32"), ("uu_uint", "u32.u32"), ("su_int", "u32.s32")] {
+        let code = ptx_of(&format!("p[i] += dot_4x8packed_{form}(p[i + 1], p[i + 2]);"), "");
+        let products = Vec::from_iter(code.lines().filter(|line| line.contains(&format!("dp4a.{instruction}"))));
+        assert!(!products.is_empty() && products.iter().all(|line| !line.ends_with(" 0;")), "{code}");
+    }
+}
+
+#[test]
+fn float_atomics_loop_only_where_a_denormal_could_be_lost() {
+    for (ty, term, options, suffix, loops) in [
+        ("float", "p[i] * 0x1p-140f", "", "f32", true),
+        ("float", "p[i] * 0x1p-140f", "-cl-denorms-are-zero", "f32", false),
+        ("float", "1.0f", "", "f32", false),
+        ("double", "(double)p[i]", "", "f64", false),
+    ] {
+        let code = ptx_of(&format!("p[i] = atomic_fetch_add((global atomic_{ty} *)q, {term});"), options);
+        let has = |part: &str| code.lines().any(|line| line.contains("atom.") && line.contains(part));
+        assert_eq!((has(&format!(".add.{suffix}")), has(".cas.")), (true, loops), "{code}");
+    }
+}

@@ -6,6 +6,7 @@
 #include "host_files.h"
 #include "initialiser_watch.h"
 #include "kernel_facts.h"
+#include "own_names.h"
 #include "reached_functions.h"
 #include "token_watch.h"
 
@@ -37,6 +38,7 @@ class EmitModule : public ASTFrontendAction {
     const Request &request;
     llvm::LLVMContext &context;
     CodeGenerator *generator = nullptr;
+    OwnNames ownNames;
     BuiltinCache builtins;
 
     std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &clang, StringRef name) override {
@@ -62,8 +64,10 @@ class EmitModule : public ASTFrontendAction {
         preprocessor.addPPCallbacks(std::unique_ptr<PPCallbacks>(watch));
         preprocessor.setPreprocessToken(true);
         preprocessor.setTokenWatcher([this, watch, &clang](const Token &token) {
-            if (watch->see(token) && clang.hasSema())
+            if (watch->see(token) && clang.hasSema()) {
+                ownNames.see(clang.getSema(), token);
                 builtins.see(clang.getSema(), token);
+            }
         });
         // An abandoned parser has not taken back its pragma handlers, one of which the preprocessor would free twice.
         if (!watch->run([this] { ASTFrontendAction::ExecuteAction(); }))

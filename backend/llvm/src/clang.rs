@@ -10,7 +10,8 @@ use crate::ffi::{Sink, Span};
 use crate::{Error, checked};
 
 /// The types and macros of OpenCL C, from the clang that is linked in.
-pub const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
+pub const BASE_HEADER: &str =
+    concat!(include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h")), include_str!("base_additions.h"));
 
 #[derive(Clone, Copy)]
 pub struct Source<'a> {

@@ -77,6 +77,7 @@ impl Builder<'_> {
             UAddSat => call("llvm.uadd.sat"),
             SSubSat => call("llvm.ssub.sat"),
             USubSat => call("llvm.usub.sat"),
+            DotSigned | DotUnsigned | DotMixed => unreachable!("each target has its own {op:?}"),
             FAdd => self.fadd(a, b),
             FSub => self.fsub(a, b),
             FMul => self.fmul(a, b),
@@ -85,6 +86,16 @@ impl Builder<'_> {
             FMax => call("llvm.maxnum"),
             CopySign => call("llvm.copysign"),
             Exp2Or | Log2Or | SinOr | SqrtOr | EstimateOr => b,
+        }
+    }
+
+    /// `binary` on integers that hold the operands' bits, as atomics do.
+    pub fn binary_on_bits(&self, op: BinaryOp, a: V, b: V) -> V {
+        match op {
+            BinaryOp::FAdd | BinaryOp::FMin | BinaryOp::FMax => {
+                self.as_int(self.binary(op, self.as_float(a), self.as_float(b)))
+            }
+            _ => self.binary(op, a, b),
         }
     }
 
@@ -124,7 +135,9 @@ impl Builder<'_> {
             BinaryOp::And | BinaryOp::UMin => ty.int(-1),
             BinaryOp::SMin => ty.int(!lowest),
             BinaryOp::SMax => ty.int(lowest),
+            BinaryOp::Mul => ty.int(1),
             BinaryOp::FAdd => ty.float(-0.0),
+            BinaryOp::FMul => ty.float(1.0),
             BinaryOp::FMin | BinaryOp::FMax => ty.float(f64::NAN),
             _ => ty.zero(),
         }

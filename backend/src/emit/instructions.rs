@@ -11,7 +11,7 @@ use inkwell::llvm_sys::{
 
 use super::builder::Builder;
 use super::handles::{Argument, Label, Ty, V, function_type, intrinsic_id, raw};
-use crate::gen_ir::{AtomicOp, BinaryOp, Ordering, Predicate};
+use crate::gen_ir::{AtomicOp, BinaryOp, Ordering, Predicate, Type};
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
@@ -99,6 +99,12 @@ impl Builder<'_> {
 
     pub fn as_int(&self, value: V) -> V {
         self.reinterpret(value, self.int_type(value.ty().bits()))
+    }
+
+    /// Takes 16, 32 or 64 bits.
+    pub fn as_float(&self, value: V) -> V {
+        let ty = [Type::F16, Type::F32, Type::F64].into_iter().find(|ty| ty.bits() == value.ty().bits());
+        self.reinterpret(value, self.ty(ty.expect("a floating-point type has this width")))
     }
 
     /// A sum, a difference, a product or a left shift whose signed result is known to fit.
@@ -247,7 +253,7 @@ impl Builder<'_> {
         unsafe { LLVMBuildMemCpy(self.raw, to.0, align, from.0, align, bytes.0) };
     }
 
-    /// One atomic operation on an integer of type `ty`. Gives the old value, unless it is a store.
+    /// One atomic operation. Values travel as integers of type `ty`. Gives the old value, unless it is a store.
     pub fn atomic(&self, op: AtomicOp, ordering: Ordering, ty: Ty, pointer: V, operands: &[V]) -> Option<V> {
         use LLVMAtomicRMWBinOp::*;
         let ordering = match ordering {
@@ -284,9 +290,37 @@ impl Builder<'_> {
             AtomicOp::SMax => LLVMAtomicRMWBinOpMax,
             AtomicOp::UMin => LLVMAtomicRMWBinOpUMin,
             AtomicOp::UMax => LLVMAtomicRMWBinOpUMax,
+            AtomicOp::FAdd => LLVMAtomicRMWBinOpFAdd,
+            AtomicOp::FMin => LLVMAtomicRMWBinOpFMin,
+            AtomicOp::FMax => LLVMAtomicRMWBinOpFMax,
         };
+        let is_float = matches!(op, AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax);
+        let operand = if is_float { self.as_float(operands[0]) } else { operands[0] };
         // SAFETY: the handles are live.
-        Some(scoped(unsafe { LLVMBuildAtomicRMW(self.raw, update, pointer.0, operands[0].0, ordering, 0) }))
+        Some(self.as_int(scoped(unsafe { LLVMBuildAtomicRMW(self.raw, update, pointer.0, operand.0, ordering, 0) })))
+    }
+
+    /// Replaces the integer at `pointer` with what `update` makes of it, by compare-and-exchange, and gives the old one.
+    /// A relaxed update that changes nothing is only a load.
+    pub fn atomic_update(&self, ordering: Ordering, ty: Ty, pointer: V, update: impl FnOnce(V) -> V) -> V {
+        let access = |op, ordering, operands: &[V]| self.atomic(op, ordering, ty, pointer, operands).expect("it reads");
+        let (first, before) = (access(AtomicOp::Load, Ordering::Relaxed, &[]), self.here());
+        let [top, exchange, done] = [(); 3].map(|()| self.new_label());
+        self.jump(top);
+        self.move_to(top);
+        let old = self.phi(ty);
+        let new = update(old);
+        match ordering {
+            Ordering::Relaxed => _ = self.branch(self.compare(Predicate::Eq, new, old), done, exchange),
+            Ordering::Sequential => self.jump(exchange),
+        }
+        self.move_to(exchange);
+        let found = access(AtomicOp::CompareExchange, ordering, &[old, new]);
+        self.branch(self.compare(Predicate::Eq, found, old), done, top);
+        self.add_incoming(old, first, before);
+        self.add_incoming(old, found, exchange);
+        self.move_to(done);
+        old
     }
 
     /// A sequentially consistent fence. One for a single thread only stops the compiler.

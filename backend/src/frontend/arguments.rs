@@ -6,6 +6,8 @@ use crate::Options;
 use crate::limits::BRACKET_DEPTH;
 
 const DEFAULT_LANGUAGE: u32 = 120;
+/// OpenCL C 3.1 is this language, with some extensions that every device has.
+const NEWEST_IN_CLANG: u32 = 300;
 /// The extension whose pragma allows `static` and `extern` in OpenCL C 1.0 and 1.1.
 const STATIC_BEFORE_1_2: &str = "cl_clang_storage_class_specifiers";
 
@@ -48,25 +50,40 @@ const FIXED: &[&str] = &[
     "-Wno-error=implicit-int",
 ];
 
+/// The oldest language in which an extension or a feature has its macro. Most features came with OpenCL C 3.0, but
+/// those of an extension come with it.
+fn first_language(name: &str) -> u32 {
+    let begins = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    match name {
+        // These need C11's atomic types.
+        _ if begins(&["cl_ext_float_atomics", "__opencl_c_ext_fp"]) => 200,
+        _ if begins(&["cl_", "__opencl_c_integer_dot_product", "__opencl_c_kernel_clock"]) => 100,
+        _ => 300,
+    }
+}
+
 pub fn for_clang(offer: &Offer, options: &Options) -> Vec<Vec<u8>> {
     let language = options.language.unwrap_or(DEFAULT_LANGUAGE);
-    let features = if language >= 300 { &offer.features[..] } else { &[] };
-    let enabled = || offer.extensions.iter().chain(features);
+    let enabled = || offer.extensions.iter().chain(&offer.features).filter(|name| language >= first_language(name));
+    let standard = language.min(NEWEST_IN_CLANG);
 
     let mut arguments: Vec<String> = FIXED.iter().map(|&argument| argument.into()).collect();
     arguments.extend([
-        format!("-cl-std=CL{}.{}", language / 100, language / 10 % 10),
+        format!("-cl-std=CL{}.{}", standard / 100, standard / 10 % 10),
         enabled().fold(format!("-cl-ext=-all,+{STATIC_BEFORE_1_2}"), |list, name| list + ",+" + name),
         "-fbracket-depth".into(),
         BRACKET_DEPTH.to_string(),
         // The target's own macros would make portable code believe that it runs elsewhere.
         "-U__SPIR__".into(),
         "-U__SPIR64__".into(),
-        "-D__OPENCL_VERSION__=300".into(),
+        "-DCL_VERSION_3_1=310".into(),
         "-include".into(),
         PRELUDE.into(),
         format!("-I{EMBEDDED}"),
     ]);
+    if language != standard {
+        arguments.extend(["-U__OPENCL_C_VERSION__".into(), format!("-D__OPENCL_C_VERSION__={language}")]);
+    }
     // clang defines only the extensions that it knows, and some of them only from OpenCL C 2.0 on.
     arguments.extend(enabled().chain(&offer.macros).map(|name| format!("-D{name}")));
     arguments.push(if options.keeps_source { "-gembed-source" } else { "-discard-value-names" }.into());

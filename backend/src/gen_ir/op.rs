@@ -41,8 +41,9 @@ pub enum Op {
     Load(MemoryFlags),
     /// `(Ptr, T...) -> ()`: 1 to 16 consecutive values of one type.
     Store(MemoryFlags),
-    /// `(Ptr, T) -> T`, the old value, of a 32- or 64-bit type. `Load` has no `T` operand, `Store` has no result, and
-    /// `CompareExchange` takes `(Ptr, expected, new)`, compares bits and never fails spuriously.
+    /// `(Ptr, T) -> T`, the old value, of 16 bits or more; integer arithmetic takes 32 or 64. `Load` has no `T`
+    /// operand, `Store` has no result, and `CompareExchange` takes `(Ptr, expected, new)`, compares bits and never
+    /// fails spuriously.
     Atomic(AtomicOp, Ordering),
     /// `(Ptr(Global), I32, F32, F32, 4 x F32) -> 4 x F32`: filters the image that has this address, with this sampler,
     /// at x and y, if the target has a texture unit for that. Otherwise it gives the last four operands.
@@ -115,6 +116,11 @@ pub enum BinaryOp {
     UAddSat,
     SSubSat,
     USubSat,
+    /// These take `I32`, and give the dot product of each operand's four bytes.
+    DotSigned,
+    DotUnsigned,
+    /// The first operand's bytes are unsigned, and the second's signed.
+    DotMixed,
     FAdd,
     FSub,
     FMul,
@@ -254,6 +260,30 @@ pub enum AtomicOp {
     SMax,
     UMin,
     UMax,
+    FAdd,
+    FMin,
+    FMax,
+}
+
+impl AtomicOp {
+    /// The arithmetic that makes the new value from the old one and the operand.
+    pub fn update(self) -> Option<BinaryOp> {
+        Some(match self {
+            AtomicOp::Add => BinaryOp::Add,
+            AtomicOp::Sub => BinaryOp::Sub,
+            AtomicOp::And => BinaryOp::And,
+            AtomicOp::Or => BinaryOp::Or,
+            AtomicOp::Xor => BinaryOp::Xor,
+            AtomicOp::SMin => BinaryOp::SMin,
+            AtomicOp::SMax => BinaryOp::SMax,
+            AtomicOp::UMin => BinaryOp::UMin,
+            AtomicOp::UMax => BinaryOp::UMax,
+            AtomicOp::FAdd => BinaryOp::FAdd,
+            AtomicOp::FMin => BinaryOp::FMin,
+            AtomicOp::FMax => BinaryOp::FMax,
+            AtomicOp::Load | AtomicOp::Store | AtomicOp::Exchange | AtomicOp::CompareExchange => return None,
+        })
+    }
 }
 
 /// Acquire and release orders become `Sequential`.
@@ -284,7 +314,7 @@ pub enum SubGroupOp {
     Shuffle,
     /// `(Bool) -> I32`: a bit for each active lane in which the operand is true.
     Ballot,
-    /// `(T) -> T`: combines all active lanes, with `Add`, `FAdd`, `And`, `Or`, `Xor` or a minimum or maximum.
+    /// `(T) -> T`: combines all active lanes, with a sum, a product, `And`, `Or`, `Xor`, a minimum or a maximum.
     Reduce(BinaryOp),
     /// `(T) -> T`: combines the active lanes up to and including this one.
     Scan(BinaryOp),

@@ -57,6 +57,7 @@ fn binary_takes(op: BinaryOp, ty: Type) -> bool {
         And | Or | Xor => ty.is_int(),
         FAdd | FSub | FMul | FDiv | FMin | FMax | CopySign => ty.is_float(),
         Exp2Or | Log2Or | SinOr | SqrtOr | EstimateOr | QuickDiv => ty == Type::F32,
+        DotSigned | DotUnsigned | DotMixed => ty == I32,
         _ => is_integer(ty),
     }
 }
@@ -71,7 +72,7 @@ fn ternary_takes(op: TernaryOp, ty: Type) -> bool {
 
 fn combines_lanes(op: BinaryOp) -> bool {
     use BinaryOp::*;
-    matches!(op, Add | FAdd | And | Or | Xor | SMin | SMax | UMin | UMax | FMin | FMax)
+    matches!(op, Add | FAdd | Mul | FMul | And | Or | Xor | SMin | SMax | UMin | UMax | FMin | FMax)
 }
 
 fn compares_floats(predicate: Predicate) -> bool {
@@ -119,10 +120,11 @@ fn is_message(values: &[Type]) -> bool {
 fn is_atomic(op: AtomicOp, values: &[Type], results: &[Type]) -> bool {
     use AtomicOp::*;
     match (op, values, results) {
-        (Load, [], &[ty]) | (Store, &[ty], []) => ty.bits() >= 32,
-        (Exchange, &[a], &[r]) => a == r && r.bits() >= 32,
-        (CompareExchange, &[a, b], &[r]) => [a, b] == [r; 2] && r.bits() >= 32,
+        (Load, [], &[ty]) | (Store, &[ty], []) => ty.bits() >= 16,
+        (Exchange, &[a], &[r]) => a == r && r.bits() >= 16,
+        (CompareExchange, &[a, b], &[r]) => [a, b] == [r; 2] && r.bits() >= 16,
         (Add | Sub | And | Or | Xor | SMin | SMax | UMin | UMax, &[a], &[r @ (I32 | I64)]) => a == r,
+        (FAdd | FMin | FMax, &[a], &[r]) => a == r && r.is_float(),
         _ => false,
     }
 }

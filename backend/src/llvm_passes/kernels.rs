@@ -119,6 +119,11 @@ fn classify(ty: Type, layout: Layout) -> Option<(ArgKind, u64, u32)> {
             Space::Private | Space::Generic => None,
         },
         TypeKind::Target(name) if name == c"spirv.Sampler" => Some((ArgKind::Sampler, 4, 4)),
+        TypeKind::Target(name) if name == c"spirv.Pipe" => match ty.parameters()[..] {
+            [0] => Some((ArgKind::Pipe(Access::ReadOnly), 8, 8)),
+            [1] => Some((ArgKind::Pipe(Access::WriteOnly), 8, 8)),
+            _ => None,
+        },
         TypeKind::Target(name) if name == c"spirv.Image" => {
             Some((image(ty)?, size_of::<ImageDescriptor>() as u64, align_of::<ImageDescriptor>() as u32))
         }

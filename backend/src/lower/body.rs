@@ -149,7 +149,7 @@ impl<'m> Body<'_, 'm, '_> {
                 let base = at.op(Op::Base(Region::Args), &[], Type::Ptr(Space::Constant));
                 smallvec![at.offset_by(base, arg.offset.into())]
             }
-            ArgKind::Value | ArgKind::Buffer(_) | ArgKind::Sampler => {
+            ArgKind::Value | ArgKind::Buffer(_) | ArgKind::Sampler | ArgKind::Pipe(_) => {
                 let read = |(lane, ty): (u32, Type)| at.op(Op::Arg { offset: arg.offset + lane * ty.bytes() }, &[], ty);
                 (0..).zip(parts::types(ty)?).map(read).collect()
             }

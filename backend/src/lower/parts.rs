@@ -23,7 +23,8 @@ pub fn scalar(ty: ir::Type) -> Option<Type> {
         TypeKind::Target(name) => match name.to_bytes() {
             b"spirv.Image" => Some(Type::Ptr(Space::Constant)),
             b"spirv.Sampler" => Some(Type::I32),
-            b"spirv.Event" => Some(Type::I64),
+            b"spirv.Pipe" => Some(Type::Ptr(Space::Global)),
+            b"spirv.Event" | b"spirv.ReserveId" => Some(Type::I64),
             _ => None,
         },
         _ => None,

@@ -61,7 +61,7 @@ const LINK_FLAGS: &[&str] = &[
 const VENDOR_PREFIXES: &[&str] =
     &["-cl-nv-", "-nv-", "-cl-intel-", "-ze-", "-cl-arm-", "-qcom-", "-fbin-", "-fno-bin-", "-save-temps", "-O"];
 
-const VERSIONS: &[(&str, u32)] = &[("1.0", 100), ("1.1", 110), ("1.2", 120), ("2.0", 200), ("3.0", 300)];
+const VERSIONS: &[(&str, u32)] = &[("1.0", 100), ("1.1", 110), ("1.2", 120), ("2.0", 200), ("3.0", 300), ("3.1", 310)];
 
 impl Options {
     /// The error names the option at fault.
@@ -148,7 +148,8 @@ fn is_warning(flag: &str) -> bool {
 fn version(name: &str) -> Result<u32, Error> {
     let number = name.strip_prefix("CL").or(name.strip_prefix("cl"));
     let known = VERSIONS.iter().find(|(text, _)| Some(*text) == number).map(|&(_, version)| version);
-    known.ok_or_else(|| Error::Invalid(format!("-cl-std={name} is none of CL1.0, CL1.1, CL1.2, CL2.0 and CL3.0")))
+    known
+        .ok_or_else(|| Error::Invalid(format!("-cl-std={name} is none of CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 and CL3.1")))
 }
 
 #[cfg(test)]

@@ -173,6 +173,8 @@ pub enum ArgKind {
     Image(ImageKind, Access),
     /// 32 bits: the `CLK_*` flags of OpenCL C.
     Sampler,
+    /// The 64-bit device address of a `PipeShape`.
+    Pipe(Access),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -209,3 +211,15 @@ pub struct ImageDescriptor {
     /// A `cl_channel_type`.
     pub channel_type: u32,
 }
+
+/// How a pipe's memory starts. The counters of `builtins/cl/pipe.cl` follow, which are zero in a new pipe.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct PipeShape {
+    pub packet_size: u32,
+    /// In packets.
+    pub capacity: u32,
+}
+
+/// Where a pipe's packets start.
+pub const PIPE_HEADER_BYTES: usize = 384;

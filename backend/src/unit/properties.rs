@@ -122,7 +122,7 @@ fn is_address(function: &Function, definitions: &Definitions, value: Value, dept
 pub fn polls(function: &Function, inst: &Inst) -> bool {
     match inst.op {
         Op::Load(flags) => flags.volatile && function.ty(inst.args[0]).space() != Some(Space::Private),
-        Op::Atomic(AtomicOp::Add | AtomicOp::Sub, _) => function.bits(inst.args[1]) == Some(0),
+        Op::Atomic(AtomicOp::Add | AtomicOp::Sub | AtomicOp::FAdd, _) => function.bits(inst.args[1]) == Some(0),
         Op::Atomic(op, _) => op != AtomicOp::Store,
         _ => false,
     }

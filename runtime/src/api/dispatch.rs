@@ -6,7 +6,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 
 use super::code::{kernel, kernel_info, kernel_pointers, program, program_build};
 use super::commands::{buffer_commands, enqueue, event, image_commands, launch, mapping, queue, svm};
-use super::data::{buffer, image, memory, sampler};
+use super::data::{buffer, image, memory, pipe, sampler};
 use super::frame::call::{release, retain};
 use super::frame::info::get_info;
 use super::setup::{context, device, platform};
@@ -61,6 +61,7 @@ pub static DISPATCH: Dispatch = Dispatch(unsafe {
         launch: clEnqueueNDRangeKernel, clEnqueueTask, clEnqueueNativeKernel, clGetKernelSuggestedLocalWorkSize;
         mapping: clEnqueueMapBuffer, clEnqueueMapImage, clEnqueueUnmapMemObject, clEnqueueMigrateMemObjects;
         memory: clSetMemObjectDestructorCallback;
+        pipe: clCreatePipe, clGetPipeInfo;
         platform: clGetPlatformInfo, clGetDeviceIDs, clUnloadCompiler, clUnloadPlatformCompiler;
         program: clCreateProgramWithSource, clCreateProgramWithBinary, clGetProgramInfo, clGetProgramBuildInfo;
         program_build: clBuildProgram, clCompileProgram, clLinkProgram;
@@ -76,8 +77,8 @@ pub static DISPATCH: Dispatch = Dispatch(unsafe {
             clCreateFromD3D11BufferKHR, clCreateFromD3D11Texture2DKHR, clCreateFromD3D11Texture3DKHR,
             clCreateFromDX9MediaSurfaceKHR, clEnqueueAcquireD3D11ObjectsKHR, clEnqueueReleaseD3D11ObjectsKHR,
             clEnqueueAcquireDX9MediaSurfacesKHR, clEnqueueReleaseDX9MediaSurfacesKHR, clCreateFromEGLImageKHR,
-            clEnqueueAcquireEGLObjectsKHR, clEnqueueReleaseEGLObjectsKHR, clCreateEventFromEGLSyncKHR, clCreatePipe,
-            clGetPipeInfo, clCreateProgramWithIL, clSetDefaultDeviceCommandQueue, clSetProgramReleaseCallback,
+            clEnqueueAcquireEGLObjectsKHR, clEnqueueReleaseEGLObjectsKHR, clCreateEventFromEGLSyncKHR,
+            clCreateProgramWithIL, clSetDefaultDeviceCommandQueue, clSetProgramReleaseCallback,
             clSetProgramSpecializationConstant;
         [
             clGetPlatformIDs = platform::clIcdGetPlatformIDsKHR,

@@ -55,7 +55,6 @@ refuse_with_status! {
 }
 
 refuse_with_null! {
-    "creating a pipe": clCreatePipe(cl_mem_flags, cl_uint, cl_uint, Pointer);
     "SPIR-V": clCreateProgramWithIL(Pointer, usize);
     "sharing with OpenGL": clCreateFromGLBuffer(cl_mem_flags, cl_uint), clCreateFromGLRenderbuffer(cl_mem_flags, cl_uint),
         clCreateFromGLTexture(cl_mem_flags, cl_uint, cl_int, cl_uint),
@@ -76,10 +75,6 @@ pub extern "C" fn find_graphics_devices() -> cl_int {
     status("a query of graphics devices", |_| {
         bail!(CL_INVALID_OPERATION, "sharing with graphics APIs is not supported")
     })
-}
-
-pub extern "C" fn clGetPipeInfo(pipe: Handle<Memory>) -> cl_int {
-    status("clGetPipeInfo", |call| call.get(pipe).and(Err(error!(CL_INVALID_MEM_OBJECT, "the object is no pipe"))))
 }
 
 pub extern "C" fn clCreateSubDevices(device: Handle<Device>) -> cl_int {

@@ -20,6 +20,13 @@ const FUNCTIONS: &[Function] = &[
     ("ctz(x)", |t, [x, ..]| x.trailing_zeros().min(t.bits).into()),
     ("popcount(x)", |t, [x, ..]| unsigned(t, x).count_ones().into()),
     ("rotate(x, y)", |t, [x, y, _]| rotate(t, x, y)),
+    ("bit_reverse(x)", |t, [x, ..]| t.wrap(((x as u128).reverse_bits() >> (128 - t.bits)) as i128)),
+    ("bitfield_insert(x, y, offset, count)", |t, [x, y, z]| {
+        let (offset, count) = field(t, z);
+        t.wrap(x ^ (x ^ y << offset) & ((1 << count) - 1) << offset)
+    }),
+    ("bitfield_extract_unsigned(x, offset, count)", |t, [x, _, z]| extract(t, x, z, false)),
+    ("bitfield_extract_signed(x, offset, count)", |t, [x, _, z]| extract(t, x, z, true)),
     ("mul_hi(x, y)", |t, [x, y, _]| t.wrap(x.wrapping_mul(y) >> t.bits)),
     ("mad_hi(x, y, z)", |t, [x, y, z]| t.wrap((x.wrapping_mul(y) >> t.bits) + z)),
     ("mad_sat(x, y, z)", |t, [x, y, z]| t.saturate(x.saturating_mul(y).saturating_add(z))),
@@ -35,6 +42,17 @@ fn unsigned(t: Integer, x: i128) -> i128 {
     x.rem_euclid(1 << t.bits)
 }
 
+/// The offset and the count of a bit field, as the kernel makes them from `z`. Both ends of their ranges are common.
+fn field(t: Integer, z: i128) -> (u32, u32) {
+    let offset = (z as u32 >> 2) % (t.bits + 1);
+    (offset, [0, t.bits - offset, t.bits - offset, (t.bits - offset) / 2][z as usize % 4])
+}
+
+fn extract(t: Integer, x: i128, z: i128, signed: bool) -> i128 {
+    let (offset, bits) = field(t, z);
+    if bits == 0 { 0 } else { Integer { bits, signed, ..t }.wrap(x >> offset) }
+}
+
 fn rotate(t: Integer, x: i128, count: i128) -> i128 {
     let shifted = unsigned(t, x) << count.rem_euclid(t.bits.into());
     t.wrap(shifted | shifted >> t.bits)
@@ -48,6 +66,8 @@ fn check(t: Integer) {
         "kernel void run(global long *out, global const long *in) {{
             size_t i = get_global_id(0), n = get_global_size(0);
             {name} x = in[3 * i], y = in[3 * i + 1], z = in[3 * i + 2];
+            uint offset = ((uint)z >> 2) % (8 * sizeof x + 1), rest = 8 * sizeof x - offset;
+            uint count = (z & 3) == 0 ? 0 : (z & 3) == 3 ? rest / 2 : rest;
             out += i;
             {stores}
         }}"

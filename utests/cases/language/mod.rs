@@ -7,6 +7,7 @@ mod extensions;
 mod linking;
 mod options;
 mod sizes;
+mod versions;
 
 use std::ffi::CString;
 use std::ptr::{null, null_mut};

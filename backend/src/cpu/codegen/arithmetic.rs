@@ -52,8 +52,35 @@ impl Writer<'_> {
     pub(super) fn lanewise(&self, op: Op, args: &[V], ty: Type) -> V {
         match op {
             Op::Unary(UnaryOp::Rsqrt) if self.isa.has_rsqrt_estimate => self.refined_rsqrt(args[0]),
+            Op::Binary(op @ (BinaryOp::DotSigned | BinaryOp::DotUnsigned | BinaryOp::DotMixed)) => {
+                self.dot_product(op, args[0], args[1])
+            }
             op => self.b.arithmetic(op, args, self.b.ty(ty)),
         }
+    }
+
+    /// The instruction for bytes takes unsigned ones and signed ones. Flipping a byte's top bit makes it the other kind,
+    /// and moves it by what 0x80 is in that kind.
+    fn dot_product(&self, op: BinaryOp, x: V, y: V) -> V {
+        let (b, top_bits) = (self.b, x.ty().int(0x8080_8080));
+        match op {
+            _ if !self.isa.has_byte_dot_product => {
+                let [x, y] = [(x, op == BinaryOp::DotSigned), (y, op != BinaryOp::DotUnsigned)]
+                    .map(|(word, signed)| self.even_and_odd_bytes(word, signed));
+                b.add(self.dot_of_shorts(x[0], y[0]), self.dot_of_shorts(x[1], y[1]))
+            }
+            BinaryOp::DotSigned => b.sub(self.dot_of_bytes(b.xor(x, top_bits), y), self.dot_of_bytes(top_bits, y)),
+            BinaryOp::DotUnsigned => b.sub(self.dot_of_bytes(x, b.xor(y, top_bits)), self.dot_of_bytes(x, top_bits)),
+            _ => self.dot_of_bytes(x, y),
+        }
+    }
+
+    /// Two words, each with two of this one's bytes widened to 16 bits.
+    fn even_and_odd_bytes(&self, word: V, signed: bool) -> [V; 2] {
+        let b = self.b;
+        let halves = b.bitcast(word, b.int_type(16).vector(2 * word.lanes().max(1)));
+        let (eight, down) = (halves.ty().int(8), if signed { BinaryOp::AShr } else { BinaryOp::LShr });
+        [b.shl(halves, eight), halves].map(|high| b.bitcast(b.binary(down, high, eight), word.ty()))
     }
 
     /// One Newton step from 14 bits. For zero and infinity the step gives NaN, and the estimate is already exact.

@@ -67,14 +67,15 @@ impl Writer<'_> {
         self.b.shuffle(low, high, 2 * low.lanes(), Some)
     }
 
-    /// Applies an instruction that takes exactly `lanes` lanes to a scalar, or to a vector of any width.
-    pub(super) fn in_pieces(&self, value: V, lanes: u32, apply: impl Fn(V) -> V) -> V {
-        if value.lanes() == 0 {
-            return self.b.lane(apply(self.b.splat(value, lanes)), 0);
+    /// Applies an instruction that takes exactly `lanes` lanes to scalars, or to vectors of any one width.
+    pub(super) fn in_pieces<const N: usize>(&self, values: [V; N], lanes: u32, apply: impl Fn([V; N]) -> V) -> V {
+        let width = values[0].lanes();
+        if width == 0 {
+            return self.b.lane(apply(values.map(|value| self.b.splat(value, lanes))), 0);
         }
-        let pieces: Vec<V> =
-            (0..value.lanes()).step_by(lanes as usize).map(|start| apply(self.slice(value, start, lanes))).collect();
-        self.slice(self.concatenate(&pieces), 0, value.lanes())
+        let piece = |start| apply(values.map(|value| self.slice(value, start, lanes)));
+        let pieces: Vec<V> = (0..width).step_by(lanes as usize).map(piece).collect();
+        self.slice(self.concatenate(&pieces), 0, width)
     }
 
     /// Runs `usual` where the condition holds or there is none, and otherwise `rare`.

@@ -28,7 +28,7 @@ impl Writer<'_> {
         })
     }
 
-    fn neutral_where_inactive(&self, op: BinaryOp, vector: V, active: Active) -> V {
+    pub(super) fn neutral_where_inactive(&self, op: BinaryOp, vector: V, active: Active) -> V {
         active.map_or(vector, |active| self.b.select(self.plain_bool(active), vector, self.b.identity(op, vector.ty())))
     }
 

@@ -7,9 +7,9 @@ use crate::gen_ir::Predicate;
 impl Writer<'_> {
     /// Every width uses the same family of instructions, so that results do not depend on the width.
     pub(super) fn estimate_rsqrt(&self, value: V) -> V {
-        let lanes = value.lanes().next_power_of_two().clamp(4, 16);
+        let lanes = self.register_lanes(value);
         let (name, all) = (format!("llvm.x86.avx512.rsqrt14.ps.{}", lanes * 32), self.b.int_type(lanes.max(8)).int(-1));
-        self.in_pieces(value, lanes, |piece| self.b.intrinsic(&name, &[], &[piece, piece.ty().zero(), all]))
+        self.in_pieces([value], lanes, |[piece]| self.b.intrinsic(&name, &[], &[piece, piece.ty().zero(), all]))
     }
 
     /// The time-stamp counter, which all cores share. The fence keeps it from being read before earlier work has ended.
@@ -23,10 +23,38 @@ impl Writer<'_> {
         self.b.opaque(vector, "=v,0")
     }
 
+    /// In each 32-bit lane, the dot product of four unsigned bytes and four signed ones.
+    pub(super) fn dot_of_bytes(&self, unsigned: V, signed: V) -> V {
+        let (b, lanes) = (self.b, self.register_lanes(signed));
+        // LLVM has one name for this instruction, in AVX-512 and in AVX-VNNI.
+        let name = format!("llvm.x86.avx512.vpdpbusd.{}", lanes * 32);
+        self.in_pieces([unsigned, signed], lanes, |words| {
+            let [x, y] = words.map(|word| b.bitcast(word, b.int_type(8).vector(4 * lanes)));
+            b.intrinsic(&name, &[], &[words[0].ty().zero(), x, y])
+        })
+    }
+
+    /// In each 32-bit lane, the dot product of two signed 16-bit values and two others.
+    pub(super) fn dot_of_shorts(&self, x: V, y: V) -> V {
+        let (b, lanes) = (self.b, self.register_lanes(x));
+        let name = match lanes {
+            4 => "llvm.x86.sse2.pmadd.wd",
+            8 => "llvm.x86.avx2.pmadd.wd",
+            _ => "llvm.x86.avx512.pmaddw.d.512",
+        };
+        let shorts = |word| b.bitcast(word, b.int_type(16).vector(2 * lanes));
+        self.in_pieces([x, y], lanes, |words| b.intrinsic(name, &[], &words.map(shorts)))
+    }
+
+    /// The 32-bit lanes of the smallest register that holds the value, or else of the largest.
+    fn register_lanes(&self, value: V) -> u32 {
+        value.lanes().next_power_of_two().clamp(4, self.isa.native_width())
+    }
+
     /// For each lane, the 32-bit element of `table` that its index names.
     pub(super) fn permute_words(&self, table: V, indices: V) -> V {
         let (b, lanes) = (self.b, self.isa.native_width().min(table.lanes().max(self.width).max(8)));
-        self.in_pieces(indices, lanes, |indices| {
+        self.in_pieces([indices], lanes, |[indices]| {
             let from = |start| {
                 let piece = self.slice(table, start, lanes);
                 match lanes {

@@ -27,6 +27,8 @@ pub struct Isa {
     pub scatter_cycles: Option<f32>,
     /// Whether it estimates `1 / sqrt(x)` to 14 bits.
     pub has_rsqrt_estimate: bool,
+    /// Whether one instruction gives the dot product of four unsigned bytes and four signed ones, in each 32-bit lane.
+    pub has_byte_dot_product: bool,
     /// The bytes in the smallest lanes of which one instruction loads or stores a chosen few.
     smallest_masked_element: Option<u32>,
     /// Whether such a store costs no more than a plain one.

@@ -6,7 +6,7 @@ use std::arch::{asm, is_x86_feature_detected as has};
 use super::Isa;
 
 /// In increasing order.
-pub const LEVELS: [Isa; 4] = [SSE2, SSE4, AVX2, AVX512];
+pub const LEVELS: [Isa; 5] = [SSE2, SSE4, AVX2, AVX_VNNI, AVX512];
 
 const SSE2: Isa = Isa {
     name: "sse2",
@@ -20,6 +20,7 @@ const SSE2: Isa = Isa {
     gather_cycles: None,
     scatter_cycles: None,
     has_rsqrt_estimate: false,
+    has_byte_dot_product: false,
     smallest_masked_element: None,
     has_quick_masked_store: false,
 };
@@ -36,6 +37,9 @@ const AVX2: Isa = Isa {
     smallest_masked_element: Some(4),
     ..SSE4
 };
+
+/// Not a step on the way to AVX-512: some CPUs have that without this.
+const AVX_VNNI: Isa = Isa { name: "avxvnni", has_byte_dot_product: true, ..AVX2 };
 
 pub const AVX512: Isa = Isa {
     name: "avx512",
@@ -79,7 +83,13 @@ pub const GATHERS: [Gathers; 3] = [Gathers::Slow, Gathers::Fair, Gathers::Quick]
 
 /// The best that this CPU has, up to `LEVELS[highest]`.
 pub fn detect(highest: usize, gathers: Option<Gathers>) -> Isa {
-    let level = LEVELS[host_level().min(highest)];
+    let mut level = LEVELS
+        .into_iter()
+        .zip(host_levels())
+        .take(highest.saturating_add(1))
+        .rfind(|row| row.1)
+        .map_or(SSE2, |row| row.0);
+    level.has_byte_dot_product |= level.name == AVX512.name && has!("avx512vnni");
     let extras = EXTRAS.iter().enumerate().filter(|(_, (_, present))| level.name == AVX512.name && present());
     let gathers = if level.has_permute { gathers.unwrap_or_else(host_gathers) } else { Gathers::Slow };
     with_gathers(Isa { extras: extras.map(|(bit, _)| 1 << bit).sum(), ..level }, gathers)
@@ -99,7 +109,8 @@ pub fn llvm_features(isa: &Isa) -> String {
     let present = EXTRAS.iter().enumerate().filter(|(bit, _)| isa.extras >> bit & 1 == 1).map(|(_, (name, _))| *name);
     let gather = if isa.gather_cycles.is_some() { "+fast-gather" } else { "+prefer-no-gather" };
     let scatter = isa.scatter_cycles.is_none().then_some("+prefer-no-scatter");
-    Vec::from_iter(present.chain([gather]).chain(scatter)).join(",")
+    let dot_product = (isa.name == AVX_VNNI.name).then_some("+avxvnni");
+    Vec::from_iter(present.chain([gather]).chain(scatter).chain(dot_product)).join(",")
 }
 
 /// No flag tells whether microcode has slowed gathers, least of all in a virtual machine, so they are timed. Eight lanes
@@ -143,11 +154,12 @@ fn host_gathers() -> Gathers {
     }
 }
 
-fn host_level() -> usize {
+/// Which of `LEVELS` this CPU has.
+fn host_levels() -> [bool; LEVELS.len()] {
     let sse4 = has!("sse4.2") && has!("sse4.1") && has!("ssse3") && has!("popcnt") && has!("cmpxchg16b");
     let bit_instructions = has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("movbe");
     let avx2 = sse4 && has!("avx2") && has!("fma") && has!("f16c") && bit_instructions;
     let avx512 =
         avx2 && has!("avx512f") && has!("avx512bw") && has!("avx512cd") && has!("avx512dq") && has!("avx512vl");
-    usize::from(sse4) + usize::from(avx2) + usize::from(avx512)
+    [true, sse4, avx2, avx2 && has!("avxvnni"), avx512]
 }

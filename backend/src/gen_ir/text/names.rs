@@ -41,7 +41,7 @@ names! {
         UMin "umin", UMax "umax", SAddSat "sadd_sat", UAddSat "uadd_sat", SSubSat "ssub_sat", USubSat "usub_sat",
         FAdd "fadd", FSub "fsub", FMul "fmul", FDiv "fdiv", FMin "fmin", FMax "fmax", CopySign "copysign",
         Exp2Or "exp2_or", Log2Or "log2_or", SinOr "sin_or", SqrtOr "sqrt_or", EstimateOr "estimate_or",
-        QuickDiv "quick_div",
+        QuickDiv "quick_div", DotSigned "dot_signed", DotUnsigned "dot_unsigned", DotMixed "dot_mixed",
     }
     TernaryOp {
         Fma "fma", Mad "mad", FunnelLeft "funnel_left", FunnelRight "funnel_right", DivideOr "divide_or",
@@ -60,7 +60,8 @@ names! {
     }
     AtomicOp {
         Load "load", Store "store", Exchange "exchange", CompareExchange "compare_exchange", Add "add", Sub "sub",
-        And "and", Or "or", Xor "xor", SMin "smin", SMax "smax", UMin "umin", UMax "umax",
+        And "and", Or "or", Xor "xor", SMin "smin", SMax "smax", UMin "umin", UMax "umax", FAdd "fadd", FMin "fmin",
+        FMax "fmax",
     }
     Ordering {
         Relaxed "relaxed", Sequential "sequential",

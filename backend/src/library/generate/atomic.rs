@@ -30,6 +30,9 @@ pub(super) fn build(body: &Body, name: &str) -> Outcome {
         ("xchg" | "exchange", 1) => object.access(AtomicOp::Exchange, &[object.operand(1)?])?,
         ("inc", 0) => object.access(AtomicOp::Add, &[one])?,
         ("dec", 0) => object.access(AtomicOp::Sub, &[one])?,
+        ("fetch_sub", 1) if is_float(&body.params[0]) => {
+            object.access(AtomicOp::FAdd, &[b.as_int(b.fneg(b.as_float(object.operand(1)?)))])?
+        }
         (name, 1) => object.access(arithmetic(name, &body.params[0])?, &[object.operand(1)?])?,
         _ => return Err(Unfit),
     };
@@ -37,9 +40,12 @@ pub(super) fn build(body: &Body, name: &str) -> Outcome {
 }
 
 fn arithmetic(name: &str, object: &Param) -> Result<AtomicOp, Unfit> {
-    require(!is_float(object))?;
     let signed = matches!(object.element, "i" | "l");
     Ok(match name.strip_prefix("fetch_").unwrap_or(name) {
+        "add" if is_float(object) => AtomicOp::FAdd,
+        "min" if is_float(object) => AtomicOp::FMin,
+        "max" if is_float(object) => AtomicOp::FMax,
+        _ if is_float(object) => return Err(Unfit),
         "add" => AtomicOp::Add,
         "sub" => AtomicOp::Sub,
         "and" => AtomicOp::And,
@@ -65,7 +71,7 @@ struct Object<'a> {
 impl<'a> Object<'a> {
     fn new(body: &'a Body<'a>) -> Result<Self, Unfit> {
         let Some(param @ Param { lanes: 1, space: Some(_), .. }) = body.params.first() else { return Err(Unfit) };
-        require(element_bytes(param) >= 4)?;
+        require(element_bytes(param) >= 4 || is_float(param))?;
         let ty = body.value_type(param.element, 1)?;
         Ok(Object { body, address: body.arg(0), ty, bits: body.builder.int_type(ty.bits()) })
     }

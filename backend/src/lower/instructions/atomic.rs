@@ -1,11 +1,10 @@
-//! Lowers LLVM's atomic instructions. Updates that Gen IR lacks become compare-and-swap loops.
+//! Lowers LLVM's atomic instructions.
 
 use cruller_llvm::ir::{self, AtomicKind::*, Opcode, Ordering::*};
 use smallvec::smallvec;
 
-use super::convert::as_int;
 use crate::Error;
-use crate::gen_ir::{AtomicOp, BinaryOp, Op, Ordering, Predicate, Scope, Type, Value, Values};
+use crate::gen_ir::{AtomicOp, Op, Ordering, Predicate, Scope, Type, UnaryOp, Value, Values};
 use crate::lower::body::Body;
 use crate::lower::{Result, parts};
 
@@ -31,10 +30,13 @@ impl<'m> Body<'_, 'm, '_> {
             LLVMAtomicRMWBinOpMin => AtomicOp::SMin,
             LLVMAtomicRMWBinOpUMax => AtomicOp::UMax,
             LLVMAtomicRMWBinOpUMin => AtomicOp::UMin,
-            LLVMAtomicRMWBinOpFAdd => return self.update_loop(inst, BinaryOp::FAdd),
-            LLVMAtomicRMWBinOpFSub => return self.update_loop(inst, BinaryOp::FSub),
-            LLVMAtomicRMWBinOpFMax => return self.update_loop(inst, BinaryOp::FMax),
-            LLVMAtomicRMWBinOpFMin => return self.update_loop(inst, BinaryOp::FMin),
+            LLVMAtomicRMWBinOpFAdd => AtomicOp::FAdd,
+            LLVMAtomicRMWBinOpFSub => {
+                operands[0] = self.at.op(Op::Unary(UnaryOp::FNeg), &operands[..1], accessed_type(inst)?);
+                AtomicOp::FAdd
+            }
+            LLVMAtomicRMWBinOpFMax => AtomicOp::FMax,
+            LLVMAtomicRMWBinOpFMin => AtomicOp::FMin,
             _ => return Err(Error::Unsupported("this kind of atomic update is not supported".into())),
         };
         self.atomic_message(inst, op, pointer, &operands)
@@ -51,18 +53,6 @@ impl<'m> Body<'_, 'm, '_> {
         let results = if op == AtomicOp::Store { &[][..] } else { &[ty] };
         Ok(self.at.op_many(Op::Atomic(op, ordering(inst)), &[&[pointer], operands].concat(), results))
     }
-
-    fn update_loop(&mut self, inst: ir::Value<'m>, op: BinaryOp) -> Result<Values> {
-        let (ty, pointer, operand) =
-            (accessed_type(inst)?, self.scalar(inst.operand(0))?, self.scalar(inst.operand(1))?);
-        let first = self.at.op(Op::Atomic(AtomicOp::Load, Ordering::Relaxed), &[pointer], ty);
-        Ok(self.at.repeat(&[first], |at, expected| {
-            let new = at.binary(op, expected[0], operand);
-            let old = at.op(Op::Atomic(AtomicOp::CompareExchange, ordering(inst)), &[pointer, expected[0], new], ty);
-            let [found, wanted] = [old, expected[0]].map(|value| as_int(at, value, ty.bits()));
-            (smallvec![old], found.test(at, Predicate::Ne, &wanted))
-        }))
-    }
 }
 
 fn accessed_type(inst: ir::Value) -> Result<Type> {
@@ -71,8 +61,9 @@ fn accessed_type(inst: ir::Value) -> Result<Type> {
         Some(Opcode::LLVMStore) => inst.operand(0).ty(),
         _ => inst.operand(1).ty(),
     };
+    let is_sum_or_logic = inst.is(Opcode::LLVMAtomicRMW) && inst.atomic_kind() != LLVMAtomicRMWBinOpXchg;
     parts::scalar(ty)
-        .filter(|ty| ty.bits() >= 32)
+        .filter(|ty| ty.bits() >= if is_sum_or_logic && ty.is_int() { 32 } else { 16 })
         .ok_or_else(|| Error::Unsupported(format!("atomics on {ty} are not supported")))
 }
 

@@ -4,7 +4,9 @@ use std::mem::offset_of;
 
 use super::Writer;
 use crate::emit::{Ty, V};
-use crate::gen_ir::{AtomicOp, Inst, MemoryFlags, Ordering, Region, Scope, Space, Type, Value};
+use crate::gen_ir::{
+    AtomicOp, BinaryOp, Inst, MemoryFlags, Ordering, Predicate, Region, Scope, Space, Type, UnaryOp, Value,
+};
 use crate::ptx::variant::BUFFER_ALIGN;
 use crate::ptx::{Dispatch, Texture};
 use crate::unit::{Arg, ArgKind};
@@ -15,6 +17,10 @@ pub const SHARED: u32 = 3;
 const PER_THREAD: u32 = 5;
 
 const WIDEST_ACCESS: u32 = 16;
+
+/// The instruction that adds a `float` to global memory flushes denormals. That changes nothing for a term of this
+/// size, 2^-100, or more: a denormal is under half its last place, and its sum with any `float` is zero or normal.
+const SMALLEST_NATIVE_TERM: f64 = 1.0 / (1_u128 << 100) as f64;
 
 /// Values of a message that one instruction moves.
 struct Piece {
@@ -131,7 +137,21 @@ impl Writer<'_> {
         let scope = if self.gen_type(pointer).space() == Some(Space::Local) { Scope::WorkGroup } else { Scope::System };
         let fence = || (ordering == Ordering::Sequential).then(|| self.fence(scope));
         fence();
-        let old = b.atomic(op, Ordering::Relaxed, b.int_type(ty.bits()), self.address(pointer, 0), &operands);
+        let (int, address) = (b.int_type(ty.bits()), self.address(pointer, 0));
+        let native = || b.atomic(op, Ordering::Relaxed, int, address, &operands);
+        let in_loop =
+            |update| b.atomic_update(Ordering::Relaxed, int, address, |old| b.binary_on_bits(update, old, operands[0]));
+        let old = match op.update() {
+            Some(update @ (BinaryOp::FMin | BinaryOp::FMax)) => Some(in_loop(update)),
+            Some(BinaryOp::FAdd)
+                if ty == Type::F32 && scope == Scope::System && !self.whole.kernel.flushes_denormals =>
+            {
+                let size = b.unary(UnaryOp::FAbs, b.as_float(operands[0]));
+                let is_tiny = b.compare(Predicate::FOLt, size, size.ty().float(SMALLEST_NATIVE_TERM));
+                Some(self.either(is_tiny, || in_loop(BinaryOp::FAdd), || native().expect("an addition has a result")))
+            }
+            _ => native(),
+        };
         fence();
         old.map(|old| b.reinterpret(old, b.ty(ty)))
     }

@@ -261,6 +261,21 @@ impl<'a> Writer<'a> {
         self.b.move_to(done);
     }
 
+    /// Writes a choice between two ways to a value.
+    fn either(&self, condition: V, yes: impl FnOnce() -> V, no: impl FnOnce() -> V) -> V {
+        let b = self.b;
+        let [first, second, join] = [(); 3].map(|()| b.new_label());
+        b.branch(condition, first, second);
+        let results = [b.at(first, || (yes(), b.here())), b.at(second, || (no(), b.here()))];
+        b.move_to(join);
+        let result = b.phi(results[0].0.ty());
+        for (value, label) in results {
+            b.at(label, || b.jump(join));
+            b.add_incoming(result, value, label);
+        }
+        result
+    }
+
     fn instruction(&self, inst: &Inst) -> Vec<V> {
         let (b, args) = (self.b, self.values(&inst.args));
         let result = || self.gen_type(inst.results[0]);
@@ -286,6 +301,8 @@ impl<'a> Writer<'a> {
                 // LLVM would convert the wide value instead, which takes the GPU eight times as long.
                 vec![b.convert(conversion, b.opaque(args[0], "=r,0"), b.ty(result()))]
             }
+            Op::Binary(_) if let Some(sum) = self.dot_product(inst, b.i32(0)) => vec![sum],
+            Op::Binary(BinaryOp::Add) if let Some(sum) = self.add_by_dot_product(inst) => vec![sum],
             Op::Binary(BinaryOp::EstimateOr) => vec![args[0]],
             Op::Binary(BinaryOp::Exp2Or) => vec![b.apply("llvm.nvvm.ex2.approx.ftz", &args[..1])],
             Op::Binary(BinaryOp::Log2Or) => vec![self.nvvm("lg2.approx.ftz.f", &args[..1])],
@@ -298,6 +315,25 @@ impl<'a> Writer<'a> {
             }
             op => vec![b.arithmetic(op, &args, b.ty(result()))],
         }
+    }
+
+    /// The instruction's result plus `sum`, if it is a dot product.
+    fn dot_product(&self, inst: &Inst, sum: V) -> Option<V> {
+        let name = match inst.op {
+            Op::Binary(BinaryOp::DotSigned) => "idp4a.s.s",
+            Op::Binary(BinaryOp::DotUnsigned) => "idp4a.u.u",
+            Op::Binary(BinaryOp::DotMixed) => "idp4a.u.s",
+            _ => return None,
+        };
+        Some(self.nvvm(name, &[self.value(inst.args[0]), self.value(inst.args[1]), sum]))
+    }
+
+    /// Makes an addition part of the dot product that it adds, if there is one.
+    fn add_by_dot_product(&self, addition: &Inst) -> Option<V> {
+        [(0, 1), (1, 0)].into_iter().find_map(|(product, sum)| {
+            let product = self.definitions().inst(&self.part.function, addition.args[product])?;
+            self.dot_product(product, self.value(addition.args[sum]))
+        })
     }
 
     fn effect(&self, inst: &Inst, args: &[V]) {

@@ -88,17 +88,7 @@ impl Writer<'_> {
 
     /// Takes the quick way if the whole sub-group is active.
     fn by_attendance(&self, all: impl FnOnce() -> V, some: impl FnOnce() -> V) -> V {
-        let b = self.b;
-        let [quick, general, join] = [(); 3].map(|()| b.new_label());
-        b.branch(b.compare(Predicate::Eq, self.active, self.all_lanes()), quick, general);
-        let results = [(b.at(quick, all), quick), (b.at(general, some), general)];
-        b.move_to(join);
-        let result = b.phi(results[0].0.ty());
-        for (value, label) in results {
-            b.at(label, || b.jump(join));
-            b.add_incoming(result, value, label);
-        }
-        result
+        self.either(self.b.compare(Predicate::Eq, self.active, self.all_lanes()), all, some)
     }
 
     fn distances(&self) -> impl Iterator<Item = V> {

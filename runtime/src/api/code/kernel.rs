@@ -7,6 +7,7 @@ use cruller_backend::unit::{Access, Arg, ArgKind, ImageKind, spare_bytes};
 use opencl_sys::*;
 
 use crate::api::data::image::shape_of;
+use crate::api::data::pipe;
 use crate::api::frame::call::{Code, InContext, create, member, status};
 use crate::api::frame::pointers::{Out, OutList, array, bytes_of, required, text};
 use crate::core::code::kernel::{Binding, Kernel};
@@ -90,7 +91,7 @@ fn set_value(kernel: &Kernel, index: cl_uint, arg: &Arg, value: Option<&[u8]>) -
         ArgKind::Buffer(_) if address == 0 => kernel.set_arg(index, Binding::Value, &0u64.to_ne_bytes()),
         ArgKind::Buffer(_) => {
             let buffer = object::<Memory>(kernel, address)?;
-            ensure!(buffer.image.is_none(), CL_INVALID_MEM_OBJECT, "an image is given where a buffer is needed");
+            buffer.check_is_buffer()?;
             kernel.set_arg(index, Binding::Memory(Arc::downgrade(&buffer)), &[]);
         }
         ArgKind::Sampler => {
@@ -98,6 +99,11 @@ fn set_value(kernel: &Kernel, index: cl_uint, arg: &Arg, value: Option<&[u8]>) -
         }
         _ if value.is_none() => bail!(CL_INVALID_ARG_VALUE, "the value is null"),
         ArgKind::Image(kind, access) => set_image(kernel, index, &object(kernel, address)?, kind, access)?,
+        ArgKind::Pipe(_) => {
+            let memory = object::<Memory>(kernel, address)?;
+            pipe::shape_of(&memory)?;
+            kernel.set_arg(index, Binding::Memory(Arc::downgrade(&memory)), &[]);
+        }
         ArgKind::Value | ArgKind::Local => kernel.set_arg(index, Binding::Value, value.unwrap_or_default()),
     }
     Ok(())

@@ -56,13 +56,13 @@ fn query_arg(arg: &Arg, name: cl_kernel_arg_info) -> Result<Info> {
         CL_KERNEL_ARG_TYPE_NAME => Info::text(&arg.type_name),
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::of(match arg.kind {
             ArgKind::Buffer(Space::Constant) => CL_KERNEL_ARG_ADDRESS_CONSTANT,
-            ArgKind::Buffer(_) | ArgKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgKind::Buffer(_) | ArgKind::Image(..) | ArgKind::Pipe(_) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
             ArgKind::Local => CL_KERNEL_ARG_ADDRESS_LOCAL,
             ArgKind::Value | ArgKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
         }),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::of(match arg.kind {
-            ArgKind::Image(_, Access::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
-            ArgKind::Image(_, Access::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ArgKind::Image(_, Access::ReadOnly) | ArgKind::Pipe(Access::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            ArgKind::Image(_, Access::WriteOnly) | ArgKind::Pipe(Access::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
             ArgKind::Image(_, Access::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
             _ => CL_KERNEL_ARG_ACCESS_NONE,
         }),
@@ -71,6 +71,7 @@ fn query_arg(arg: &Arg, name: cl_kernel_arg_info) -> Result<Info> {
                 (arg.is_const, CL_KERNEL_ARG_TYPE_CONST),
                 (arg.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
                 (arg.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+                (matches!(arg.kind, ArgKind::Pipe(_)), CL_KERNEL_ARG_TYPE_PIPE),
             ];
             // The headers make this a bit field, which is wider than the constants' type here.
             Info::of(qualifiers.iter().filter(|row| row.0).map(|row| cl_bitfield::from(row.1)).sum::<cl_bitfield>())

@@ -73,7 +73,7 @@ impl<'a> Order<'a> {
 
     pub fn buffer(&self, handle: Handle<Memory>) -> Result<Arc<Memory>> {
         let memory = self.memory(handle)?;
-        ensure!(memory.image.is_none(), CL_INVALID_MEM_OBJECT, "an image is given where a buffer is needed");
+        memory.check_is_buffer()?;
         Ok(memory)
     }
 

@@ -90,8 +90,8 @@ pub unsafe extern "C" fn clCreateSubBuffer(
 }
 
 fn new_sub_buffer(parent: &Arc<Memory>, flags: cl_mem_flags, region: Option<&cl_buffer_region>) -> Result<Arc<Memory>> {
-    let is_whole = parent.image.is_none() && parent.parent.is_none();
-    ensure!(is_whole, CL_INVALID_MEM_OBJECT, "an image or a sub-buffer cannot have sub-buffers");
+    parent.check_is_buffer()?;
+    ensure!(parent.parent.is_none(), CL_INVALID_MEM_OBJECT, "a sub-buffer cannot have sub-buffers");
     let flags = view_flags(parent, flags)?;
     let &cl_buffer_region { origin, size } = required(region, "buffer_create_info")?;
     check_range(parent, origin, size)?;

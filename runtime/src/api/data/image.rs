@@ -23,7 +23,7 @@ use crate::plain::error::{Error, Result, bail, ensure, error};
 use crate::plain::region::Window;
 
 pub fn shape_of(memory: &Memory) -> Result<Image> {
-    memory.image.ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "a buffer is given where an image is needed"))
+    memory.image.ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "{} is given where an image is needed", memory.noun()))
 }
 
 fn kind_of(image_type: cl_mem_object_type) -> Option<ImageKind> {
@@ -88,6 +88,7 @@ fn view(context: &Arc<Context>, buffer: Handle<Memory>, flags: cl_mem_flags, ima
     let may_share = matches!(image.kind, ImageKind::D1Buffer | ImageKind::D2);
     ensure!(may_share, CL_INVALID_IMAGE_DESCRIPTOR, "only a 1D buffer image or a 2D image can be made from a buffer");
     let buffer = member(context, buffer).map_err(|error| error!(CL_INVALID_IMAGE_DESCRIPTOR, "{}", error.cause))?;
+    ensure!(buffer.pipe.is_none(), CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is a pipe");
     let is_compatible = buffer.image.is_none_or(|other| other.as_given() == *image && other.kind == ImageKind::D2);
     ensure!(is_compatible, CL_INVALID_IMAGE_DESCRIPTOR, "mem_object is an image of another type, size or format");
     let image = buffer.image.unwrap_or(*image);

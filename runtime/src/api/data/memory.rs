@@ -107,6 +107,7 @@ impl Query for Memory {
     fn query(&self, name: cl_mem_info) -> Result<Info> {
         let host_pointer = self.has(CL_MEM_USE_HOST_PTR).then(|| self.host_address());
         Ok(match name {
+            CL_MEM_TYPE if self.pipe.is_some() => Info::of(CL_MEM_OBJECT_PIPE),
             CL_MEM_TYPE => {
                 let image_type = IMAGE_TYPES.iter().find(|row| Some(row.1) == self.image.map(|image| image.kind));
                 Info::of(image_type.map_or(CL_MEM_OBJECT_BUFFER, |row| row.0))

@@ -4,7 +4,8 @@ use cruller_backend::cache::Key;
 use cruller_backend::limits::SUB_GROUP_SIZES;
 use opencl_sys::*;
 
-use super::platform::{NUMERIC_VERSION, PROFILE, VENDOR, VERSION, extension_names};
+use super::platform::{PROFILE, VENDOR, VERSION, extension_names};
+use crate::api::data::pipe;
 use crate::api::frame::call::status;
 use crate::api::frame::info::{Info, Query, unknown};
 use crate::api::frame::pointers::Out;
@@ -36,6 +37,11 @@ pub const UPDATABLE_FIELDS: cl_mutable_dispatch_fields_khr = CL_MUTABLE_DISPATCH
     | CL_MUTABLE_DISPATCH_ARGUMENTS_KHR
     | CL_MUTABLE_DISPATCH_EXEC_INFO_KHR;
 
+/// `CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT`, and those for `double` and `half`. opencl-sys lacks these names.
+const FLOAT_ATOMICS_QUERIES: [cl_device_info; 3] = [0x4231, 0x4232, 0x4233];
+/// Loads and stores, additions, and minima and maxima: in global memory from bit 0, and in local memory from bit 16.
+const FLOAT_ATOMICS: cl_device_fp_atomic_capabilities_ext = 0b111 | 0b111 << 16;
+
 /// The preferred and the native vector width of a type, and the type's size.
 const VECTOR_WIDTHS: [(cl_device_info, cl_device_info, u32); 7] = [
     (CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, 1),
@@ -49,7 +55,8 @@ const VECTOR_WIDTHS: [(cl_device_info, cl_device_info, u32); 7] = [
 
 impl Query for Device {
     fn query(&self, name: cl_device_info) -> Result<Info> {
-        let tables = [identity, hardware, limits, language, images, command_buffers, absent_features];
+        let tables = [identity, hardware, limits, language, images, pipes, command_buffers, absent_features];
+
         tables.iter().find_map(|table| table(self, name)).ok_or_else(|| unknown(name))
     }
 }
@@ -69,7 +76,7 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_PLATFORM => Info::of(Platform::get().handle()),
         CL_DEVICE_PROFILE => Info::text(PROFILE),
         CL_DEVICE_VERSION => Info::text(VERSION),
-        CL_DEVICE_NUMERIC_VERSION => Info::of(NUMERIC_VERSION),
+        CL_DEVICE_NUMERIC_VERSION => Info::of(features::NUMERIC_VERSION),
         CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
         // The specification requires this form. The zero date means that no version has been passed.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
@@ -147,7 +154,7 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 Cruller"),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => Info::of(make_version(1, 2, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versions(
-            [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
+            [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)].map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
         ),
         CL_DEVICE_OPENCL_C_FEATURES => Info::versions(device.driver.features().c_features()),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Info::of(ATOMICS),
@@ -160,6 +167,19 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Info::flag(true),
+        name if FLOAT_ATOMICS_QUERIES.contains(&name) => Info::of(FLOAT_ATOMICS),
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => {
+            Info::of(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED)
+        }
+        // A flag for each form. All use instructions that a kernel's own arithmetic would not get.
+        #[expect(non_upper_case_globals, reason = "Khronos's name")]
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
+        | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => Info::list(&[CL_TRUE; 6]),
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => Info::of(
+            CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
+                | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
+                | CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
+        ),
         CL_DEVICE_SUB_GROUP_SIZES_INTEL => Info::list(&SUB_GROUP_SIZES.map(|size| size as usize)),
         _ => return None,
     })
@@ -194,15 +214,22 @@ fn images(_: &Device, name: cl_device_info) -> Option<Info> {
     })
 }
 
-/// Sub-devices, built-in kernels, intermediate languages, pipes and device-side queues, among others.
+fn pipes(device: &Device, name: cl_device_info) -> Option<Info> {
+    let value = match name {
+        CL_DEVICE_PIPE_SUPPORT => CL_TRUE,
+        // Neither has a limit of its own.
+        CL_DEVICE_MAX_PIPE_ARGS | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => 64,
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => pipe::MAX_PACKET_SIZE,
+        _ => return None,
+    };
+    Some(Info::of(if device.driver.features().has_pipes() { value } else { 0 }))
+}
+
+/// Sub-devices, built-in kernels, intermediate languages and device-side queues, among others.
 fn absent_features(_: &Device, name: cl_device_info) -> Option<Info> {
     Some(match name {
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
         | CL_DEVICE_PARTITION_MAX_SUB_DEVICES
-        | CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_MAX_PIPE_ARGS
-        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES

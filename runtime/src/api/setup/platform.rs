@@ -9,14 +9,13 @@ use crate::api::frame::info::{Info, Reply, unknown};
 use crate::api::frame::pointers::{Out, OutList};
 use crate::core::setup::device::Device;
 use crate::core::setup::platform::Platform;
-use crate::device::features::Features;
+use crate::device::features::{Features, NUMERIC_VERSION};
 use crate::handle::{Handle, Object};
 use crate::plain::error::Result;
 
 pub const VENDOR: &str = "Cruller";
 pub const PROFILE: &str = "FULL_PROFILE";
 pub const VERSION: &str = concat!("OpenCL 3.0 Cruller ", env!("CARGO_PKG_VERSION"));
-pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
 
 pub fn extension_names(features: Features) -> Info {
     Info::text(Vec::from_iter(features.extensions().map(|(name, _)| name)).join(" "))

@@ -1,9 +1,10 @@
-//! Memory objects: buffers, sub-buffers and images. Each is a range of some `Storage`, which views share.
+//! Memory objects: buffers, sub-buffers, images and pipes. Each is a range of some `Storage`, which views share.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use cruller_backend::unit::PipeShape;
 use cruller_sync::{Mutex, OnceLock};
 use opencl_sys::*;
 
@@ -14,7 +15,7 @@ use crate::core::setup::context::Context;
 use crate::core::setup::destructors::Destructors;
 use crate::core::setup::device::Device;
 use crate::handle::{Slot, object};
-use crate::plain::error::{Result, error};
+use crate::plain::error::{Result, ensure, error};
 
 pub struct Memory {
     /// First, so that the callbacks run before anything is freed.
@@ -26,6 +27,7 @@ pub struct Memory {
     pub image: Option<Image>,
     /// Set if it was created with `CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT`. It is dropped ahead of the storage.
     pub addresses: OnceLock<Addresses>,
+    pub pipe: Option<PipeShape>,
     pub storage: Arc<Storage>,
     /// In the storage.
     pub offset: usize,
@@ -55,6 +57,7 @@ impl Memory {
             properties: Vec::new(),
             image: None,
             addresses: OnceLock::new(),
+            pipe: None,
             offset: 0,
             size: storage.host.size(),
             storage,
@@ -68,6 +71,21 @@ impl Memory {
     pub fn view(self: &Arc<Self>, flags: cl_mem_flags, offset: usize, size: usize) -> Self {
         let whole = Self::new(Arc::clone(&self.context), flags, Arc::clone(&self.storage));
         Self { offset: self.offset + offset, size, parent: Some(Arc::clone(self)), ..whole }
+    }
+
+    /// What a message calls it.
+    pub fn noun(&self) -> &'static str {
+        match (self.image, self.pipe) {
+            (Some(_), _) => "an image",
+            (_, Some(_)) => "a pipe",
+            _ => "a buffer",
+        }
+    }
+
+    pub fn check_is_buffer(&self) -> Result {
+        let is_buffer = self.image.is_none() && self.pipe.is_none();
+        ensure!(is_buffer, CL_INVALID_MEM_OBJECT, "{} is given where a buffer is needed", self.noun());
+        Ok(())
     }
 
     /// Whether any of `flags` is set.

@@ -7,6 +7,7 @@ use cruller_backend::{Dump, Environment, Offer};
 use cruller_sync::OnceLock;
 use opencl_sys::*;
 
+use crate::device::features::NUMERIC_VERSION;
 use crate::device::{Description, Driver, Limits, features};
 use crate::handle::{Handle, Slot, object};
 
@@ -54,6 +55,7 @@ impl Device {
                 extensions: offered.language_extensions().map(name).collect(),
                 features: offered.c_features().map(name).collect(),
                 macros: vec![
+                    format!("__OPENCL_VERSION__={}{}0", version_major(NUMERIC_VERSION), version_minor(NUMERIC_VERSION)),
                     "__IMAGE_SUPPORT__=1".into(),
                     format!("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE={}", features::MAX_GLOBAL_VARIABLE_SIZE),
                 ],

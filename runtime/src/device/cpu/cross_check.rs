@@ -122,9 +122,10 @@ impl Copies {
     }
 }
 
-/// The buffer and image arguments, with their addresses.
+/// The buffer, image and pipe arguments, with their addresses.
 fn pointers<'a>(kernel: &'a Kernel, args: &'a [u8]) -> impl Iterator<Item = (&'a Arg, u64)> {
-    let in_memory = kernel.args.iter().filter(|arg| matches!(arg.kind, ArgKind::Buffer(_) | ArgKind::Image(..)));
+    let in_memory =
+        kernel.args.iter().filter(|arg| matches!(arg.kind, ArgKind::Buffer(_) | ArgKind::Image(..) | ArgKind::Pipe(_)));
     in_memory.filter_map(|arg| Some((arg, u64::from_ne_bytes(*args[arg.offset as usize..].first_chunk()?))))
 }
 

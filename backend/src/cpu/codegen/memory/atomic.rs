@@ -11,26 +11,11 @@ use crate::cpu::codegen::Writer;
 use crate::cpu::codegen::dispatch::Dispatch;
 use crate::emit::{Ty, V};
 use crate::gen_ir::analysis::origin::Origin;
-use crate::gen_ir::{AtomicOp, BinaryOp, Inst, Op, Ordering, Predicate, Type};
-
-fn update_of(op: AtomicOp) -> Option<BinaryOp> {
-    Some(match op {
-        AtomicOp::Add => BinaryOp::Add,
-        AtomicOp::Sub => BinaryOp::Sub,
-        AtomicOp::And => BinaryOp::And,
-        AtomicOp::Or => BinaryOp::Or,
-        AtomicOp::Xor => BinaryOp::Xor,
-        AtomicOp::SMin => BinaryOp::SMin,
-        AtomicOp::SMax => BinaryOp::SMax,
-        AtomicOp::UMin => BinaryOp::UMin,
-        AtomicOp::UMax => BinaryOp::UMax,
-        AtomicOp::Load | AtomicOp::Store | AtomicOp::Exchange | AtomicOp::CompareExchange => return None,
-    })
-}
+use crate::gen_ir::{AtomicOp, BinaryOp, Inst, Op, Ordering, Predicate, Type, Value};
 
 fn is_idempotent(update: BinaryOp) -> bool {
     use BinaryOp::*;
-    matches!(update, And | Or | SMin | SMax | UMin | UMax)
+    matches!(update, And | Or | SMin | SMax | UMin | UMax | FMin | FMax)
 }
 
 impl Writer<'_> {
@@ -40,7 +25,7 @@ impl Writer<'_> {
         let int = b.int_type(element.bits());
         let tally = self.whole.tallies.iter().position(|tally| Origin::Buffer(tally.arg) == origin);
         // Most minima, maxima and bits that are set change nothing, and then a load is as good as a locked instruction.
-        let settles = update_of(op).filter(|update| is_idempotent(*update) && ordering == Ordering::Relaxed);
+        let settles = op.update().filter(|update| is_idempotent(*update) && ordering == Ordering::Relaxed);
         let once = |pointer, operands: &[V]| {
             let locked = || match settles {
                 Some(update) => self.unless_settled(update, int, pointer, operands[0], || {
@@ -54,25 +39,27 @@ impl Writer<'_> {
             self.either_effect(Some(is_copied), || _ = unlocked(copy), || _ = locked());
             None
         };
-        let old = match update_of(op) {
+        let old = match op.update() {
             _ if self.width == 1 || op == AtomicOp::Load && place.shape.is_uniform() => once(
                 self.first_address(place),
                 &inst.args[1..].iter().map(|&arg| b.as_int(self.scalar(arg))).collect::<Vec<_>>(),
             )?,
+            Some(BinaryOp::FAdd) if place.shape.is_uniform() => self.add_in_turn(ordering, place, inst.args[1]),
             Some(update) if place.shape.is_uniform() => {
                 let (combine, operands) =
                     (if update == BinaryOp::Sub { BinaryOp::Add } else { update }, self.vector(inst.args[1]));
-                let old = once(self.first_address(place), &[self.reduce(combine, operands, place.active)])?;
-                b.binary(
-                    update,
-                    b.splat(old, self.width),
-                    self.shifted_up(combine, self.scan(combine, operands, place.active), 1),
-                )
+                let old = once(self.first_address(place), &[b.as_int(self.reduce(combine, operands, place.active))])?;
+                let earlier = self.shifted_up(combine, self.scan(combine, operands, place.active), 1);
+                b.binary_on_bits(update, b.splat(old, self.width), b.as_int(earlier))
             }
             _ => {
                 let seen = settles.filter(|_| !place.owned).map(|update| {
                     let seen = self.gather(place, int, 1)[0];
-                    let changes = b.compare(Predicate::Ne, b.binary(update, seen, self.vector(inst.args[1])), seen);
+                    let changes = b.compare(
+                        Predicate::Ne,
+                        b.binary_on_bits(update, seen, b.as_int(self.vector(inst.args[1]))),
+                        seen,
+                    );
                     (seen, place.active.map_or(changes, |active| b.and(self.plain_bool(active), changes)))
                 });
                 let spill = |(number, &arg)| self.spill_value(ADDRESSES + 2 + number, arg);
@@ -107,6 +94,26 @@ impl Writer<'_> {
         Some(b.reinterpret(old, element))
     }
 
+    /// Adds all lanes' floating-point values to one address, in one access, and gives the sum that each lane found. A
+    /// tree of additions would round as no order of the lanes does.
+    fn add_in_turn(&self, ordering: Ordering, place: Place, value: Value) -> V {
+        let (b, pointer) = (self.b, self.first_address(place));
+        let terms = self.neutral_where_inactive(BinaryOp::FAdd, self.vector(value), place.active);
+        let (int, mut found) = (b.int_type(terms.ty().bits()), terms.ty().undefined());
+        let mut add_all = |old| {
+            b.as_int((0..self.width).fold(b.as_float(old), |sum, lane| {
+                found = b.insert(found, sum, lane);
+                b.fadd(sum, b.lane(terms, lane))
+            }))
+        };
+        if place.owned {
+            self.marked(place, b.store(pointer, add_all(self.marked(place, b.load(int, pointer)))));
+        } else {
+            b.atomic_update(ordering, int, pointer, add_all);
+        }
+        found
+    }
+
     /// Gives the value in memory, and calls `locked` for it only if the update would change that.
     fn unless_settled(
         &self,
@@ -117,7 +124,7 @@ impl Writer<'_> {
         locked: impl FnOnce() -> Option<V>,
     ) -> Option<V> {
         let seen = self.b.atomic(AtomicOp::Load, Ordering::Relaxed, ty, pointer, &[])?;
-        let is_settled = self.b.compare(Predicate::Eq, self.b.binary(update, seen, operand), seen);
+        let is_settled = self.b.compare(Predicate::Eq, self.b.binary_on_bits(update, seen, operand), seen);
         self.either(Some(is_settled), || vec![seen], || Vec::from_iter(locked())).pop()
     }
 
@@ -133,10 +140,10 @@ impl Writer<'_> {
     fn unlocked(&self, op: AtomicOp, place: Place, ty: Ty, pointer: V, operands: &[V]) -> Option<V> {
         let b = self.b;
         let old = self.marked(place, b.load(ty, pointer));
-        let new = match (op, update_of(op)) {
+        let new = match (op, op.update()) {
             (AtomicOp::Load, _) => return Some(old),
             (AtomicOp::CompareExchange, _) => b.select(b.compare(Predicate::Eq, old, operands[0]), operands[1], old),
-            (_, Some(update)) => b.binary(update, old, operands[0]),
+            (_, Some(update)) => b.binary_on_bits(update, old, operands[0]),
             (_, None) => operands[0],
         };
         self.marked(place, b.store(pointer, new));

@@ -34,6 +34,8 @@ impl Model<'_> {
             Op::Binary(SDiv | UDiv | SRem | URem) => (18.0, 20.0),
             Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) => (10.0, 14.0),
             Op::Unary(UnaryOp::Rsqrt) => (7.0, 18.0),
+            Op::Binary(DotSigned | DotUnsigned | DotMixed) if self.isa.has_byte_dot_product => (3.0, 6.0),
+            Op::Binary(DotSigned | DotUnsigned | DotMixed) => (8.0, 8.0),
             Op::SubGroup(_) => (6.0, 12.0),
             Op::Binary(Mul) | Op::Compare(_) => (1.0, 3.0),
             Op::Select | Op::Unary(UnaryOp::FNeg | UnaryOp::FAbs) => (1.0, 1.0),

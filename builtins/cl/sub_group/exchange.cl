@@ -1,6 +1,7 @@
-// Sub-group collectives, shuffles and ballots. A sub-group is one SIMD thread, of at most 32 lanes.
+// Sub-group collectives, shuffles, rotations and ballots.
 // Only scalar overloads are here; the linker makes the vector ones.
 #include "collective.h"
+#include "sub_group/lanes.h"
 
 OVERLOAD int sub_group_any(int predicate) { return __gen_ballot(predicate) != 0; }
 OVERLOAD int sub_group_all(int predicate) { return __gen_ballot(!predicate) == 0; }
@@ -26,30 +27,30 @@ OPERATIONS(INTEL_COMBINE, ushort, u, 0, USHRT_MAX)
     T inside = __gen_shuffle(x, lane), outside = __gen_shuffle(spill, lane); \
     return lane < __gen_sub_group_width() ? inside : outside;
 
-#define SHUFFLES(T)                                                                                           \
-    SHUFFLE(T, sub_group_broadcast, n)                                                                        \
-    SHUFFLE(T, sub_group_non_uniform_broadcast, n)                                                            \
-    SHUFFLE(T, sub_group_shuffle, n)                                                                          \
-    SHUFFLE(T, sub_group_shuffle_xor, __gen_lane() ^ n)                                                       \
-    SHUFFLE(T, sub_group_shuffle_up, __gen_lane() - n)                                                        \
-    SHUFFLE(T, sub_group_shuffle_down, __gen_lane() + n)                                                      \
-    SHUFFLE(T, intel_sub_group_broadcast, n)                                                                  \
-    SHUFFLE(T, intel_sub_group_shuffle, n)                                                                    \
-    SHUFFLE(T, intel_sub_group_shuffle_xor, __gen_lane() ^ n)                                                 \
-    OVERLOAD T sub_group_broadcast_first(T x) { return __gen_shuffle(x, __builtin_ctz(__gen_ballot(true))); } \
-    OVERLOAD T intel_sub_group_shuffle_up(T previous, T current, uint n) {                                    \
-        SHUFFLE_ACROSS(T, current, previous, __gen_lane() - n)                                                \
-    }                                                                                                         \
-    OVERLOAD T intel_sub_group_shuffle_down(T current, T next, uint n) {                                      \
-        SHUFFLE_ACROSS(T, current, next, __gen_lane() + n)                                                    \
+#define SHUFFLES(T)                                                                          \
+    SHUFFLE(T, sub_group_broadcast, n)                                                       \
+    SHUFFLE(T, sub_group_non_uniform_broadcast, n)                                           \
+    SHUFFLE(T, sub_group_shuffle, n)                                                         \
+    SHUFFLE(T, sub_group_shuffle_xor, __gen_lane() ^ n)                                      \
+    SHUFFLE(T, sub_group_shuffle_up, __gen_lane() - n)                                       \
+    SHUFFLE(T, sub_group_shuffle_down, __gen_lane() + n)                                     \
+    SHUFFLE(T, intel_sub_group_broadcast, n)                                                 \
+    SHUFFLE(T, intel_sub_group_shuffle, n)                                                   \
+    SHUFFLE(T, intel_sub_group_shuffle_xor, __gen_lane() ^ n)                                \
+    OVERLOAD T sub_group_broadcast_first(T x) { return __gen_shuffle(x, first_lane()); }     \
+    OVERLOAD T sub_group_rotate(T x, int n) { return __gen_shuffle(x, __gen_lane() + n); }   \
+    OVERLOAD T sub_group_clustered_rotate(T x, int n, uint size) {                           \
+        return __gen_shuffle(x, (__gen_lane() & -size) | ((__gen_lane() + n) & (size - 1))); \
+    }                                                                                        \
+    OVERLOAD T intel_sub_group_shuffle_up(T previous, T current, uint n) {                   \
+        SHUFFLE_ACROSS(T, current, previous, __gen_lane() - n)                               \
+    }                                                                                        \
+    OVERLOAD T intel_sub_group_shuffle_down(T current, T next, uint n) {                     \
+        SHUFFLE_ACROSS(T, current, next, __gen_lane() + n)                                   \
     }
 NARROW_TYPES(SHUFFLES)
 WIDE_TYPES(SHUFFLES)
 
-static uint all_lanes(void) { return UINT_MAX >> (32 - __gen_sub_group_width()); }
-static uint this_lane(void) { return 1u << __gen_lane(); }
-static uint lanes_below(void) { return this_lane() - 1; }
-static uint lanes_up_to_this(void) { return lanes_below() | this_lane(); }
 static uint4 as_ballot(uint lanes) { return (uint4)(lanes, 0, 0, 0); }
 
 OVERLOAD uint4 get_sub_group_eq_mask(void) { return as_ballot(this_lane()); }
