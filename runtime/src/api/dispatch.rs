@@ -9,7 +9,7 @@ use super::commands::{buffer_commands, enqueue, event, image_commands, launch, m
 use super::data::{buffer, image, memory, pipe, sampler};
 use super::frame::call::{release, retain};
 use super::frame::info::get_info;
-use super::setup::{context, device, platform};
+use super::setup::{context, device, partition, platform};
 use super::{extensions, unsupported};
 use crate::core::code::kernel::Kernel;
 use crate::core::code::program::Program;
@@ -46,7 +46,7 @@ pub static DISPATCH: Dispatch = Dispatch(unsafe {
         buffer_commands: clEnqueueReadBuffer, clEnqueueWriteBuffer, clEnqueueCopyBuffer, clEnqueueReadBufferRect,
             clEnqueueWriteBufferRect, clEnqueueCopyBufferRect, clEnqueueFillBuffer;
         context: clCreateContext, clCreateContextFromType, clSetContextDestructorCallback;
-        device: clRetainDevice, clReleaseDevice, clGetDeviceAndHostTimer, clGetHostTimer;
+        device: clGetDeviceAndHostTimer, clGetHostTimer;
         enqueue: clEnqueueMarker, clEnqueueWaitForEvents, clEnqueueBarrier, clEnqueueMarkerWithWaitList,
             clEnqueueBarrierWithWaitList;
         event: clWaitForEvents, clGetEventProfilingInfo, clSetEventCallback, clCreateUserEvent, clSetUserEventStatus;
@@ -61,6 +61,7 @@ pub static DISPATCH: Dispatch = Dispatch(unsafe {
         launch: clEnqueueNDRangeKernel, clEnqueueTask, clEnqueueNativeKernel, clGetKernelSuggestedLocalWorkSize;
         mapping: clEnqueueMapBuffer, clEnqueueMapImage, clEnqueueUnmapMemObject, clEnqueueMigrateMemObjects;
         memory: clSetMemObjectDestructorCallback;
+        partition: clCreateSubDevices, clRetainDevice, clReleaseDevice;
         pipe: clCreatePipe, clGetPipeInfo;
         platform: clGetPlatformInfo, clGetDeviceIDs, clUnloadCompiler, clUnloadPlatformCompiler;
         program: clCreateProgramWithSource, clCreateProgramWithBinary, clGetProgramInfo, clGetProgramBuildInfo;
@@ -73,7 +74,7 @@ pub static DISPATCH: Dispatch = Dispatch(unsafe {
             clCreateFromGLRenderbuffer, clGetGLObjectInfo, clGetGLTextureInfo, clEnqueueAcquireGLObjects,
             clEnqueueReleaseGLObjects, clCreateFromD3D10BufferKHR, clCreateFromD3D10Texture2DKHR,
             clCreateFromD3D10Texture3DKHR, clEnqueueAcquireD3D10ObjectsKHR, clEnqueueReleaseD3D10ObjectsKHR,
-            clCreateEventFromGLsyncKHR, clCreateSubDevices, clCreateProgramWithBuiltInKernels, clCreateFromGLTexture,
+            clCreateEventFromGLsyncKHR, clCreateProgramWithBuiltInKernels, clCreateFromGLTexture,
             clCreateFromD3D11BufferKHR, clCreateFromD3D11Texture2DKHR, clCreateFromD3D11Texture3DKHR,
             clCreateFromDX9MediaSurfaceKHR, clEnqueueAcquireD3D11ObjectsKHR, clEnqueueReleaseD3D11ObjectsKHR,
             clEnqueueAcquireDX9MediaSurfacesKHR, clEnqueueReleaseDX9MediaSurfacesKHR, clCreateFromEGLImageKHR,
@@ -105,9 +106,9 @@ pub static DISPATCH: Dispatch = Dispatch(unsafe {
             clReleaseEvent = release::<Event>,
             clGetGLContextInfoKHR = unsupported::find_graphics_devices,
             clGetDeviceIDsFromD3D10KHR = unsupported::find_graphics_devices,
-            clCreateSubDevicesEXT = unsupported::clCreateSubDevices,
-            clRetainDeviceEXT = device::clRetainDevice,
-            clReleaseDeviceEXT = device::clReleaseDevice,
+            clCreateSubDevicesEXT = partition::clCreateSubDevices,
+            clRetainDeviceEXT = partition::clRetainDevice,
+            clReleaseDeviceEXT = partition::clReleaseDevice,
             clGetDeviceIDsFromD3D11KHR = unsupported::find_graphics_devices,
             clGetDeviceIDsFromDX9MediaAdapterKHR = unsupported::find_graphics_devices,
             clGetKernelSubGroupInfoKHR = kernel_info::clGetKernelSubGroupInfo,

@@ -77,12 +77,6 @@ pub extern "C" fn find_graphics_devices() -> cl_int {
     })
 }
 
-pub extern "C" fn clCreateSubDevices(device: Handle<Device>) -> cl_int {
-    status("clCreateSubDevices", |_| {
-        device.get().and(Err(error!(CL_INVALID_VALUE, "the device cannot be partitioned")))
-    })
-}
-
 pub unsafe extern "C" fn clCreateProgramWithBuiltInKernels(
     context: Handle<Context>,
     count: cl_uint,

@@ -38,6 +38,22 @@ impl Cpus {
         Cpus(words)
     }
 
+    pub fn of(numbers: impl Iterator<Item = usize>) -> Cpus {
+        let mut cpus = Cpus([0; _]);
+        numbers.for_each(|number| cpus.0[number / 64] |= 1 << (number % 64));
+        cpus
+    }
+
+    pub fn numbers(&self) -> impl Iterator<Item = usize> {
+        (0..64 * self.0.len()).filter(|number| self.0[number / 64] >> (number % 64) & 1 != 0)
+    }
+
+    /// The calling thread must be one of the runtime's.
+    pub fn confine_caller(&self) {
+        // SAFETY: the size is the set's own.
+        unsafe { libc::sched_setaffinity(0, size_of::<cpu_set_t>(), self.0.as_ptr().cast()) };
+    }
+
     fn union(self, other: Cpus) -> Cpus {
         Cpus(std::array::from_fn(|index| self.0[index] | other.0[index]))
     }
@@ -56,8 +72,7 @@ impl Cpus {
         }
         // The standard library asks about the calling thread, whose mask is not ours to change.
         let count_on_all = || {
-            // SAFETY: the size is the set's own.
-            unsafe { libc::sched_setaffinity(0, size_of::<cpu_set_t>(), self.0.as_ptr().cast()) };
+            self.confine_caller();
             count()
         };
         let counted = thread::scope(|scope| {

@@ -4,6 +4,7 @@
 
 mod cpus;
 pub mod log;
+pub mod topology;
 
 use std::arch::asm;
 use std::fs::File;
@@ -69,10 +70,20 @@ pub const USUAL_STACK_BYTES: usize = 8 << 20;
 
 /// Starts a detached thread that takes none of the application's signals, and may run on all of the process's CPUs.
 pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    let thread =
-        without_signals(|| thread::Builder::new().name(name.into()).stack_size(USUAL_STACK_BYTES).spawn(body))?;
-    Cpus::of_process().allow(&thread);
-    Ok(())
+    start(name, body).map(|thread| Cpus::of_process().allow(&thread))
+}
+
+/// The same for a thread that runs `body` on no CPUs but these.
+pub fn spawn_on(cpus: &'static Cpus, name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let confined = || {
+        cpus.confine_caller();
+        body();
+    };
+    start(name, confined).map(drop)
+}
+
+fn start(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<thread::JoinHandle<()>> {
+    without_signals(|| thread::Builder::new().name(name.into()).stack_size(USUAL_STACK_BYTES).spawn(body))
 }
 
 /// Runs `work` on a thread of its own with the usual stack, and `meanwhile` on this one, which can ask whether the

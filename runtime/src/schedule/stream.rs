@@ -9,6 +9,8 @@
 //! those ahead of it there, nor for events that the device can wait for. It ends after those events, when some thread
 //! finds that its fence has passed. Any number may wait for that.
 //!
+//! A sub-device's commands are run by its own workers alone, so its waiters only wait.
+//!
 //! Invariant: a stream that holds commands is being driven, is submitted to the pool, is watched by a thread, or is
 //! registered with an unfinished event that will wake it.
 
@@ -23,7 +25,8 @@ use super::progress::{Progress, Readiness};
 use crate::plain::error::{Error, Result, error};
 use crate::process;
 use crate::workers::polling::{Patience, poll_until};
-use crate::workers::pool::{Source, Urgency, pool, spin_until};
+use crate::workers::pool::{Source, Urgency, is_worker_of, pool_of, spin_until};
+use crate::workers::units::Units;
 
 /// How many streams deep a waiter follows the events that hold it up, before it leaves them to the workers.
 const HELP_DEPTH: u32 = 4;
@@ -76,6 +79,8 @@ pub trait Event<C: Command>: Send + Sync {
 }
 
 pub struct Stream<C: Command> {
+    /// Those of its sub-device, if it has one.
+    units: Option<Units>,
     state: Mutex<State<C>>,
     /// The ticket of the last command that has ended. Changed only under the lock.
     ended: AtomicU64,
@@ -137,7 +142,13 @@ impl<C: Command> Default for Stream<C> {
             failure: None,
             generation: 0,
         };
-        Self { state: Mutex::new(state), ended: AtomicU64::new(0), seen: AtomicU64::new(0), changed: Condvar::new() }
+        Self {
+            units: None,
+            state: Mutex::new(state),
+            ended: AtomicU64::new(0),
+            seen: AtomicU64::new(0),
+            changed: Condvar::new(),
+        }
     }
 }
 
@@ -159,6 +170,10 @@ impl<C: Command> Source for Stream<C> {
 }
 
 impl<C: Command> Stream<C> {
+    pub fn on(units: Option<Units>) -> Arc<Self> {
+        Arc::new(Self { units, ..Self::default() })
+    }
+
     /// Adds a command and returns its ticket. With no `urgency`, the caller must go on to wait for it.
     pub fn push(self: &Arc<Self>, command: C, urgency: Option<Urgency>) -> u64 {
         let mut state = self.lock();
@@ -167,7 +182,7 @@ impl<C: Command> Stream<C> {
         if let Some(event) = command.event() {
             event.set_ticket(ticket);
         }
-        if urgency == Some(Urgency::AtOnce) && state.is_idle() && !command.has_prerequisites() {
+        if urgency == Some(Urgency::AtOnce) && state.is_idle() && !command.has_prerequisites() && self.units.is_none() {
             self.leave(self.start(state, command, false));
             return ticket;
         }
@@ -247,6 +262,16 @@ impl<C: Command> Stream<C> {
     /// Drives the stream, and the streams that hold it up. Returns when `ticket` has ended, or when another thread
     /// must act first and will then wake this stream's waiters.
     fn help<'a>(self: &'a Arc<Self>, mut state: Guard<'a, C>, ticket: u64, depth: u32) -> Guard<'a, C> {
+        if self.units.is_some_and(|units| !is_worker_of(units)) {
+            let was_needed = state.needs_a_thread();
+            self.offer(state, Urgency::Now);
+            // If no worker could be started, the commands are better run here than never.
+            let is_served = !was_needed || pool_of(self.units).has_workers();
+            state = self.lock();
+            if is_served {
+                return state;
+            }
+        }
         let mut tried: Option<Arc<C::Event>> = None;
         loop {
             let blocker;
@@ -382,9 +407,9 @@ impl<C: Command> Stream<C> {
         let submitted = std::mem::replace(&mut state.submitted, true);
         drop(state);
         if !submitted {
-            pool().submit(Arc::clone(self) as _, urgency);
+            pool_of(self.units).submit(Arc::clone(self) as _, urgency);
         } else if urgency == Urgency::Now {
-            pool().hurry();
+            pool_of(self.units).hurry();
         }
     }
 

@@ -3,3 +3,4 @@
 pub mod chunks;
 pub mod polling;
 pub mod pool;
+pub mod units;

@@ -4,23 +4,26 @@
 //! watcher, polls for work at every tick, and small work wakes no thread. After that, all workers sleep until they are
 //! signalled.
 //!
+//! A sub-device's units have a pool of their own, whose workers stay on those units' CPUs. It lasts as long as the process,
+//! and serves each sub-device with the same units.
+//!
 //! Invariant: while a stream is ready or a job is open, a worker is watching or has been signalled, or all are busy.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
-use std::num::NonZero;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use cruller_sync::{Condvar, LazyLock, Mutex, MutexGuard};
+use cruller_sync::{Condvar, Mutex, MutexGuard};
 
+use super::units::Units;
 use crate::plain::error::{Error, Result, contain};
 use crate::process::{self, Cpus, PerProcess, now};
 
 const TICK: Duration = Duration::from_micros(250);
 const TICKS_BEFORE_SLEEP: u32 = 24;
-const MAX_THREADS: usize = 1024;
 /// The most workers that start in the place of those that stalled commands hold.
 const MAX_STAND_INS: usize = 256;
 /// How long a fork waits for running commands, which would fail in the child.
@@ -49,13 +52,19 @@ pub trait Source: Send + Sync {
     fn is_empty(&mut self) -> bool;
 }
 
-/// How many threads share one command: `CRULLER_THREADS`, or what the process's CPUs and the cgroup quota allow.
+thread_local! {
+    /// The units of the sub-device whose worker this thread is.
+    static OWN_UNITS: Cell<Option<Units>> = const { Cell::new(None) };
+}
+
+/// How many threads share a command that this thread runs.
 pub fn thread_count() -> usize {
-    static COUNT: LazyLock<usize> = LazyLock::new(|| {
-        let chosen = std::env::var("CRULLER_THREADS").ok().and_then(|text| text.trim().parse().ok());
-        chosen.map_or_else(|| Cpus::of_process().parallelism(), NonZero::get).min(MAX_THREADS)
-    });
-    *COUNT
+    OWN_UNITS.get().unwrap_or_else(Units::all).count
+}
+
+/// Whether this thread is one of the workers of these units.
+pub fn is_worker_of(units: Units) -> bool {
+    OWN_UNITS.get() == Some(units)
 }
 
 /// Spins until `done`, but for no longer than sleeping and waking would take. Returns whether it is done.
@@ -75,13 +84,39 @@ pub fn spin_until(done: impl Fn() -> bool) -> bool {
     false
 }
 
+/// The pool that shares this thread's commands.
 pub fn pool() -> &'static Pool {
-    static POOL: PerProcess<Pool> = PerProcess::new();
-    POOL.get()
+    pool_of(OWN_UNITS.get())
+}
+
+/// The pool of a sub-device's units, or that of the whole device.
+pub fn pool_of(units: Option<Units>) -> &'static Pool {
+    let Pools { whole, parts } = POOLS.get();
+    let Some(units) = units else { return whole };
+    let mut parts = parts.lock();
+    parts.iter().copied().find(|pool| pool.units() == Some(units)).unwrap_or_else(|| {
+        let pool = Box::leak(Box::new(Pool { confinement: Some((units, units.cpus())), ..Pool::default() }));
+        parts.push_mut(pool)
+    })
+}
+
+/// The whole device's pool, and then the others in the order in which they were made.
+pub fn pools() -> Vec<&'static Pool> {
+    let Pools { whole, parts } = POOLS.get();
+    std::iter::once(whole).chain(parts.lock().iter().copied()).collect()
+}
+
+static POOLS: PerProcess<Pools> = PerProcess::new();
+
+#[derive(Default)]
+struct Pools {
+    whole: Pool,
+    parts: Mutex<Vec<&'static Pool>>,
 }
 
 #[derive(Default)]
 pub struct Pool {
+    confinement: Option<(Units, Cpus)>,
     state: Mutex<State>,
     /// Idle workers sleep here.
     called: Condvar,
@@ -116,8 +151,9 @@ impl State {
     }
 
     /// A stalled command may hold as many workers as share a command.
-    fn most_workers(&self) -> usize {
-        thread_count() + (self.stalled * thread_count()).min(MAX_STAND_INS.max(thread_count()))
+    fn most_workers(&self, pool: &Pool) -> usize {
+        let threads = pool.units().unwrap_or_else(Units::all).count;
+        threads + (self.stalled * threads).min(MAX_STAND_INS.max(threads))
     }
 }
 
@@ -218,6 +254,14 @@ impl Pool {
         self.called.notify_all();
     }
 
+    pub fn has_workers(&'static self) -> bool {
+        self.lock().started > 0
+    }
+
+    fn units(&self) -> Option<Units> {
+        self.confinement.as_ref().map(|&(units, _)| units)
+    }
+
     fn lock(&'static self) -> Guard {
         self.state.lock()
     }
@@ -231,15 +275,18 @@ impl Pool {
             all if all == state.sleeping => self.called.notify_all(),
             some => (0..some).for_each(|_| self.called.notify_one()),
         }
-        for _ in 0..wanted.saturating_sub(state.sleeping).min(state.most_workers().saturating_sub(state.started)) {
+        for _ in 0..wanted.saturating_sub(state.sleeping).min(state.most_workers(self).saturating_sub(state.started)) {
             // If no thread can be started, commands still run on the application threads that wait for them.
-            if process::spawn("cruller-worker", || self.work()).is_ok() {
-                state.started += 1;
-            }
+            let started = match &self.confinement {
+                Some((_, cpus)) => process::spawn_on(cpus, "cruller-worker", || self.work()),
+                None => process::spawn("cruller-worker", || self.work()),
+            };
+            state.started += usize::from(started.is_ok());
         }
     }
 
     fn work(&'static self) {
+        OWN_UNITS.set(self.units());
         let mut state = self.lock();
         let mut idle_ticks = 0;
         loop {
@@ -254,7 +301,7 @@ impl Pool {
                 state = self.occupied(state, 0, move || stream.drive());
                 idle_ticks = 0;
             } else if state.watched || idle_ticks >= TICKS_BEFORE_SLEEP {
-                if state.started > state.most_workers() {
+                if state.started > state.most_workers(self) {
                     state.started -= 1;
                     return;
                 }

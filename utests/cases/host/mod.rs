@@ -2,6 +2,7 @@
 
 mod buffers;
 mod command_buffers;
+mod devices;
 mod errors;
 mod events;
 mod forks;
@@ -16,7 +17,6 @@ mod process;
 mod stress;
 mod threads;
 mod thresholds;
-mod versions;
 
 use cruller_utests::client::Owned;
 use cruller_utests::*;

@@ -4,6 +4,7 @@ use cruller_backend::cache::Key;
 use cruller_backend::limits::SUB_GROUP_SIZES;
 use opencl_sys::*;
 
+use super::partition;
 use super::platform::{PROFILE, VENDOR, VERSION, extension_names};
 use crate::api::data::pipe;
 use crate::api::frame::call::status;
@@ -55,8 +56,8 @@ const VECTOR_WIDTHS: [(cl_device_info, cl_device_info, u32); 7] = [
 
 impl Query for Device {
     fn query(&self, name: cl_device_info) -> Result<Info> {
-        let tables = [identity, hardware, limits, language, images, pipes, command_buffers, absent_features];
-
+        let tables =
+            [identity, hardware, limits, language, images, pipes, command_buffers, partition::query, absent_features];
         tables.iter().find_map(|table| table(self, name)).ok_or_else(|| unknown(name))
     }
 }
@@ -82,7 +83,6 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
         CL_DEVICE_EXTENSIONS => extension_names(device.driver.features()),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::versions(device.driver.features().extensions()),
-        CL_DEVICE_REFERENCE_COUNT => Info::of(1u32),
         CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => Info::flag(true),
         _ => return None,
     })
@@ -225,35 +225,19 @@ fn pipes(device: &Device, name: cl_device_info) -> Option<Info> {
     Some(Info::of(if device.driver.features().has_pipes() { value } else { 0 }))
 }
 
-/// Sub-devices, built-in kernels, intermediate languages and device-side queues, among others.
+/// Built-in kernels, intermediate languages and device-side queues, among others.
 fn absent_features(_: &Device, name: cl_device_info) -> Option<Info> {
     Some(match name {
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
-        | CL_DEVICE_PARTITION_MAX_SUB_DEVICES
         | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS => Info::of(0u32),
-        CL_DEVICE_PARENT_DEVICE
-        | CL_DEVICE_PARTITION_PROPERTIES
-        | CL_DEVICE_PARTITION_AFFINITY_DOMAIN
-        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
-        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => Info::of(0u64),
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => Info::of(0u64),
         CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => Info::text(""),
-        CL_DEVICE_PARTITION_TYPE | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => {
-            Info::list::<u8>(&[])
-        }
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => Info::list::<u8>(&[]),
         _ => return None,
     })
-}
-
-/// Devices live as long as the process, so retaining or releasing one only checks it.
-pub extern "C" fn clRetainDevice(device: Handle<Device>) -> cl_int {
-    status("clRetainDevice", |_| device.get().map(drop))
-}
-
-pub extern "C" fn clReleaseDevice(device: Handle<Device>) -> cl_int {
-    status("clReleaseDevice", |_| device.get().map(drop))
 }
 
 /// Profiling uses the host's clock, so the two times are one.

@@ -2,4 +2,5 @@
 
 pub mod context;
 pub mod device;
+pub mod partition;
 pub mod platform;

@@ -157,7 +157,7 @@ impl Kernel {
     }
 
     pub fn entry_for(&self, device: &Arc<Device>) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.executable.device == *device)
+        device.lineage().find_map(|device| self.entries.iter().find(|entry| *entry.executable.device == *device))
     }
 
     /// For a launch.

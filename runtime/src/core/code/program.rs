@@ -1,5 +1,6 @@
 //! Programs: where each came from, and what has been built of it for each device.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cruller_backend::unit::Unit;
@@ -45,6 +46,8 @@ pub struct Build {
     pub log: String,
     pub binary: Option<backend::Program>,
     pub executable: Option<Executable>,
+    /// Whether it was made only because a device that this one is a part of was named.
+    is_inherited: bool,
 }
 
 /// A program that is ready to run on one device.
@@ -67,7 +70,7 @@ impl Program {
     }
 
     pub fn index_of(&self, device: &Arc<Device>) -> Result<usize> {
-        let index = self.devices.iter().position(|own| own == device);
+        let index = device.lineage().find_map(|device| self.devices.iter().position(|own| **own == *device));
         index.ok_or_else(|| error!(CL_INVALID_DEVICE, "the device is not one of the program's"))
     }
 
@@ -151,11 +154,16 @@ impl Program {
         text: &[u8],
         work: impl Fn(usize, &Options) -> Outcome,
     ) -> Result {
-        let indices = devices.iter().map(|device| self.index_of(device)).collect::<Result<Vec<_>>>()?;
-        self.begin(&indices, text)?;
+        let named = devices.iter().map(|device| self.index_of(device)).collect::<Result<BTreeSet<_>>>()?;
+        let indices = self.begin(&named, stage, text)?;
         let options = Options::parse(text, stage);
         let mut result = Ok(());
-        for index in indices {
+        for (done, &index) in indices.iter().enumerate() {
+            let is_inherited = !named.contains(&index);
+            if let Some(build) = self.shared_build(index, &indices[..done]) {
+                self.state.lock().builds[index] = Build { is_inherited, ..build };
+                continue;
+            }
             let start = now();
             let mut build = Build::new(CL_BUILD_ERROR, text, self.origin.binary(index));
             let outcome = match &options {
@@ -171,22 +179,45 @@ impl Program {
                 let (name, detail) = (&build.title(), &String::from_utf8_lossy(text));
                 profiler.record(Span { activity: Activity::Build, name, detail, time: start..now() });
             }
-            self.state.lock().builds[index] = build;
+            self.state.lock().builds[index] = Build { is_inherited, ..build };
             result = result.and(outcome);
         }
         result
     }
 
-    fn begin(&self, indices: &[usize], options: &[u8]) -> Result {
+    /// What has just been made for another part of the same device, if it can serve this one too. So a context of many
+    /// sub-devices compiles once. Each device has its own program-scope variables, and may have its own input.
+    fn shared_build(&self, index: usize, done: &[usize]) -> Option<Build> {
+        let device = &self.devices[index];
+        let &other = done.iter().find(|&&other| self.devices[other].number == device.number)?;
+        let mut build = self.state.lock().builds[other].clone();
+        if let Some(executable) = &mut build.executable {
+            executable.device = Arc::clone(device);
+        }
+        let has_variables = build.executable.as_ref().is_some_and(|executable| executable.unit.data.variable_size > 0);
+        (!has_variables && !matches!(self.origin, Origin::Binaries(_) | Origin::Link)).then_some(build)
+    }
+
+    /// Gives the devices to work for: the named ones, and their sub-devices that have no build of their own.
+    fn begin(&self, named: &BTreeSet<usize>, stage: Stage, options: &[u8]) -> Result<Vec<usize>> {
         let mut state = self.state.lock();
+        let is_heir = |index: usize| {
+            let has_own =
+                |index: usize| state.builds[index].status != CL_BUILD_NONE && !state.builds[index].is_inherited;
+            let position = |device: &Device| self.devices.iter().position(|own| **own == *device);
+            let mut lineage = self.devices[index].lineage().filter_map(position);
+            let source = lineage.find(|index| named.contains(index) || has_own(*index));
+            stage != Stage::Link && source.is_some_and(|source| named.contains(&source))
+        };
+        let indices = Vec::from_iter((0..self.devices.len()).filter(|&index| named.contains(&index) || is_heir(index)));
         let kernels = state.kernel_objects;
         ensure!(kernels == 0, CL_INVALID_OPERATION, "the program still has {kernels} kernel objects");
         let is_busy = indices.iter().any(|&index| state.builds[index].status == CL_BUILD_IN_PROGRESS);
         ensure!(!is_busy, CL_INVALID_OPERATION, "another thread is building the program");
-        for &index in indices {
+        for &index in &indices {
             state.builds[index] = Build::new(CL_BUILD_IN_PROGRESS, options, self.origin.binary(index));
         }
-        Ok(())
+        Ok(indices)
     }
 }
 
@@ -207,7 +238,7 @@ impl State {
 
 impl Build {
     fn new(status: cl_build_status, options: &[u8], binary: Option<backend::Program>) -> Self {
-        Self { status, options: options.into(), log: String::new(), binary, executable: None }
+        Self { status, options: options.into(), log: String::new(), binary, executable: None, is_inherited: false }
     }
 
     /// A program has no name, so a profile shows its first kernels.

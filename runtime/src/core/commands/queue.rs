@@ -64,7 +64,7 @@ impl Queue {
         properties: Vec<cl_queue_properties>,
     ) -> Arc<Self> {
         let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
-        let order = if in_order { Order::In(Arc::default()) } else { Order::OutOf(Mutex::default()) };
+        let order = if in_order { Order::In(Stream::on(device.confinement())) } else { Order::OutOf(Mutex::default()) };
         let (slot, channel) = Default::default();
         let queue = Arc::new(Self { slot, device, flags, properties, order, channel, context });
         queue.context.add_queue(Arc::<Self>::downgrade(&queue));
@@ -101,7 +101,7 @@ impl Queue {
         });
         let (stream, unordered) = match &self.order {
             Order::In(stream) => (stream, None),
-            Order::OutOf(unordered) => (&Arc::default(), Some(unordered)),
+            Order::OutOf(unordered) => (&Stream::on(self.device.confinement()), Some(unordered)),
         };
         let needs_event = wants_event || unordered.is_some() || (blocking && !wait_list.is_empty());
         let event = needs_event.then(|| Event::for_command(self, Arc::clone(stream), command_type));

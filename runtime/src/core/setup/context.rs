@@ -60,7 +60,8 @@ impl Context {
     }
 
     pub fn check_device(&self, device: &Arc<Device>) -> Result {
-        ensure!(self.devices.contains(device), CL_INVALID_DEVICE, "the device is not in the context");
+        let is_own = device.lineage().any(|device| self.devices.iter().any(|own| **own == *device));
+        ensure!(is_own, CL_INVALID_DEVICE, "the device is not in the context");
         Ok(())
     }
 

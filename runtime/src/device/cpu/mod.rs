@@ -23,7 +23,7 @@ use super::{Description, DeviceMemory, Driver, Limits, Module, UsmAccess, machin
 use crate::plain::error::{Result, error};
 use crate::process::log::log;
 use crate::profile::profiler;
-use crate::workers::pool::thread_count;
+use crate::workers::units::Units;
 
 /// Libraries plan their kernels from this size, so it is no more than a core's second-level cache holds.
 const LOCAL_MEMORY: u64 = 256 << 10;
@@ -83,7 +83,7 @@ impl Driver for Cpu {
             name: format!("Cruller {} on {model}", target.map_or("x86-64", |target| target.isa_name())),
             // A CPU shows no serial number, and a machine has only one such device.
             uuid: Key::of(model.as_bytes()).0,
-            compute_units: thread_count() as u32,
+            compute_units: Units::all().count as u32,
             megahertz,
             cache_size: machine::cache_size(),
             cache_line: 64,
