@@ -1,7 +1,7 @@
 //! Links the command as a shared library that can also be executed, as glibc's `libc.so.6` is.
 //!
-//! The command can then give its own file to the ICD loader, so it works with no `libcruller.so` installed. The dynamic
-//! linker refuses to load an ordinary executable as a library.
+//! `cruller exec` can then give its own file to the ICD loader, so it works with no `libcruller.so` installed. The
+//! dynamic linker refuses to load an ordinary executable as a library.
 
 fn main() {
     println!("cargo::rerun-if-changed=exports.map");
@@ -10,8 +10,8 @@ fn main() {
     link("-shared");
     link("-l:Scrt1.o");
     link("-Wl,--entry=_start");
-    link("-Wl,--undefined=clGetExtensionFunctionAddress");
-    link(&format!("-Wl,--version-script={}/exports.map", env!("CARGO_MANIFEST_DIR")));
+    link("-Wl,--undefined=clGetExtensionFunctionAddress,--undefined=__jit_debug_register_code");
+    link(&format!("-Wl,--version-script={}/exports.map", std::env::var("CARGO_MANIFEST_DIR").expect("cargo sets it")));
     // As for libcruller.so, whose build script says why. The version script does the hiding here.
     link("-Wl,-Bsymbolic,-z,defs,-z,nodelete");
     if let Ok(ordering) = std::env::var("DEP_CRULLER_ORDERING") {

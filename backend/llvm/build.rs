@@ -6,7 +6,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const SHIM: &[&str] = &["shim/clang.cpp", "shim/codegen.cpp", "shim/ir.cpp", "shim/loops.cpp", "shim/process.cpp"];
+const SHIM: &[&str] =
+    &["shim/clang.cpp", "shim/codegen.cpp", "shim/ir.cpp", "shim/lines.cpp", "shim/loops.cpp", "shim/process.cpp"];
 
 const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Options ParseWatched Serialization Sema Analysis \
     AnalysisLifetimeSafety APINotes ASTMatchers AST Edit Lex Support Basic";
@@ -39,10 +40,11 @@ fn main() {
     println!("cargo:rustc-env=CLANG_HEADERS={}", directory.join("clang/22/include").display());
 
     copy_watched_parser(&directory);
+    copy_yielding_jit_interface(&directory);
 
     let arguments: Vec<&str> = ["--link-static", "--libs"].into_iter().chain(LLVM_COMPONENTS.split(' ')).collect();
     let llvm = llvm_config(&arguments);
-    let llvm = llvm.split(' ').map(|flag| flag.trim_start_matches("-l").to_owned());
+    let llvm = llvm.split(' ').map(|flag| flag.trim_start_matches("-l").replace("OrcTargetProcess", "OrcYielding"));
     let clang = CLANG_LIBRARIES.split(' ').map(|name| format!("clang{name}"));
     // Debian lists Polly but ships it apart, and nothing here uses it.
     for name in clang.chain(llvm).filter(|name| !name.starts_with("Polly")) {
@@ -58,6 +60,14 @@ fn copy_watched_parser(libraries: &Path) {
     let copy = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("libclangParseWatched.a");
     let renames = WATCHED.map(|(method, hook)| format!("--redefine-sym={method}={hook}"));
     output(Command::new("objcopy").args(renames).arg(libraries.join("libclangParse.a")).arg(copy));
+}
+
+/// Debuggers look for these symbols among a library's exports, and those of archives are hidden. So LLVM's own
+/// definitions give way to the runtime's.
+fn copy_yielding_jit_interface(libraries: &Path) {
+    let copy = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("libLLVMOrcYielding.a");
+    let weakened = ["descriptor", "register_code"].map(|name| format!("--weaken-symbol=__jit_debug_{name}"));
+    output(Command::new("objcopy").args(weakened).arg(libraries.join("libLLVMOrcTargetProcess.a")).arg(copy));
 }
 
 fn link_system_archive(build: &cc::Build, name: &str) {

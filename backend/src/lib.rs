@@ -35,6 +35,7 @@ pub use driver::{Environment, Outcome, Program, build, compile, link, passes, re
 pub use dump::Dump;
 pub use error::Error;
 pub use frontend::{Header, Offer};
+pub use instrument::PROFILE_LINES;
 pub use launch::Launch;
 pub use options::{Options, Stage};
 pub use runner::Pass;

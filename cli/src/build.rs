@@ -4,7 +4,7 @@ use crate::driver;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use cruller_backend::cpu::{Executable, Target};
-use cruller_backend::{Dump, Error, Options, Stage, passes, ptx};
+use cruller_backend::{Dump, Error, Options, PROFILE_LINES, Stage, passes, ptx};
 use cruller_client::sys::CL_BUILD_PROGRAM_FAILURE;
 use cruller_client::{Program, Session};
 use std::ffi::{OsStr, OsString};
@@ -31,6 +31,9 @@ pub struct Build {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// Show Gen IR or PTX with the probes of the line profile
+    #[arg(long, requires = "emit")]
+    profile: bool,
     /// Options for the compiler, such as -DN=4 or -cl-std=CL3.0
     #[arg(last = true, value_name = "BUILD OPTIONS")]
     options: Vec<OsString>,
@@ -68,7 +71,7 @@ impl Build {
 
         let program = program(&driver::session()?, file, &self.options)?;
         let Some(emit) = emit else { return Ok(()) };
-        let bytes = stage(program.binary()?, emit)?;
+        let bytes = stage(program.binary()?, emit, self.profile)?;
         match self.output {
             Some(path) => fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display())),
             None => Ok(io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())?),
@@ -103,9 +106,12 @@ fn option_text(file: &Path, options: &[OsString]) -> Result<Vec<u8>> {
     Ok(text)
 }
 
-fn stage(binary: Vec<u8>, emit: Emit) -> Result<Vec<u8>> {
+fn stage(binary: Vec<u8>, emit: Emit, has_probes: bool) -> Result<Vec<u8>> {
     let program = cruller_backend::Program::from_binary(&binary)?;
-    let unit = program.unit().context("the program is not an executable")?;
+    let mut unit = program.unit().context("the program is not an executable")?.clone();
+    if has_probes {
+        (PROFILE_LINES.run)(Arc::make_mut(&mut unit));
+    }
     let each_kernel = |describe: fn(&Executable, usize) -> Result<String, Error>| {
         let executable = Executable::new(&Arc::new(Target::from_env()?), unit.clone(), None)?;
         (0..unit.kernels.len()).map(|kernel| describe(&executable, kernel)).collect::<Result<String, Error>>()

@@ -1,35 +1,51 @@
-//! Gives this executable to the ICD loader as its only driver.
+//! Starts the runtime that this executable holds, or gives it to an application's ICD loader as the only driver.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use cruller_backend::cpu::Target;
 use cruller_client::sys::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_DEFAULT};
 use cruller_client::{Platform, Session, loader};
 use std::ffi::OsString;
+use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::str::FromStr;
 use std::{env, io};
 
 fn select_self() -> io::Result<()> {
     let path = env::current_exe()?;
-    // SAFETY: no thread is started before the runtime is loaded.
+    // SAFETY: no thread is started before the runtime is first called.
     unsafe { loader::select(path) };
     Ok(())
 }
 
 pub fn platform() -> Result<Platform> {
-    select_self().context("cannot find this executable")?;
+    loader::bypass(cruller::dispatch_table());
     if env::var_os("CRULLER_LOG").is_none() {
         // Has the runtime say why a call failed.
         // SAFETY: as in `select_self`.
         unsafe { env::set_var("CRULLER_LOG", "error") };
     }
-    if let Err(error) = loader::open() {
-        bail!("no OpenCL loader is installed (on Debian: apt install ocl-icd-libopencl1): {error}");
-    }
     // The runtime would report a bad setting only when something is built.
     Target::from_env().map_err(|cause| anyhow!(cause))?;
-    Platform::all()?.first().copied().context("the loader found no platform; OCL_ICD_DEBUG=7 makes it say why")
+    Platform::all()?.first().copied().context("the runtime has no platform")
+}
+
+/// Has the runtime, which has not been called yet, list kernels' lines at exit.
+pub fn profile_lines(page: Option<&Path>) -> Result<()> {
+    if let Some(page) = page {
+        // At exit it would be too late to fail.
+        let existed = page.exists();
+        let opened = File::options().append(true).create(true).open(page);
+        opened.with_context(|| format!("cannot write {}", page.display()))?;
+        if !existed {
+            fs::remove_file(page)?;
+        }
+    }
+    let (name, value) = page.map_or(("CRULLER_PROFILE", "lines".as_ref()), |page| ("CRULLER_PROFILE_PAGE", page));
+    // SAFETY: as in `select_self`.
+    unsafe { env::set_var(name, value) };
+    Ok(())
 }
 
 /// A device, as the command line names it.

@@ -1,4 +1,4 @@
-//! The `cruller` command. It holds the runtime, and reaches it through the system's loader as any application would.
+//! The `cruller` command. It holds the runtime, and reaches it through the OpenCL API as any application would.
 
 mod argument;
 mod build;

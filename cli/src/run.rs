@@ -58,6 +58,9 @@ pub struct Run {
     /// Write a buffer's bytes to a file afterwards
     #[arg(long, value_name = "NAME=FILE", value_parser = name_and_file)]
     save: Vec<(String, PathBuf)>,
+    /// Show each line's share of the time, its active lanes and its gathers and scatters, or write them as a page
+    #[arg(long, value_name = "FILE.html", require_equals = true)]
+    profile: Option<Option<PathBuf>>,
     /// Options for the compiler, such as -DN=4 or -cl-std=CL3.0
     #[arg(last = true, value_name = "BUILD OPTIONS")]
     options: Vec<OsString>,
@@ -85,6 +88,7 @@ struct Bound<'a> {
 impl Run {
     pub fn execute(self) -> Result<()> {
         let range = self.range()?;
+        self.profile.as_ref().map(|page| driver::profile_lines(page.as_deref())).transpose()?;
         let session = driver::session_on(self.device)?;
         let program = build::program(&session, &self.file, &self.options)?;
         let name = self.kernel_name(&program)?;

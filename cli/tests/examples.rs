@@ -21,6 +21,8 @@ fn sample_kernels_give_what_the_manual_says() {
     assert_eq!(saxpy, "y = 1.0 3.0 5.0 7.0 9.0 11.0 13.0 15.0\n");
     let mirror = folder.output("cruller run $ROOT/examples/mirror.cl --global 64 --local 64 iota --show 4");
     assert_eq!(mirror, "data = 126.0 124.0 122.0 120.0 ... (60 more)\n");
+    let lengths = folder.output("cruller run $ROOT/examples/lengths.cl --global 2 vectors=3,4,5,12 size=2");
+    assert_eq!(lengths, "out = 5.0 13.0\n");
 }
 
 #[test]

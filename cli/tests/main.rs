@@ -7,4 +7,5 @@ mod install;
 mod manual;
 mod passes;
 mod plans;
+mod profile;
 mod ptx;

@@ -18,7 +18,14 @@ fn every_kernel_of_the_unit_tests_assembles() {
     for file in files.filter(|file| file.extension().is_some_and(|extension| extension == "cl")) {
         let source = fs::read_to_string(&file).unwrap();
         let options = source.lines().next().and_then(|line| line.strip_prefix("// options:")).unwrap_or_default();
-        let text = folder.output(&format!("cruller build '{}' --emit ptx -- -w {options}", file.display()));
+        let ptx =
+            |flag| folder.output(&format!("cruller build '{}' --emit ptx {flag} -- -w {options}", file.display()));
+        let mut text = ptx("");
+        // Its kernels have barriers, calls and loops of each kind.
+        if file.ends_with("line_profile.cl") {
+            text += &ptx("--profile");
+            assert!(text.contains("%clock64"));
+        }
         let modules: Vec<&str> = text.split("// kernel ").skip(1).collect();
         assert!(!modules.is_empty(), "{} gave no PTX", file.display());
         for module in modules {

@@ -19,3 +19,8 @@ mod workers;
 pub fn missing_gpus() -> &'static [String] {
     core::setup::platform::Platform::get().missing_gpus()
 }
+
+/// All entry points, for a program that has the runtime linked in.
+pub fn dispatch_table() -> &'static opencl_sys::cl_icd::cl_icd_dispatch {
+    &api::DISPATCH.0
+}

@@ -8,6 +8,7 @@ mod execution;
 mod host;
 mod indexing;
 mod language;
+mod line_profile;
 mod printf;
 mod printf_output;
 mod profiling;

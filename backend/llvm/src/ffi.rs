@@ -46,6 +46,7 @@ impl Sink<'_> {
 }
 
 pub type Task = unsafe extern "C" fn(*mut c_void);
+pub type Visit = unsafe extern "C" fn(*mut c_void, Span, u64, u64);
 
 /// How a guarded task ended.
 #[repr(u32)]
@@ -73,4 +74,5 @@ unsafe extern "C" {
     pub fn cruller_emitter_new(machine: LLVMTargetMachineRef, assembly: bool) -> *mut c_void;
     pub fn cruller_emitter_run(emitter: *mut c_void, module: LLVMModuleRef, output: Sink);
     pub fn cruller_emitter_free(emitter: *mut c_void);
+    pub fn cruller_read_lines(object: Span, data: *mut c_void, function: Visit, row: Visit);
 }

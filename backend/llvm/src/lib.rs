@@ -11,6 +11,7 @@ mod ffi;
 mod guard;
 pub mod ir;
 pub mod large;
+pub mod lines;
 mod stack;
 mod stack_pool;
 

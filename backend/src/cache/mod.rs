@@ -6,6 +6,7 @@
 mod key;
 mod ledger;
 
+use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Read, Write};
@@ -43,6 +44,11 @@ impl Cache {
         if env::var("CRULLER_CACHE").is_ok_and(|value| value.eq_ignore_ascii_case("off") || value == "0") {
             return None;
         }
+        Cache::of_user()
+    }
+
+    /// The user's cache, even where it is turned off.
+    pub fn of_user() -> Option<Cache> {
         let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let base = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
         let mib = env::var("CRULLER_CACHE_SIZE").ok().and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_LIMIT_MIB);
@@ -91,10 +97,26 @@ impl Cache {
         }
         self.make_private_folder()?;
         ledger::make_room(&self.folder, size, self.limit)?;
+        self.write_whole(key, entry, &self.folder.join(key.to_string()))
+    }
+
+    /// Keeps a source text under this name, in a folder of its own, for debuggers. It is never evicted.
+    pub fn keep_source(&self, name: &OsStr, text: &str) -> io::Result<PathBuf> {
+        let key = Key::of(text.as_bytes());
+        let folder = self.folder.join("source").join(key.to_string());
+        if !may_write_file_of(text.len() as u64) {
+            return Err(ErrorKind::FileTooLarge.into());
+        }
+        self.make_private_folder()?;
+        fs::create_dir_all(&folder)?;
+        self.write_whole(&key, text.as_bytes(), &folder.join(name)).map(|()| folder.join(name))
+    }
+
+    fn write_whole(&self, key: &Key, bytes: &[u8], path: &Path) -> io::Result<()> {
         // A forked child inherits the random state, and processes in different containers can share an id.
         let temporary = self.folder.join(format!("{key}.{:x}", RandomState::new().hash_one(process::id())));
         let mut file = open_options().write(true).create_new(true).open(&temporary)?;
-        let stored = file.write_all(entry).and_then(|()| fs::rename(&temporary, self.folder.join(key.to_string())));
+        let stored = file.write_all(bytes).and_then(|()| fs::rename(&temporary, path));
         stored.inspect_err(|_| _ = fs::remove_file(&temporary))
     }
 

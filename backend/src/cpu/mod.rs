@@ -22,6 +22,7 @@ mod exec;
 
 pub mod inspect;
 
+pub(crate) use analysis::scattered::scattered_accesses;
 pub use cruller_llvm::Stack;
 pub use exec::{Executable, MAX_GROUP_SIZE, Observer, Plan, SCRATCH_ALIGN, Selection, Slice, Target};
 pub use select::class::choose_local_size;

@@ -47,6 +47,8 @@ pub struct Assumptions {
     pub pinned: SmallVec<[(u32, u32); 8]>,
     /// Nobody reads what the kernel prints.
     pub silent: bool,
+    /// The launch is a sample for the line profile, so the code keeps its probes.
+    pub probed: bool,
 }
 
 impl Assumptions {
@@ -77,6 +79,20 @@ pub struct Variant {
 }
 
 impl Variant {
+    /// Lanes along dimension 0 of a work-group, with no plan and nothing assumed.
+    pub fn plain(width: u32) -> Variant {
+        Variant {
+            width,
+            lanes: Lanes::Along(0),
+            ragged: false,
+            aligned: false,
+            unrolls_walks: false,
+            prefetches: false,
+            short_rows: false,
+            assumed: Assumptions::default(),
+        }
+    }
+
     /// The variant for a function that is called for one lane at a time.
     pub fn one_lane(&self) -> Variant {
         Variant { width: 1, ragged: false, unrolls_walks: false, ..self.clone() }

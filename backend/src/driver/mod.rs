@@ -51,20 +51,21 @@ pub fn link(environment: &Environment, programs: &[&Program], options: &Options)
     let light = options.level == OptLevel::Light || programs.iter().any(|program| program.level == OptLevel::Light);
     let level = if light { OptLevel::Light } else { OptLevel::Full };
     let pieces = Vec::from_iter(programs.iter().map(|program| program.piece()));
-    let key = Key::builder("link").value(&(kind as u8, level, &options.clang));
+    let key = Key::builder("link").value(&(kind as u8, level, &options.clang, options.debugs));
     let key = pieces.iter().fold(key, |key, piece| key.bytes(piece.bitcode).value(&piece.is_binary)).finish();
     run(environment, key, &[], options, |context, _, log| {
         let module = frontend::link(context, &pieces)?;
-        if options.uniform_groups() {
-            frontend::marks::require_uniform_groups(&module);
-        }
+        frontend::marks::note_options(&module, options);
         finish(environment, &module, kind, level, log)
     })
 }
 
 /// A program from a binary or from LLVM input to an executable.
 pub fn rebuild(environment: &Environment, program: &Program, options: &Options) -> Outcome {
-    let obeys_options = |unit: &Unit| !options.uniform_groups() || unit.kernels.iter().all(|k| k.uniform_groups);
+    let obeys_options = |unit: &Unit| {
+        (!options.uniform_groups() || unit.kernels.iter().all(|k| k.uniform_groups))
+            && (!options.debugs || unit.source.is_debugged)
+    };
     match program.unit() {
         Some(unit) if obeys_options(unit) && !environment.dump.any() => {
             Outcome { log: String::new(), program: Ok(program.clone()) }
@@ -83,7 +84,10 @@ fn from_source(
     let keeps_source = options.keeps_source || !environment.instruments.is_empty();
     let options = &Options { keeps_source, ..options.clone() };
     let settings = (kind as u8, options.level, options.language, &options.clang, &environment.offer);
-    let key = Key::builder("source").value(&settings).value(&(keeps_source, &options.source_name)).bytes(source);
+    let key = Key::builder("source")
+        .value(&settings)
+        .value(&(keeps_source, options.debugs, &options.source_name))
+        .bytes(source);
     let key = headers.iter().fold(key, |key, header| key.bytes(header.name).bytes(header.source)).finish();
     run(environment, key, headers, options, |context, files, log| {
         let module = frontend::compile(context, &environment.offer, source, files, options, kind, log)?;

@@ -21,7 +21,12 @@ pub(super) fn check_skipped(dump: &Dump) -> Result<(), Error> {
 
 /// For the file tests: the text of a Unit's first function after the named passes, which must be of one target.
 pub fn after(names: &[&str], mut unit: Unit) -> Option<String> {
-    let done = names.iter().take_while(|name| run_named(&UNIT_PASSES, name, &mut unit)).count();
+    let done = names
+        .iter()
+        .take_while(|name| {
+            run_named(&UNIT_PASSES, name, &mut unit) || run_named(&[crate::PROFILE_LINES], name, &mut unit)
+        })
+        .count();
     let (names, function): (_, &Function) = (&names[done..], &unit.functions[0]);
     cpu::inspect::after_passes(names, function.clone()).or_else(|| ptx::passes::after_passes(names, function.clone()))
 }

@@ -148,6 +148,21 @@ impl<'a> Builder<'a> {
         })
     }
 
+    /// The variable of this name, which is defined with this size and no value if it is new.
+    pub fn shared_bytes(&self, name: &CStr, size: u64, address_space: u32) -> V {
+        let ty = self.int_type(8).array(size);
+        // SAFETY: the module is live, and the name is a C string.
+        unsafe {
+            let known = LLVMGetNamedGlobal(self.module, name.as_ptr());
+            if !known.is_null() {
+                return V(known);
+            }
+            let variable = LLVMAddGlobalInAddressSpace(self.module, ty.0, name.as_ptr(), address_space);
+            LLVMSetInitializer(variable, ty.undefined().0);
+            V(variable).internal()
+        }
+    }
+
     pub fn add_string_attribute(&self, function: V, name: &CStr, value: &CStr) {
         // SAFETY: the function is live, and both are C strings.
         unsafe { LLVMAddTargetDependentFunctionAttr(function.0, name.as_ptr(), value.as_ptr()) }

@@ -5,8 +5,10 @@ mod builder;
 mod generators;
 mod handles;
 mod instructions;
+mod lines;
 mod masked_stores;
 
 pub use builder::{Builder, verify_module};
 pub use generators::Generators;
 pub use handles::{Label, Ty, V};
+pub use lines::{Lines, Scope};

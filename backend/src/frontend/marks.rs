@@ -5,14 +5,25 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::module::Module;
 use inkwell::values::{BasicMetadataValueEnum, MetadataValue};
 
+use crate::Options;
+
 /// The named metadata that records `-cl-uniform-work-group-size`. clang marks only kernels, and an object may have
 /// none.
 const UNIFORM_GROUPS: &str = "cruller.uniform-groups";
+/// The named metadata that records `-g`.
+const DEBUGGED: &str = "cruller.debugged";
 /// The attribute of a kernel that came from a binary or from LLVM input.
 const FROM_BINARY: &str = "cruller-from-binary";
 
-pub fn require_uniform_groups(module: &Module) {
-    module.add_global_metadata(UNIFORM_GROUPS, &module.get_context().metadata_node(&[])).expect("it is a node");
+/// Records the options that hold for every program that the module is linked into.
+pub fn note_options(module: &Module, options: &Options) {
+    for (mark, _) in [(UNIFORM_GROUPS, options.uniform_groups()), (DEBUGGED, options.debugs)].iter().filter(|it| it.1) {
+        module.add_global_metadata(mark, &module.get_context().metadata_node(&[])).expect("it is a node");
+    }
+}
+
+pub fn is_debugged(module: &Module) -> bool {
+    module.get_global_metadata_size(DEBUGGED) > 0
 }
 
 /// Whether any of the objects that the module was linked from needs the group size to divide the global size.

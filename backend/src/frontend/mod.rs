@@ -70,9 +70,7 @@ pub fn compile<'ctx>(
     let module = module.ok_or_else(|| BuildError::Logged(clangs_error(&diagnostics, objection)))?;
     modules::verify_clangs(&module)?;
     modules::keep_inline_definitions(&module);
-    if options.uniform_groups() {
-        marks::require_uniform_groups(&module);
-    }
+    marks::note_options(&module, options);
     Ok(module)
 }
 

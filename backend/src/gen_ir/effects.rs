@@ -40,7 +40,7 @@ impl Op {
             },
             Op::Fence(scope) => Effects { publishes: scope == Scope::System, ..orders },
             Op::Barrier => orders,
-            Op::Clock(_) => Effects { stays: true, ..none },
+            Op::Clock(_) | Op::Probe(..) => Effects { stays: true, ..none },
             Op::SubGroup(SubGroupOp::Barrier) => Effects { joins_lanes: true, reads_position: true, ..orders },
             Op::SubGroup(SubGroupOp::Shuffle | SubGroupOp::Ballot | SubGroupOp::Reduce(_) | SubGroupOp::Scan(_)) => {
                 Effects { joins_lanes: true, reads_position: true, ..none }
@@ -50,6 +50,11 @@ impl Op {
             // Whether it publishes or joins lanes is for the callee's own instructions to say.
             Op::Call(_) => Effects { reads_position: true, ..orders },
         }
+    }
+
+    /// Other instructions may move past a probe, and it counts towards no threshold.
+    pub fn is_probe(self) -> bool {
+        matches!(self, Op::Probe(..))
     }
 
     /// Whether the results depend on the operands and the work-item alone, so that the instruction may move, merge or go.

@@ -136,6 +136,11 @@ impl Block {
         self.terminator.edges().iter().map(|edge| edge.to)
     }
 
+    /// Its instructions, without probes.
+    pub fn size(&self) -> usize {
+        self.insts.iter().filter(|inst| !inst.op.is_probe()).count()
+    }
+
     /// One entry for each call.
     pub fn callees(&self) -> impl Iterator<Item = FuncId> + '_ {
         self.insts.iter().filter_map(|inst| if let Op::Call(callee) = inst.op { Some(callee) } else { None })

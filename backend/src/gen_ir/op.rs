@@ -54,6 +54,8 @@ pub enum Op {
     Barrier,
     /// `() -> I64`: the ticks of a clock that never runs backwards. Their length is the target's own.
     Clock(Clock),
+    /// `() -> ()`: measures, for a site of the kernel's table in `Unit::profiles`. It orders nothing.
+    Probe(Probe, u32),
 
     /// An operation across the active lanes of a sub-group.
     SubGroup(SubGroupOp),
@@ -306,6 +308,21 @@ pub enum Clock {
     /// Those of one work-group, and so of a sub-group too. It is the finer clock.
     WorkGroup,
     Device,
+}
+
+/// Each acts once for the whole SIMD thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Probe {
+    /// Gives the time since the last lap to that lap's section, and starts this section.
+    Lap,
+    /// Counts a visit to a block, and its active lanes.
+    Visit,
+    /// The same in an innermost loop, whose counts stay in registers until `FlushHeld`.
+    Hold,
+    FlushHeld,
+    /// The same for a block that each lane runs in every trip until it leaves the loop.
+    Trip,
+    FlushTrips,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -27,7 +27,7 @@ pub fn accepts(op: Op, args: &[Type], results: &[Type]) -> bool {
         (Op::Atomic(op, _), [Ptr(_), values @ ..], _) => is_atomic(op, values, results),
         (Op::FilterOr, [Ptr(Space::Global), I32, F32, F32, F32, F32, F32, F32], [F32, F32, F32, F32]) => true,
         (Op::Fence(_) | Op::Barrier | Op::SubGroup(SubGroupOp::Barrier), [], []) => true,
-        (Op::Clock(_), [], [I64]) => true,
+        (Op::Clock(_), [], [I64]) | (Op::Probe(..), [], []) => true,
         (Op::SubGroup(SubGroupOp::Shuffle), &[a, I32], &[r]) => a == r,
         (Op::SubGroup(SubGroupOp::Ballot), [Bool], [I32]) => true,
         (Op::SubGroup(SubGroupOp::Reduce(op) | SubGroupOp::Scan(op)), &[a], &[r]) => {

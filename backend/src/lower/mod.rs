@@ -21,8 +21,10 @@ use self::instructions::printf::Formats;
 use self::locations::Locations;
 use crate::Error;
 use crate::diagnostics::{BuildError, Log};
+use crate::frontend::marks;
 use crate::gen_ir::FuncId;
 use crate::limits::PRIVATE_BYTES;
+use crate::unit::source::Source;
 use crate::unit::{Kernel, OptLevel, Unit};
 
 /// Why one instruction cannot be lowered.
@@ -55,7 +57,8 @@ pub fn module(module: &Module, mut kernels: Vec<Kernel>, level: OptLevel, log: &
         let kernel = by_name.remove(&*source.name());
         functions.push(body::lower(&mut shared, source, kernel)?);
     }
-    Ok(Unit { functions, kernels, data, formats: shared.formats.into_table(), source: shared.locations.source, level })
+    let source = Source { is_debugged: marks::is_debugged(module), ..shared.locations.source };
+    Ok(Unit { functions, kernels, data, formats: shared.formats.into_table(), source, level, ..Unit::default() })
 }
 
 pub fn check_private_memory(unit: &Unit, kernel: &Kernel) -> Result<()> {

@@ -26,6 +26,8 @@ pub struct Options {
     pub(crate) source_name: Option<String>,
     /// Whether the portable IR holds the source's text, and the names of private variables.
     pub(crate) keeps_source: bool,
+    /// `-g`
+    pub(crate) debugs: bool,
     /// What goes on to clang, in order. Paths and macros need not be UTF-8.
     pub(crate) clang: Vec<Vec<u8>>,
 }
@@ -44,7 +46,7 @@ const CLANG_FLAGS: &[&str] = &[
 ];
 
 /// Options that permit what Cruller does not do, or ask for what it always does.
-const IDLE_FLAGS: &[&str] = &["-cl-no-subgroup-ifp", "-cl-strict-aliasing", "-g"];
+const IDLE_FLAGS: &[&str] = &["-cl-no-subgroup-ifp", "-cl-strict-aliasing"];
 
 /// Options that a link takes. Each only permits an optimisation, which the objects were compiled without.
 const LINK_FLAGS: &[&str] = &[
@@ -107,6 +109,7 @@ impl Options {
                     let name = name.ok_or_else(|| Error::Invalid("-s needs a value".into()))?;
                     options.source_name = Some(String::from_utf8_lossy(&name).into_owned());
                 }
+                "-g" => (options.debugs, options.keeps_source) = (true, true),
                 "-cl-kernel-arg-info" => options.describes_arguments = true,
                 "-cl-opt-disable" | "-O0" => options.level = OptLevel::Light,
                 flag if CLANG_FLAGS.contains(&flag) || begins(flag, &["-D", "-U", "-I"]) || is_warning(flag) => {
@@ -124,7 +127,7 @@ impl Options {
 
     fn for_link(mut words: Vec<Vec<u8>>) -> Result<Options, Error> {
         let has = |flag: &str| words.iter().any(|word| word == flag.as_bytes());
-        let options = Options { create_library: has("-create-library"), ..Options::default() };
+        let options = Options { create_library: has("-create-library"), debugs: has("-g"), ..Options::default() };
         if has("-enable-link-options") && !options.create_library {
             return Err(Error::Invalid("-enable-link-options needs -create-library".into()));
         }
@@ -164,7 +167,7 @@ mod tests {
 
     #[test]
     fn vendor_options_change_nothing() {
-        let text = "-cl-nv-verbose -cl-nv-maxrregcount=32 -cl-intel-no-prera-scheduling -fno-bin-llvmir -O3 -g";
+        let text = "-cl-nv-verbose -cl-nv-maxrregcount=32 -cl-intel-no-prera-scheduling -fno-bin-llvmir -O3";
         assert_eq!(Options::parse(text, Stage::Build), Ok(Options::default()));
     }
 

@@ -12,7 +12,7 @@ use super::meetings::Meetings;
 use super::passes::signs::keeping_masks;
 use super::passes::specialise::addresses_args;
 use super::read_only::read_only_pointers;
-use super::{Dispatch, Texture, Variant, WARP_SIZE, passes, ring, short_loops};
+use super::{Dispatch, Texture, Variant, WARP_SIZE, passes, ring, sampling, short_loops};
 use crate::emit::verify_module;
 use crate::gen_ir::{Inst, Op};
 use crate::unit::{Kernel, OptLevel, Unit};
@@ -47,12 +47,15 @@ pub fn compile(
     check_limits(unit, kernel)?;
     let parts = prepare(unit, kernel, variant, dump);
     let Part { function: body, textures, .. } = parts.last().expect("the kernel is among its functions");
-    let args_start = (size_of::<Dispatch>() + size_of::<u64>() * textures.len()).next_multiple_of(ARGS_ALIGN);
+    let profile_sites = unit.profiles.get(&kernel.function).map(|table| table.sites.len());
+    let words = textures.len() + profile_sites.map_or(0, |_| sampling::WORDS);
+    let args_start = (size_of::<Dispatch>() + size_of::<u64>() * words).next_multiple_of(ARGS_ALIGN);
     let whole = Whole {
         kernel,
         variant,
         textures,
         formats: &unit.formats,
+        profile_sites,
         width: kernel.required_sub_group_size.unwrap_or(WARP_SIZE),
         args_in_memory: addresses_args(body) || args_start + kernel.args_size as usize > PARAMETER_BYTES,
     };

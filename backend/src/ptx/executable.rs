@@ -7,6 +7,7 @@ use cruller_sync::OnceLock;
 use inkwell::OptimizationLevel;
 
 use super::compile::{Code, compile};
+use super::sampling::Sampler;
 use super::traits::Traits;
 use super::{Architecture, Variant, shape};
 use crate::cache::{Cache, Key};
@@ -56,6 +57,11 @@ impl Executable {
 
     pub fn prints(&self, kernel: usize) -> bool {
         self.traits(kernel).properties.prints
+    }
+
+    /// If the kernel has probes.
+    pub fn sampler(&self, kernel: usize) -> Option<Sampler> {
+        Sampler::new(&self.unit, &self.unit.kernels[kernel])
     }
 
     pub fn choose_local_size(&self, kernel: usize, global: [u64; 3]) -> [u64; 3] {

@@ -11,6 +11,7 @@ mod grid;
 mod meetings;
 pub(crate) mod passes;
 mod read_only;
+pub mod sampling;
 mod shape;
 mod short_loops;
 mod traits;

@@ -20,7 +20,7 @@ pub fn back_edges(function: &Function) -> Vec<(BlockId, BlockId)> {
     let (loops, definitions) = (Loops::new(function, &cfg), Definitions::new(function));
     let mut sizes = vec![0; loops.all.len()];
     for &block in &cfg.order {
-        loops.around(block).for_each(|id| sizes[id.index()] += function[block].insts.len());
+        loops.around(block).for_each(|id| sizes[id.index()] += function[block].size());
     }
     let suits = |from: BlockId, edge: &Edge| {
         let size = sizes[loops.headed_by(edge.to).filter(|_| cfg.dominates(edge.to, from))?.index()];

@@ -1,4 +1,5 @@
 //! Records: the Unit owns a table of sites, a running kernel appends a site's number with its values, and the host
-//! decodes them with that table. printf is the one kind.
+//! decodes them with that table.
 
 pub mod printf;
+pub mod profile;

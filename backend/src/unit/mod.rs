@@ -5,12 +5,14 @@ pub(crate) mod properties;
 pub mod source;
 mod verify;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::verify::verify;
 use crate::Error;
 use crate::gen_ir::{FuncId, Function, Slot, Space};
 use crate::records::printf::Format;
+use crate::records::profile::Table;
 
 /// The alignment that every target gives to local memory, to each `local` argument and to private memory.
 pub const MEMORY_ALIGN: u32 = 128;
@@ -47,6 +49,9 @@ pub struct Unit {
     pub formats: Vec<Format>,
     pub source: source::Source,
     pub level: OptLevel,
+    /// By a kernel's function, the sites of its probes. Only an instrument adds any.
+    #[serde(skip)]
+    pub profiles: FxHashMap<FuncId, Table>,
 }
 
 impl Unit {

@@ -47,7 +47,7 @@ impl Properties {
             properties.finds_pointers |= finds_pointers(function, kernel);
             properties.branches +=
                 function.blocks.iter().filter(|block| matches!(block.terminator, Terminator::Branch(..))).count();
-            for inst in function.insts() {
+            for inst in function.insts().filter(|inst| !inst.op.is_probe()) {
                 properties.instructions += 1;
                 if let Op::Special(GlobalId(dimension) | LocalId(dimension) | GroupId(dimension)) = inst.op {
                     properties.sees_dimension[usize::from(dimension)] = true;

@@ -5,21 +5,26 @@ use serde::{Deserialize, Serialize};
 use crate::gen_ir::Loc;
 
 /// The tables that a `Loc` indexes.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Source {
     pub files: Vec<File>,
     /// A call's own place names only calls before it.
     pub calls: Vec<InlinedCall>,
+    /// Whether `-g` has asked for line tables.
+    pub is_debugged: bool,
+    /// Where debuggers find each file. A target fills this in when it loads such a program.
+    #[serde(skip)]
+    pub paths: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct File {
     pub name: String,
     /// Empty unless the file was compiled to be instrumented or debugged.
     pub text: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InlinedCall {
     pub callee: String,
     pub at: Loc,

@@ -57,6 +57,9 @@ fn check_references(unit: &Unit, function: &Function, is_kernel: bool, inst: &In
             let words = format.args().iter().flat_map(|arg| std::iter::repeat_n(arg.element, arg.lanes.into()));
             require_types("the operands", &types(function, &inst.args), &words.collect::<Vec<_>>())
         }
+        Op::Probe(_, site) => {
+            require(unit.profiles.values().any(|table| (site as usize) < table.sites.len()), "there is no such site")
+        }
         Op::Barrier | Op::Base(Region::Local) => require(is_kernel, "only a kernel's own function may have this"),
         _ => Ok(()),
     }

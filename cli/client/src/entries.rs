@@ -4,8 +4,7 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 use std::ops::Deref;
 
-/// Has a field for each extension function, and leads to the ICD dispatch table for the others. Only the fields' types
-/// are used.
+/// Has a field for each extension function, and leads to the ICD dispatch table for the others.
 #[expect(non_snake_case, reason = "entry points have their names in the specification")]
 pub struct Entries {
     core: cl_icd_dispatch,
@@ -42,6 +41,14 @@ pub struct Entries {
     pub clCommandSVMMemFillKHR: clCommandSVMMemFillKHR_fn,
     pub clUpdateMutableCommandsKHR: clUpdateMutableCommandsKHR_fn,
     pub clGetMutableCommandInfoKHR: clGetMutableCommandInfoKHR_fn,
+}
+
+impl Entries {
+    /// With no extension function.
+    pub(crate) fn of(core: &cl_icd_dispatch) -> Entries {
+        // SAFETY: the table is plain data, and the other fields are optional functions, for which zeros are `None`.
+        unsafe { Entries { core: std::ptr::read(core), ..std::mem::zeroed() } }
+    }
 }
 
 impl Deref for Entries {

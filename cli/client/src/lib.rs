@@ -1,7 +1,7 @@
 //! The application's side of OpenCL, shared by the `cruller` command and the tests.
 //!
-//! Every call goes through the system's ICD loader, which is opened at run time: nothing here links to an OpenCL
-//! library or knows anything of Cruller's insides.
+//! Every call goes through the system's ICD loader, which is opened at run time, or through a driver's dispatch table:
+//! nothing here links to an OpenCL library or knows anything of Cruller's insides.
 
 mod entries;
 mod error;

@@ -1,10 +1,11 @@
-//! Opens the system's ICD loader and calls its entry points by name.
+//! Calls entry points by name: those of the system's ICD loader, or of a driver that is linked in.
 //!
 //! An entry point's signature is that of the field of the same name in `Entries`. One that the loader does not export
 //! is asked of the first platform.
 
 use crate::{Entries, Platform};
 use libloading::Library;
+use opencl_sys::cl_icd::cl_icd_dispatch;
 use std::ffi::{CString, OsStr, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -22,24 +23,36 @@ pub unsafe fn select(driver: impl AsRef<OsStr>) {
     }
 }
 
+static LINKED: AtomicPtr<cl_icd_dispatch> = AtomicPtr::new(std::ptr::null_mut());
+
+/// Sends all calls straight to a driver, so that no loader is needed. This must come before the first call.
+pub fn bypass(driver: &'static cl_icd_dispatch) {
+    LINKED.store(std::ptr::from_ref(driver).cast_mut(), Ordering::Release);
+}
+
 /// The loader, opened on first use and never closed.
-pub fn open() -> Result<&'static Library, &'static libloading::Error> {
-    static LOADER: OnceLock<Result<Library, libloading::Error>> = OnceLock::new();
+fn open() -> &'static Library {
+    static LOADER: OnceLock<Library> = OnceLock::new();
     // SAFETY: the loader's initialisers have no preconditions.
-    LOADER.get_or_init(|| unsafe { Library::new("libOpenCL.so.1") }).as_ref()
+    LOADER.get_or_init(|| unsafe { Library::new("libOpenCL.so.1") }.unwrap_or_else(|error| panic!("{error}")))
 }
 
 /// Finds an entry point once for each call site, so that later calls do not take the dynamic linker's lock.
 ///
 /// # Safety
-/// `_field` must select the field called `name`.
+/// `field` must select the field called `name`.
 #[doc(hidden)]
-pub unsafe fn entry<F: Copy>(name: &str, found: &AtomicPtr<c_void>, _field: fn(&Entries) -> Option<F>) -> F {
+pub unsafe fn entry<F: Copy>(name: &str, found: &AtomicPtr<c_void>, field: fn(&Entries) -> Option<F>) -> F {
     let mut address = found.load(Ordering::Acquire);
     if address.is_null() {
-        let loader = open().unwrap_or_else(|error| panic!("{error}"));
-        // SAFETY: the symbol is only taken as an address.
-        address = unsafe { loader.get(name.as_bytes()) }.map_or_else(|_| extension_function(name), |symbol| *symbol);
+        // SAFETY: the table is static, `F` is a function pointer, and the symbol is only taken as an address.
+        let known = unsafe {
+            match LINKED.load(Ordering::Acquire).as_ref() {
+                Some(driver) => field(&Entries::of(driver)).map(|function| std::mem::transmute_copy(&function)),
+                None => open().get(name.as_bytes()).ok().map(|symbol| *symbol),
+            }
+        };
+        address = known.unwrap_or_else(|| extension_function(name));
         assert!(!address.is_null(), "neither the loader nor the platform has {name}");
         found.store(address, Ordering::Release);
     }

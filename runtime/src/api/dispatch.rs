@@ -21,7 +21,7 @@ use crate::core::setup::context::Context;
 use crate::core::setup::device::Device;
 
 #[repr(transparent)]
-pub struct Dispatch(cl_icd_dispatch);
+pub struct Dispatch(pub cl_icd_dispatch);
 
 // SAFETY: it holds only the addresses of functions.
 unsafe impl Sync for Dispatch {}

@@ -27,15 +27,11 @@ pub fn add(span: &Span) {
     total.longest = total.longest.max(nanoseconds);
 }
 
-pub fn print_at_exit() {
-    extern "C" fn print() {
-        let totals = TOTALS.get().lock();
-        if !totals.is_empty() {
-            tell(&table(&totals));
-        }
+pub fn print() {
+    let totals = TOTALS.get().lock();
+    if !totals.is_empty() {
+        tell(&table(&totals));
     }
-    // SAFETY: the library is never unloaded.
-    unsafe { libc::atexit(print) };
 }
 
 /// Builds, then compilations, then kernels, each with the most costly first.

@@ -18,7 +18,7 @@ use std::path::Path;
 use std::{env, fs};
 
 cases![generated_kernels, kept_kernels];
-cases![once: reducer_keeps_what_matters];
+cases![once: reducer_keeps_what_matters, probes_change_no_result];
 
 const QUICK_SEEDS: &str = "0..12";
 const BATCH: usize = 50;
@@ -38,6 +38,13 @@ fn generated_kernels() {
 fn kept_kernels() {
     let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/random")).unwrap();
     assert_agree(files.map(|entry| from_file(&entry.unwrap().path())));
+}
+
+fn probes_change_no_result() {
+    let folder = scratch_dir();
+    let page = folder.path().join("profile.html");
+    Child::new(generated_kernels).env("UTESTS_RANDOM", "0..3").env("CRULLER_PROFILE_PAGE", &page).run();
+    assert_eq!(fs::read_to_string(page).unwrap().matches("<table>").count(), 3);
 }
 
 fn reducer_keeps_what_matters() {

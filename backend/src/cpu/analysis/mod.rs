@@ -7,6 +7,7 @@ pub mod data_flow;
 pub mod families;
 mod forest;
 pub mod indices;
+pub mod scattered;
 pub mod schedule;
 pub mod shape;
 pub mod steps;

@@ -13,7 +13,7 @@ use crate::gen_ir::{AtomicOp, Function, Op, Space};
 /// The size of a private copy.
 pub const TALLY_BYTES: usize = 16 << 10;
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     /// The offset of the buffer argument.
     pub arg: u32,

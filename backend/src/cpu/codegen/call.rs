@@ -3,7 +3,7 @@
 //! A callee takes the dispatch, the arguments, the caller's position and, unless the width is 1, a mask; then its own
 //! parameters, in the shapes that all its calls agree on. Its results are vectors, in one struct.
 
-use super::dispatch::{Dispatch, ENTRY_NAME};
+use super::dispatch::Dispatch;
 use super::registers::{ARGS, DISPATCH, Position};
 use super::{Part, Whole, Writer};
 use crate::cpu::masked::{Exit, Mask};
@@ -20,7 +20,7 @@ fn parameters(part: &Part) -> impl Iterator<Item = Value> {
 pub fn declare(b: &Builder, whole: &Whole, part: &Part, is_kernel: bool) -> V {
     let (code, width, pointer) = (&part.code, whole.variant.width, b.pointer_type(0));
     if is_kernel {
-        return declare_with(b, whole, &ENTRY_NAME.to_string_lossy(), &[pointer; 2], b.void_type());
+        return declare_with(b, whole, whole.entry_name, &[pointer; 2], b.void_type());
     }
     let own = parameters(part).map(|param| whole.held_type(b, code, param));
     let params: Vec<_> = [pointer; 3].into_iter().chain(own).collect();

@@ -1,12 +1,36 @@
 //! The interface between the host and a kernel's native code.
 
 use crate::records::printf::Sink;
+use crate::records::profile::Counters;
+use crate::unit::{Kernel, Unit};
 
 /// Runs `count` work-groups, or tiles, that follow one another along the variant's run axis.
 pub type Entry = unsafe extern "C" fn(dispatch: *const Dispatch, args: *const u8);
 
-/// The name of the entry in every object.
-pub const ENTRY_NAME: &std::ffi::CStr = c"kernel";
+/// Declares the functions that LLVM calls where the CPU lacks an instruction, and lists their addresses.
+macro_rules! support_functions {
+    ($($name:ident)*) => {{
+        #[allow(clashing_extern_declarations, reason = "only their addresses are taken")]
+        unsafe extern "C" { $(fn $name();)* }
+        [$((concat!(stringify!($name), "\0"), $name as unsafe extern "C" fn() as usize)),*]
+    }};
+}
+
+/// Their names, each with a zero byte after it, and their addresses.
+pub fn support_functions() -> impl Iterator<Item = (&'static str, usize)> {
+    support_functions!(
+        memcpy memmove memset fma fmaf floor floorf ceil ceilf trunc truncf rint rintf fmin fminf fmax fmaxf
+        __extendhfsf2 __truncsfhf2 __truncdfhf2
+    )
+    .into_iter()
+}
+
+/// The symbol of a kernel's entry. It is the kernel's own name only where debuggers are told of it.
+pub fn entry_name<'a>(unit: &Unit, kernel: &'a Kernel) -> &'a str {
+    let is_free = || support_functions().all(|(name, _)| name.trim_end_matches('\0') != kernel.name);
+    let is_plain = || kernel.name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    if unit.source.is_debugged && is_free() && is_plain() { &kernel.name } else { "kernel" }
+}
 
 /// What one call of the entry is to do. It does not change during the call.
 #[repr(C)]
@@ -27,6 +51,9 @@ pub struct Dispatch<'a> {
     /// What each SIMD thread saves at barriers.
     pub contexts: *mut u8,
     pub tallies: *mut u8,
+    /// What the probes of a sample write.
+    pub counters: *mut Counters,
+    pub stopwatch: *mut Stopwatch,
 
     pub sink: *mut &'a mut dyn Sink,
     /// `Sink::progress`.
@@ -34,6 +61,14 @@ pub struct Dispatch<'a> {
     pub reserve: unsafe extern "C" fn(*mut &mut dyn Sink, u64) -> *mut u8,
     pub commit: unsafe extern "C" fn(*mut &mut dyn Sink),
     pub end_phase: unsafe extern "C" fn(*mut &mut dyn Sink),
+}
+
+/// The section that is being timed, and the clock at its start.
+#[repr(C)]
+#[derive(Default)]
+pub struct Stopwatch {
+    pub section: u64,
+    pub since: u64,
 }
 
 /// The NDRange, as the special registers give it.

@@ -174,6 +174,7 @@ impl Writer<'_> {
             self.in_context(b.load(ty, home(value, 0)))
         });
         self.region(region, |exit| {
+            self.place_outside();
             let mut next = DONE;
             if let Exit::Barrier(node) = exit {
                 let arrival = regions.starting_at[node];

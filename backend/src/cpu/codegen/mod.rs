@@ -12,6 +12,7 @@ mod division;
 mod group;
 mod lanes;
 mod memory;
+mod observed;
 mod pieces;
 mod printf;
 mod registers;
@@ -19,7 +20,7 @@ mod sub_group;
 mod values;
 mod x86;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use inkwell::module::Module;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,8 +31,11 @@ use crate::cpu::isa::Isa;
 use crate::cpu::masked::regions::{Region, Regions};
 use crate::cpu::masked::{Exit, Mask, Masked, NodeId, Step};
 use crate::cpu::variant::Variant;
-use crate::emit::{Builder, Label, V};
-use crate::gen_ir::{FuncId, Inst, Op, Scope, Value};
+use crate::diagnostics::source_name;
+use crate::emit::{self, Builder, Label, Lines, V};
+use crate::gen_ir::{FuncId, Inst, Loc, Op, Scope, Value};
+use crate::records::profile::Table;
+use crate::unit::source::Source;
 pub use arithmetic::wide_products;
 pub use booleans::mask_lanes;
 
@@ -70,19 +74,25 @@ pub struct Whole<'a> {
     pub tallies: &'a [Tally],
     /// The lanes in each of the mask registers that a `Bool` is held in.
     pub mask_lanes: u32,
+    /// The sites of its probes, if it has kept them.
+    pub profile: Option<&'a Table>,
+    /// The symbol of the kernel's own function.
+    pub entry_name: &'a str,
 }
 
 /// `parts` has each function after those that it calls.
-pub fn write_module(module: &Module, whole: &Whole, parts: &[Part]) {
+pub fn write_module(module: &Module, whole: &Whole, parts: &[Part], source: &Source) {
     let builder = Builder::new(module);
+    let lines = Lines::new(module, &builder, source);
     let mut callees = FxHashMap::default();
     let one_lane = Whole { variant: &whole.variant.one_lane(), ..*whole };
     for part in parts {
         let whole = if part.by_lane { &one_lane } else { whole };
         let is_kernel = part.id == whole.kernel;
         let function = call::declare(&builder, whole, part, is_kernel);
-        Writer::write(&builder, whole, part, &callees, function, |writer| {
+        Writer::write((&builder, lines.as_ref()), whole, part, &callees, function, |writer| {
             writer.write_pieces();
+            writer.place_outside();
             if is_kernel { writer.kernel() } else { writer.callee() }
         });
         callees.insert(part.id, (function, part));
@@ -102,13 +112,18 @@ struct Writer<'a> {
     function: V,
     /// The entry block, for stack slots and for reads of the dispatch and the arguments. It ends last.
     setup: Label,
+    /// The module's line tables, and this function in them.
+    lines: Option<&'a Lines<'a>>,
+    scope: Option<emit::Scope>,
+    /// The place in the source that is being written.
+    loc: Cell<Loc>,
     state: RefCell<values::State>,
 }
 
 impl<'a> Writer<'a> {
     /// Has `body` write an LLVM function for a part, or for one of its pieces.
     fn write(
-        b: &'a Builder<'a>,
+        (b, lines): (&'a Builder<'a>, Option<&'a Lines<'a>>),
         whole: &'a Whole<'a>,
         part: &'a Part,
         callees: &'a FxHashMap<FuncId, (V, &'a Part)>,
@@ -119,7 +134,15 @@ impl<'a> Writer<'a> {
         let (Whole { isa, variant, .. }, code) = (*whole, &part.code);
         let state = RefCell::new(values::State::new(code.function.value_count()));
         b.move_to(start);
-        body(&Writer { b, isa, variant, width: variant.width, whole, part, code, callees, function, setup, state });
+        let places = code.nodes.iter().flat_map(|node| &node.steps).map(Step::loc);
+        let places = places.chain(part.regions.recomputed.values().map(|inst| inst.loc));
+        let scope = lines.and_then(|lines| lines.describe(function, source_name(&code.function.name), places));
+        let (width, loc) = (variant.width, Cell::default());
+        let writer =
+            Writer { b, isa, variant, width, whole, part, code, callees, function, setup, lines, scope, loc, state };
+        writer.place_outside();
+        body(&writer);
+        writer.place_outside();
         b.move_to(setup);
         b.jump(start);
     }
@@ -131,6 +154,7 @@ impl<'a> Writer<'a> {
         }
         let (prologue, labels) = (self.b.here(), region.nodes.iter().map(|&node| (node, self.b.new_label())).collect());
         self.nodes(&region.nodes, &labels, prologue, |_, exit| leave(exit));
+        self.place_outside();
         self.b.move_to(prologue);
         self.b.jump(labels[&region.nodes[0]]);
     }
@@ -149,6 +173,9 @@ impl<'a> Writer<'a> {
             self.b.move_to(labels[&id]);
             self.start_node();
             self.code.block_at(id).inspect(|&block| self.receive_bundles(block));
+            self.lines
+                .and_then(|_| node.steps.iter().map(Step::loc).find(|loc| loc.line > 0))
+                .inspect(|&loc| self.place(loc));
             node.steps.iter().for_each(|step| self.step(step));
             self.pass_bundles(&node.steps);
             match &node.exit {
@@ -171,6 +198,7 @@ impl<'a> Writer<'a> {
     }
 
     fn step(&self, step: &Step) {
+        self.place(step.loc());
         match step {
             Step::Copy { cell, from } => self.define(*cell, self.shaped_as(*from, *cell)),
             Step::Forget(cell) => self.define(*cell, self.type_of(*cell).undefined()),
@@ -193,6 +221,7 @@ impl<'a> Writer<'a> {
         match inst.op {
             Op::SubGroup(op) => return self.sub_group(op, &inst.args, mask).into_iter().collect(),
             Op::Call(callee) => return self.call(callee, inst, mask),
+            Op::Probe(probe, site) => self.probe(probe, site, mask),
             Op::Clock(_) => return vec![self.read_clock()],
             Op::Printf { format } => self.printf(format, &inst.args, mask),
             // One thread runs the whole group, in program order.

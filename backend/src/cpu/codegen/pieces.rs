@@ -33,7 +33,9 @@ impl Writer<'_> {
                 declare_with(b, self.whole, "piece", &[pointer, pointer, pointer, pointer, int], int).internal();
             b.add_attribute(function, Some(FRAME as u32), "noalias", 0);
             b.at(b.here(), || {
-                Writer::write(b, self.whole, self.part, self.callees, function, |writer| writer.piece(nodes, &entries));
+                Writer::write((b, self.lines), self.whole, self.part, self.callees, function, |writer| {
+                    writer.piece(nodes, &entries)
+                });
             });
             function
         };
@@ -62,6 +64,7 @@ impl Writer<'_> {
         let starts = Vec::from_iter(
             nodes.iter().filter(|node| entries.contains(node)).map(|&node| (number(node), labels[&node])),
         );
+        self.place_outside();
         b.move_to(prologue);
         b.switch(self.function.param(START), starts[1..].iter().copied(), starts[0].1);
     }

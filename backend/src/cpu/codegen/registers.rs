@@ -40,7 +40,12 @@ impl Writer<'_> {
     fn invariant(&self, param: usize, offset: usize, ty: Type) -> V {
         let read =
             || self.b.load(self.b.ty(ty), self.b.offset_by(self.function.param(param), offset as i64)).aligned(1);
-        *self.state.borrow_mut().invariants.entry((param, offset, ty)).or_insert_with(|| self.b.at(self.setup, read))
+        *self
+            .state
+            .borrow_mut()
+            .invariants
+            .entry((param, offset, ty))
+            .or_insert_with(|| self.outside(|| self.b.at(self.setup, read)))
     }
 
     pub(super) fn dispatch_word(&self, field: usize, index: usize) -> V {

@@ -35,6 +35,8 @@ pub struct State {
     /// The stack slots of bundles that are saved at barriers, and those of them whose lanes are being computed.
     pub bundle_cells: FxHashMap<BundleId, V>,
     pub unfinished_bundles: FxHashSet<BundleId>,
+    /// By site, the variables that probes count in.
+    pub held_counters: FxHashMap<u32, [V; 2]>,
 }
 
 impl State {
@@ -124,7 +126,8 @@ impl Writer<'_> {
         }
         match self.part.regions.recomputed.get(&value).zip(prologue) {
             Some((inst, prologue)) => {
-                self.b.at(prologue, || self.define(value, self.pure(inst)));
+                // Its own line would stop a debugger here, before the lines above that.
+                self.outside(|| self.b.at(prologue, || self.define(value, self.pure(inst))));
                 self.held(value)
             }
             None => {

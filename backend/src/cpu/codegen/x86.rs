@@ -14,8 +14,12 @@ impl Writer<'_> {
 
     /// The time-stamp counter, which all cores share. The fence keeps it from being read before earlier work has ended.
     pub(super) fn read_clock(&self) -> V {
-        self.b.intrinsic("llvm.x86.sse2.lfence", &[], &[]);
+        self.wait_for_earlier_work();
         self.b.intrinsic("llvm.x86.rdtsc", &[], &[])
+    }
+
+    pub(super) fn wait_for_earlier_work(&self) {
+        self.b.intrinsic("llvm.x86.sse2.lfence", &[], &[]);
     }
 
     /// The vector, which fills one register, as something that LLVM knows nothing about.

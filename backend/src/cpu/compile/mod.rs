@@ -94,12 +94,14 @@ pub fn finish<T>(
         is_small: properties.instructions * variant.width as usize <= 64 * 16,
         tallies: &tallies,
         mask_lanes,
+        profile: unit.profiles.get(&kernel.function).filter(|_| variant.assumed.probed),
+        entry_name: codegen::dispatch::entry_name(unit, kernel),
     };
     let context = Context::create();
     let module = context.create_module("");
     let output = compiler.with_codegen(|generator| {
         generator.prepare(&module);
-        codegen::write_module(&module, &whole, &parts);
+        codegen::write_module(&module, &whole, &parts, &unit.source);
         verify_module(&module)?;
         large::promote_variables(&module);
         large::split_blocks(&module);
@@ -110,6 +112,10 @@ pub fn finish<T>(
         }
         if large::is_huge(&module) {
             return Ok(emit(&mut compiler.new_codegen(OptimizationLevel::None)?, &module)?);
+        }
+        if unit.source.is_debugged {
+            // A generator that is used again would keep the files of this module's line tables.
+            return Ok(emit(&mut compiler.new_codegen(OptimizationLevel::Less)?, &module)?);
         }
         Ok(emit(generator, &module)?)
     })?;

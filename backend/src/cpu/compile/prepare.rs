@@ -5,11 +5,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Subject;
 use crate::cpu::analysis::bundles::Bundles;
 use crate::cpu::analysis::families::element_sizes;
-use crate::cpu::analysis::shape::Shape;
+use crate::cpu::analysis::scattered::note_argument_shapes;
 use crate::cpu::analysis::{Analysis, Premises};
 use crate::cpu::passes::{self, Prepared};
 use crate::cpu::variant::Variant;
-use crate::gen_ir::{BlockId, FuncId, Function, Op};
+use crate::gen_ir::{BlockId, FuncId, Function};
 use crate::runner;
 use crate::unit::{ArgKind, OptLevel};
 
@@ -22,7 +22,11 @@ pub fn prepare(subject: Subject, variant: &Variant, is_shown: bool) -> Vec<Prepa
     let (mut prepared, mut often_called, one_lane) =
         (Vec::new(), FxHashSet::from_iter([kernel.function]), variant.one_lane());
     let callers_first = unit.reachable(kernel.function).into_iter().rev();
-    let functions: Vec<_> = callers_first.map(|id| (id, unit.function(id).clone())).collect();
+    let mut functions: Vec<_> = callers_first.map(|id| (id, unit.function(id).clone())).collect();
+    if !unit.profiles.is_empty() && !variant.assumed.probed {
+        let blocks = functions.iter_mut().flat_map(|(_, function)| &mut function.blocks);
+        blocks.for_each(|block| block.insts.retain(|inst| !inst.op.is_probe()));
+    }
     for (elements, (id, function)) in element_sizes(&functions, variant.width).into_iter().zip(functions) {
         let Some(params) = param_shapes.remove(&id) else { continue };
         // Vector code for a rare path takes long to compile, and seldom has many lanes to serve.
@@ -33,7 +37,7 @@ pub fn prepare(subject: Subject, variant: &Variant, is_shown: bool) -> Vec<Prepa
         let title = format_args!("{}, {own}", unit.function(id).name);
         runner::run(&passes::pipeline(), &mut work, &compiler.dump, is_shown.then_some(&title));
         let (function, analysis) = work.finish();
-        note_argument_shapes(&function, &analysis, &mut param_shapes);
+        note_argument_shapes(&function, &analysis.uniformity, &mut param_shapes);
         often_called.extend(usual_callees(&function, &analysis));
         let bundles = if own.width == 1 { find_bundles(subject, &function, &analysis) } else { Bundles::default() };
         prepared.push(Prepared { id, function, analysis, bundles, by_lane });
@@ -49,17 +53,6 @@ fn find_bundles(subject: Subject, function: &Function, analysis: &Analysis) -> B
             Bundles::new(function, analysis, subject.compiler.isa.vector_bytes)
         }
         _ => Bundles::default(),
-    }
-}
-
-/// Narrows each callee's parameters to the shapes that all its calls agree on.
-fn note_argument_shapes(function: &Function, analysis: &Analysis, param_shapes: &mut FxHashMap<FuncId, Vec<Shape>>) {
-    for inst in function.insts() {
-        if let Op::Call(callee) = inst.op {
-            let shapes = inst.args.iter().map(|&arg| analysis.uniformity[arg]);
-            let agreed = param_shapes.entry(callee).or_insert_with(|| shapes.clone().collect());
-            agreed.iter_mut().zip(shapes).for_each(|(agreed, shape)| *agreed = agreed.meet(shape));
-        }
     }
 }
 

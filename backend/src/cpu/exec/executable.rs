@@ -48,7 +48,10 @@ pub struct Executable {
 
 impl Executable {
     /// `cache` is the disk cache, and the Unit's name in it.
-    pub fn new(target: &Arc<Target>, unit: Arc<Unit>, cache: Option<(Arc<Cache>, Key)>) -> Result<Self, Error> {
+    pub fn new(target: &Arc<Target>, mut unit: Arc<Unit>, mut cache: Option<(Arc<Cache>, Key)>) -> Result<Self, Error> {
+        if unit.source.is_debugged {
+            super::sources::find_paths(&mut unit, cache.as_mut().map(|(_, key)| key));
+        }
         Ok(Executable {
             target: Arc::clone(target),
             cache: cache.filter(|_| !target.compiler.dump.any()),

@@ -1,9 +1,9 @@
 //! Loads ELF objects into this process with LLVM's ORC, and unloads them.
 //!
-//! Every object has the same entry name, so each is loaded into a library of its own. ORC's C API cannot delete a
+//! Objects share the names of their entries, so each is loaded into a library of its own. ORC's C API cannot delete a
 //! library, so empty ones are used again.
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -11,20 +11,13 @@ use cruller_llvm::on_big_stack;
 use cruller_sync::Mutex;
 use inkwell::llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use inkwell::llvm_sys::error::{LLVMConsumeError, LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use inkwell::llvm_sys::execution_engine::LLVMCreateGDBRegistrationListener;
+use inkwell::llvm_sys::orc2::ee::*;
 use inkwell::llvm_sys::orc2::lljit::*;
 use inkwell::llvm_sys::orc2::*;
 
 use crate::Error;
-use crate::cpu::codegen::dispatch::{ENTRY_NAME, Entry};
-
-/// Declares the functions that LLVM calls where the CPU lacks an instruction, and lists their addresses.
-macro_rules! support_functions {
-    ($($name:ident)*) => {{
-        #[allow(clashing_extern_declarations, reason = "only their addresses are taken")]
-        unsafe extern "C" { $(fn $name();)* }
-        [$((concat!(stringify!($name), "\0"), $name as unsafe extern "C" fn() as usize)),*]
-    }};
-}
+use crate::cpu::codegen::dispatch::{Entry, support_functions};
 
 /// Bounds the stack that an object's code needs. Kernels do not recurse and keep their arrays in scratch memory, so
 /// frames hold only spills and a few lanes' values, each of which takes instructions to write. The most that one byte
@@ -74,12 +67,33 @@ fn check(error: LLVMErrorRef) -> Result<(), Error> {
     }
 }
 
+/// Tells debuggers of each object, through GDB's JIT interface. It takes an object's memory in one piece, so that its
+/// parts lie close.
+extern "C" fn telling_linker(
+    _: *mut c_void,
+    session: LLVMOrcExecutionSessionRef,
+    _: *const c_char,
+) -> LLVMOrcObjectLayerRef {
+    // SAFETY: the session is live, and the listener is never destroyed.
+    unsafe {
+        let layer = LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManagerReserveAlloc(session, 1);
+        LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(layer, LLVMCreateGDBRegistrationListener());
+        layer
+    }
+}
+
 impl Jit {
-    pub fn new() -> Result<Jit, Error> {
+    pub fn new(tells_debuggers: bool) -> Result<Jit, Error> {
         cruller_llvm::initialise_targets();
         let mut jit = null_mut();
-        // SAFETY: a null builder asks for the host's defaults.
-        check(unsafe { LLVMOrcCreateLLJIT(&mut jit, null_mut()) })?;
+        // SAFETY: a new builder has the host's defaults, and ORC consumes it.
+        check(unsafe {
+            let builder = LLVMOrcCreateLLJITBuilder();
+            if tells_debuggers {
+                LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, telling_linker, null_mut());
+            }
+            LLVMOrcCreateLLJIT(&mut jit, builder)
+        })?;
         Ok(Jit(Mutex::new(Session { jit, empty: Vec::new(), created: 0 })))
     }
 
@@ -89,12 +103,12 @@ impl Jit {
         on_big_stack(|| work(&mut session))?
     }
 
-    pub fn load(self: &Arc<Jit>, object: &[u8]) -> Result<Loaded, Error> {
+    pub fn load(self: &Arc<Jit>, object: &[u8], entry_name: &CStr) -> Result<Loaded, Error> {
         let library = self.with_session(Session::empty_library)?;
         // SAFETY: the library is live, and this thread alone has it.
         let tracker = unsafe { LLVMOrcJITDylibCreateResourceTracker(library) };
         let library = Library { jit: Arc::clone(self), library, tracker };
-        let address = self.with_session(|session| session.link(&library, object))?;
+        let address = self.with_session(|session| session.link(&library, object, entry_name))?;
         // SAFETY: the code generator gave the entry this signature.
         let entry = unsafe { std::mem::transmute::<usize, Entry>(address as usize) };
         Ok(Loaded { entry, stack_bytes: STACK_PER_OBJECT_BYTE * object.len(), _library: library })
@@ -108,34 +122,25 @@ impl Session {
         }
         self.created += 1;
         let name = CString::new(self.created.to_string()).unwrap_or_default();
-        let functions = support_functions!(
-            memcpy memmove memset fma fmaf floor floorf ceil ceilf trunc truncf rint rintf fmin fminf fmax fmaxf
-            __extendhfsf2 __truncsfhf2 __truncdfhf2
-        );
         // SAFETY: the session is live, the names end in a zero, and ORC takes over the interned names and the unit.
         unsafe {
             let library =
                 LLVMOrcExecutionSessionCreateBareJITDylib(LLVMOrcLLJITGetExecutionSession(self.jit), name.as_ptr());
-            let mut symbols = functions.map(|(name, address)| LLVMOrcCSymbolMapPair {
+            let mut symbols = Vec::from_iter(support_functions().map(|(name, address)| LLVMOrcCSymbolMapPair {
                 Name: LLVMOrcLLJITMangleAndIntern(self.jit, name.as_ptr().cast()),
                 Sym: LLVMJITEvaluatedSymbol {
                     Address: address as u64,
                     Flags: LLVMJITSymbolFlags { GenericFlags: 0, TargetFlags: 0 },
                 },
-            });
+            }));
             check(LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(symbols.as_mut_ptr(), symbols.len())))?;
             Ok(library)
         }
     }
 
     /// Gives the entry's address.
-    fn link(&self, library: &Library, object: &[u8]) -> Result<u64, Error> {
-        extern "C" fn found(
-            error: LLVMErrorRef,
-            symbols: LLVMOrcCSymbolMapPairs,
-            _: usize,
-            result: *mut std::ffi::c_void,
-        ) {
+    fn link(&self, library: &Library, object: &[u8], entry_name: &CStr) -> Result<u64, Error> {
+        extern "C" fn found(error: LLVMErrorRef, symbols: LLVMOrcCSymbolMapPairs, _: usize, result: *mut c_void) {
             // SAFETY: without an error there is the one symbol that was asked for; `result` is `link`'s own.
             unsafe { *result.cast::<Result<u64, Error>>() = check(error).map(|()| (*symbols).Sym.Address) }
         }
@@ -150,7 +155,7 @@ impl Session {
                 JDLookupFlags: LLVMOrcJITDylibLookupFlags::LLVMOrcJITDylibLookupFlagsMatchAllSymbols,
             };
             let mut symbol = LLVMOrcCLookupSetElement {
-                Name: LLVMOrcLLJITMangleAndIntern(self.jit, ENTRY_NAME.as_ptr()),
+                Name: LLVMOrcLLJITMangleAndIntern(self.jit, entry_name.as_ptr()),
                 LookupFlags: LLVMOrcSymbolLookupFlags::LLVMOrcSymbolLookupFlagsRequiredSymbol,
             };
             let (session, kind) =

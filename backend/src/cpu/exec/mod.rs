@@ -3,11 +3,14 @@
 mod data;
 mod executable;
 mod jit;
+mod jitdump;
 mod observer;
 mod plan;
 mod reference;
+mod sampler;
 mod selection;
 mod slice;
+mod sources;
 mod store;
 mod tallies;
 mod target;

@@ -8,7 +8,7 @@ use super::store::Code;
 use crate::Launch;
 use crate::cpu::analysis::tallies::TALLY_BYTES;
 use crate::cpu::codegen::dispatch;
-use crate::cpu::codegen::dispatch::{Dispatch, PADDING};
+use crate::cpu::codegen::dispatch::{Dispatch, Entry, PADDING};
 use crate::cpu::variant::Lanes;
 use crate::launch::volume;
 use crate::records::printf::Sink;
@@ -46,6 +46,7 @@ impl Plan {
             None => items.div_ceil(width),
         };
         let Launch { global, offset, local, .. } = *launch;
+        let probed = code.sampler.as_ref().map_or(layout, |sampler| &sampler.layout);
         Plan {
             range: dispatch::Range {
                 global,
@@ -59,8 +60,8 @@ impl Plan {
             counts: cover(slice.size, size),
             data: code.data.address() as u64,
             local_bytes: launch.local_bytes.next_multiple_of(128),
-            private_bytes: threads * layout.frame_bytes,
-            context_bytes: threads * layout.context_bytes,
+            private_bytes: threads * layout.frame_bytes.max(probed.frame_bytes),
+            context_bytes: threads * layout.context_bytes.max(probed.context_bytes),
             code,
         }
     }
@@ -93,7 +94,7 @@ impl Plan {
 
     /// The most stack that the kernel's code takes, without what it calls in the host.
     pub fn stack_bytes(&self) -> usize {
-        self.code.loaded.stack_bytes
+        self.code.loaded.stack_bytes.max(self.code.sampler.as_ref().map_or(0, |sampler| sampler.loaded.stack_bytes))
     }
 
     fn tally_bytes(&self) -> usize {
@@ -104,13 +105,7 @@ impl Plan {
     /// `args` holds the launch's pushed constants, aligned to 128 bytes, and the memory that they name is alive.
     /// `scratch` has `scratch_bytes()` bytes, aligned to `SCRATCH_ALIGN`, that nothing else uses. There is a `sink` if
     /// the kernel prints.
-    pub unsafe fn run(
-        &self,
-        mut tasks: Range<u64>,
-        args: *const u8,
-        scratch: *mut u8,
-        mut sink: Option<&mut dyn Sink>,
-    ) {
+    pub unsafe fn run(&self, tasks: Range<u64>, args: *const u8, scratch: *mut u8, mut sink: Option<&mut dyn Sink>) {
         // SAFETY: the scratch memory starts with the tallies.
         unsafe { scratch.write_bytes(0, self.tally_bytes()) };
         let private = scratch.wrapping_add(self.tally_bytes() + PADDING as usize);
@@ -128,17 +123,32 @@ impl Plan {
             private_bytes: self.private_bytes,
             contexts: local.wrapping_add((self.local_bytes + PADDING) as usize),
             tallies: scratch,
+            counters: std::ptr::null_mut(),
+            stopwatch: std::ptr::null_mut(),
             progress: sink.as_ref().map_or(std::ptr::null_mut(), |sink| sink.progress().as_ptr()),
             sink: sink.as_mut().map_or(std::ptr::null_mut(), std::ptr::from_mut),
             reserve: dispatch::reserve,
             commit: dispatch::commit,
             end_phase: dispatch::end_phase,
         };
-        while !tasks.is_empty() {
-            self.aim(&mut dispatch, &tasks);
-            // SAFETY: the code was compiled for this launch's class, and the caller vouches for the memory.
-            unsafe { (self.code.loaded.entry)(&dispatch, args) };
-            tasks.start += dispatch.count;
+        let run = |entry: Entry, dispatch: &mut Dispatch, mut tasks: Range<u64>| {
+            while !tasks.is_empty() {
+                self.aim(dispatch, &tasks);
+                // SAFETY: the code was compiled for this launch's class, and the caller vouches for the memory. Code with
+                // probes gets a record.
+                unsafe { entry(dispatch, args) };
+                tasks.start += dispatch.count;
+            }
+        };
+        match &self.code.sampler {
+            None => run(self.code.loaded.entry, &mut dispatch, tasks),
+            Some(sampler) => sampler.run(tasks, self.tasks(), |tasks, record| match record {
+                None => run(self.code.loaded.entry, &mut dispatch, tasks),
+                Some(record) => {
+                    (dispatch.counters, dispatch.stopwatch) = (record.row.as_mut_ptr(), &raw mut record.stopwatch);
+                    run(sampler.loaded.entry, &mut dispatch, tasks)
+                }
+            }),
         }
         for (index, tally) in self.code.layout.tallies.iter().enumerate() {
             // SAFETY: the copy was zeroed above, and only this launch's code has counted in it.

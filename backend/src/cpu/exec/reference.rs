@@ -1,22 +1,13 @@
 //! The plainest code for a kernel, against which a cross-check compares a launch's results.
 
 use crate::cpu::compile::Subject;
-use crate::cpu::variant::{Assumptions, Lanes, Variant};
+use crate::cpu::variant::{Assumptions, Variant};
 use crate::gen_ir::{Function, Op};
 
 /// One lane, with nothing about the launch compiled in, and with no output.
 pub fn variant() -> Variant {
     let assumed = Assumptions { silent: true, ..Assumptions::default() };
-    Variant {
-        width: 1,
-        lanes: Lanes::Along(0),
-        ragged: false,
-        aligned: false,
-        unrolls_walks: false,
-        prefetches: false,
-        short_rows: false,
-        assumed,
-    }
+    Variant { assumed, ..Variant::plain(1) }
 }
 
 /// Why the kernel cannot be run a second time, at width 1 and on copies of its memory.

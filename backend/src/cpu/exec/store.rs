@@ -1,5 +1,6 @@
 //! One kernel's compiled variants: those that are loaded, and those in the disk cache.
 
+use std::ffi::CString;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -11,9 +12,11 @@ use serde::de::DeserializeOwned;
 use super::data::Data;
 use super::jit::Loaded;
 use super::observer::code_range;
+use super::sampler::Sampler;
 use super::target::Target;
 use crate::cache::{Cache, Key};
-use crate::cpu::compile::{Layout, Subject, finish};
+use crate::cpu::codegen::dispatch::entry_name;
+use crate::cpu::compile::{Job, Layout, Subject, finish, prepare};
 use crate::cpu::select::choose::Choice;
 use crate::cpu::variant::Variant;
 use crate::{Dump, Error};
@@ -23,6 +26,7 @@ pub struct Code {
     pub layout: Layout,
     pub compile_nanoseconds: f32,
     pub loaded: Loaded,
+    pub sampler: Option<Sampler>,
     pub data: Arc<Data>,
 }
 
@@ -56,27 +60,61 @@ impl Store<'_> {
     }
 
     fn load(&self, variant: &Variant, choice: impl FnOnce() -> Choice) -> Result<Arc<Code>, Error> {
+        let (layout, compile_nanoseconds, loaded) = self.link(variant, || choice().into())?;
+        let sampler = self.sampler(&layout)?;
+        Ok(Arc::new(Code { layout, compile_nanoseconds, loaded, sampler, data: Arc::clone(self.data) }))
+    }
+
+    fn link(&self, variant: &Variant, job: impl FnOnce() -> Job) -> Result<(Layout, f32, Loaded), Error> {
+        let Subject { unit, kernel, .. } = self.subject;
         let (layout, compile_nanoseconds, object) = match self.read("cpu code", variant) {
             Some(saved) => saved,
             None => {
                 // A fatal error in LLVM must stop short of this frame, which holds the lock.
-                let compiled = on_big_stack(|| self.compile(choice()))??;
+                let compiled = on_big_stack(|| self.compile(job()))??;
                 self.write("cpu code", variant, &compiled);
                 compiled
             }
         };
-        let code = Code {
-            layout,
-            compile_nanoseconds,
-            loaded: self.target.jit()?.load(&object)?,
-            data: Arc::clone(self.data),
-        };
+        let name = CString::new(entry_name(unit, kernel)).expect("the name is an identifier");
+        let loaded = self.target.jit(unit.source.is_debugged)?.load(&object, &name)?;
+        let range = || code_range(&object, &name, loaded.entry);
         if let Some(observer) = self.target.observer
-            && let Some(range) = code_range(&object, code.loaded.entry)
+            && let Some(range) = range()
         {
-            observer.loaded(&self.subject.kernel.name, variant, range);
+            observer.loaded(&kernel.name, variant, range);
         }
-        Ok(Arc::new(code))
+        if unit.source.is_debugged
+            && let Some(jitdump) = self.target.jitdump()
+            && let Some(range) = range()
+        {
+            let functions = on_big_stack(|| cruller_llvm::lines::functions(&object))?;
+            // SAFETY: that is where the code was loaded.
+            if let Err(error) = unsafe { jitdump.add(&functions, range.start) } {
+                (self.target.log)(&Error::Invalid(format!("cannot write source lines for perf: {error}")));
+            }
+        }
+        Ok((layout, compile_nanoseconds, loaded))
+    }
+
+    /// The same variant with its probes, if the kernel has any.
+    fn sampler(&self, plain: &Layout) -> Result<Option<Sampler>, Error> {
+        let Subject { unit, kernel, .. } = self.subject;
+        let table = unit.profiles.get(&kernel.function).filter(|_| !plain.variant.assumed.silent);
+        let Some((table, observer)) = table.zip(self.target.observer) else { return Ok(None) };
+        let mut variant = plain.variant.clone();
+        variant.assumed.probed = true;
+        let (layout, _, loaded) = self.link(&variant, || Job {
+            functions: prepare(self.subject, &variant, false),
+            variant: variant.clone(),
+            cycles_per_item: plain.cycles_per_item,
+            likes_tiles: plain.tall_in.is_some(),
+        })?;
+        if layout.tallies != plain.tallies || layout.has_barriers != plain.has_barriers {
+            return Err(Error::Bug("the probes have changed what a launch must provide".into()));
+        }
+        let totals = observer.sampled(&kernel.name, &plain.variant, variant.width, table, &unit.source);
+        Ok(Some(Sampler::new(layout, loaded, table, totals)))
     }
 
     /// Tells the observer that getting `code` has taken since `start`.
@@ -86,9 +124,10 @@ impl Store<'_> {
         }
     }
 
-    fn compile(&self, choice: Choice) -> Result<(Layout, f32, Vec<u8>), Error> {
-        let (title, start) = (format!("{}, {}", self.subject.kernel.name, choice.variant), Instant::now());
-        let (layout, object) = finish(self.subject, choice.into(), |generator, module| {
+    fn compile(&self, job: Job) -> Result<(Layout, f32, Vec<u8>), Error> {
+        let probes = if job.variant.assumed.probed { ", with probes" } else { "" };
+        let (title, start) = (format!("{}, {}{probes}", self.subject.kernel.name, job.variant), Instant::now());
+        let (layout, object) = finish(self.subject, job, |generator, module| {
             if self.subject.compiler.dump.llvm {
                 Dump::show(&format!("LLVM IR of {title}"), module.to_string());
             }

@@ -6,6 +6,7 @@ use cruller_llvm::on_big_stack;
 use cruller_sync::OnceLock;
 
 use super::jit::Jit;
+use super::jitdump::{Jitdump, runs_under_perf};
 use super::observer::Observer;
 use crate::Error;
 use crate::cpu::compile::Compiler;
@@ -18,14 +19,17 @@ pub struct Target {
     pub(super) observer: Option<&'static dyn Observer>,
     /// Takes the errors that fail no call.
     pub(super) log: fn(&Error),
-    jit: OnceLock<Result<Arc<Jit>, Error>>,
+    /// For ordinary programs, and for those that are built with `-g`.
+    jits: [OnceLock<Result<Arc<Jit>, Error>>; 2],
+    jitdump: Jitdump,
 }
 
 impl Target {
     /// Reads the variables that steer the compiler, and `CRULLER_TUNE`.
     pub fn from_env() -> Result<Target, Error> {
         let tunes = std::env::var_os("CRULLER_TUNE").is_none_or(|value| value != "off");
-        Ok(Target { compiler: Compiler::from_env()?, tunes, observer: None, log: |_| {}, jit: OnceLock::new() })
+        let (jits, jitdump) = Default::default();
+        Ok(Target { compiler: Compiler::from_env()?, tunes, observer: None, log: |_| {}, jits, jitdump })
     }
 
     pub fn observed_by(self, observer: Option<&'static dyn Observer>, log: fn(&Error)) -> Target {
@@ -52,7 +56,13 @@ impl Target {
         self.compiler.sub_group_width(kernel)
     }
 
-    pub(super) fn jit(&self) -> Result<&Arc<Jit>, Error> {
-        self.jit.get_or_init(|| Ok(Arc::new(on_big_stack(Jit::new)??))).as_ref().map_err(Clone::clone)
+    pub(super) fn jit(&self, is_debugged: bool) -> Result<&Arc<Jit>, Error> {
+        let new = || Ok(Arc::new(on_big_stack(|| Jit::new(is_debugged))??));
+        self.jits[usize::from(is_debugged)].get_or_init(new).as_ref().map_err(Clone::clone)
+    }
+
+    /// Where source lines go, if `perf` wants them.
+    pub(super) fn jitdump(&self) -> Option<&Jitdump> {
+        (self.observer.is_some_and(Observer::serves_perf) || runs_under_perf()).then_some(&self.jitdump)
     }
 }

@@ -6,7 +6,9 @@ use super::{Exit, Mask, Masked, Node, NodeId, Step};
 use crate::cpu::analysis::Analysis;
 use crate::cpu::analysis::address::Address;
 use crate::cpu::analysis::shape::Shape;
-use crate::gen_ir::{BinaryOp, BlockId, Edge, Inst, Loc, Op, SubGroupOp, Terminator, Type, UnaryOp, Value, Values};
+use crate::gen_ir::{
+    BinaryOp, BlockId, Edge, Inst, Loc, Op, Probe, SubGroupOp, Terminator, Type, UnaryOp, Value, Values,
+};
 use crate::unit::properties::polls;
 
 /// A block with no more vector instructions than this runs without a test for active lanes.
@@ -148,11 +150,13 @@ impl Masker<'_> {
             use BinaryOp::*;
             matches!(inst.op, Op::Binary(SDiv | UDiv | SRem | URem | FDiv) | Op::Unary(UnaryOp::Sqrt))
         };
+        let only_counts = |op| matches!(op, Op::Probe(probe, _) if probe != Probe::Lap);
+        let insts = || data.insts.iter().filter(|inst| !only_counts(inst.op));
         data.rare
             || !self.children[block.index()].is_empty()
             || matches!(data.terminator, Terminator::Branch(..))
-            || data.insts.iter().any(|inst| !inst.op.is_pure() || is_slow(inst))
-            || data.insts.iter().filter(is_vector).count() > UNGUARDED_COST
+            || insts().any(|inst| !inst.op.is_pure() || is_slow(inst))
+            || insts().filter(is_vector).count() > UNGUARDED_COST
     }
 
     fn barrier(&mut self) {

@@ -1,6 +1,7 @@
 //! Masked code: the IR between Gen IR and LLVM IR, in which every branch is taken by the whole SIMD thread.
 //!
-//! Each instruction carries the mask of its active lanes, and is never run with an empty one unless it is pure.
+//! Each instruction carries the mask of its active lanes, and is never run with an empty one unless it is pure or
+//! only counts.
 //! Masked code is not SSA: block parameters and masks are *cells*, which edges write to. `verify.rs` lists the
 //! invariants.
 

@@ -49,7 +49,7 @@ fn leaves(analysis: &Analysis, id: LoopId, edge: &Edge) -> bool {
 fn find_moves(function: &Function, analysis: &Analysis, id: LoopId, body: &[BlockId]) -> Vec<Move> {
     let inst = |(block, place): Site| &function[block].insts[place];
     let sites = body.iter().flat_map(|&block| (0..function[block].insts.len()).map(move |place| (block, place)));
-    let accesses = Vec::from_iter(sites.filter(|&site| !inst(site).op.is_pure()));
+    let accesses = Vec::from_iter(sites.filter(|&site| !inst(site).op.is_pure() && !inst(site).op.is_probe()));
     let is_plain = |&site: &Site| matches!(inst(site).op, Op::Load(flags) | Op::Store(flags) if !flags.volatile);
     if accesses.len() > MOST_ACCESSES || !accesses.iter().all(is_plain) {
         return Vec::new();

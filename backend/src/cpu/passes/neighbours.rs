@@ -53,7 +53,9 @@ struct Group {
 
 fn find_groups(function: &Function, block: BlockId, analysis: &Analysis) -> Vec<Group> {
     let (mut open, mut closed): (Vec<Group>, Vec<Group>) = Default::default();
-    for (position, inst) in function[block].insts.iter().enumerate().filter(|(_, inst)| !inst.op.is_pure()) {
+    for (position, inst) in
+        function[block].insts.iter().enumerate().filter(|(_, inst)| !inst.op.is_pure() && !inst.op.is_probe())
+    {
         let (flags, values) = match inst.op {
             Op::Load(flags) if !flags.volatile => (flags, &inst.results[..]),
             Op::Store(flags) if !flags.volatile => (flags, &inst.args[1..]),

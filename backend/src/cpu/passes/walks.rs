@@ -78,12 +78,8 @@ impl Walk {
             let walks = scattered && steps.of(id, inst.args[0]) == Step::Constant(bytes.into());
             walks.then(|| (WALK_BYTES / bytes).min(WALK_VALUES / message.count))
         };
-        let rounds = function[body]
-            .insts
-            .iter()
-            .filter_map(walking)
-            .min()?
-            .min((SIZE_LIMIT / function[body].insts.len()) as u32);
+        let rounds =
+            function[body].insts.iter().filter_map(walking).min()?.min((SIZE_LIMIT / function[body].size()) as u32);
         let rounds = 1 << rounds.checked_ilog2().filter(|&power| power > 0)?;
         Some(Walk {
             preheader: analysis.flow.preheader(id),

@@ -66,6 +66,7 @@ impl Class {
                 disjoint: launch.disjoint_buffers,
                 pinned: pinned.collect(),
                 silent: false,
+                probed: false,
             },
             local,
             uniform_groups,

@@ -36,7 +36,7 @@ fn only_passes_on(block: &Block) -> bool {
     block.insts.is_empty() && matches!(&block.terminator, Terminator::Jump(edge) if edge.args[..] == block.params[..])
 }
 
-fn merge_returns(function: &mut Function) {
+pub fn merge_returns(function: &mut Function) {
     let returns = |block: &BlockId| matches!(function[*block].terminator, Terminator::Return(_));
     let returning: Vec<BlockId> = function.block_ids().filter(returns).collect();
     if returning.len() < 2 {

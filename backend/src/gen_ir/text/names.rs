@@ -72,6 +72,9 @@ names! {
     Clock {
         WorkGroup "work_group", Device "device",
     }
+    Probe {
+        Lap "lap", Visit "visit", Hold "hold", FlushHeld "flush_held", Trip "trip", FlushTrips "flush_trips",
+    }
     Space {
         Private "private", Global "global", Constant "constant", Local "local", Generic "generic",
     }
@@ -113,6 +116,7 @@ impl<'a> Immediate<'a> {
             Op::Arg { offset: n } | Op::Printf { format: n } | Op::Slot(SlotId(n)) | Op::Call(FuncId(n)) => {
                 ("", Place::U32(n))
             }
+            Op::Probe(_, site) => ("", Place::U32(site)),
             Op::Special(
                 GlobalId(n) | LocalId(n) | GroupId(n) | GlobalSize(n) | GlobalOffset(n) | LocalSize(n)
                 | EnqueuedLocalSize(n) | GroupCount(n),
@@ -182,6 +186,7 @@ pub(super) fn mnemonic(op: Op) -> String {
         Op::FilterOr => ("filter_or", &[]),
         Op::Fence(scope) => ("fence", &[scope.name()]),
         Op::Barrier => ("barrier", &[]),
+        Op::Probe(probe, _) => ("probe", &[probe.name()]),
         Op::Clock(clock) => ("clock", &[clock.name()]),
         Op::SubGroup(SubGroupOp::Shuffle) => ("shuffle", &[]),
         Op::SubGroup(SubGroupOp::Ballot) => ("ballot", &[]),
@@ -211,6 +216,7 @@ pub(super) fn all_ops() -> Vec<Op> {
     }
     ops.extend(AtomicOp::all().flat_map(|op| Ordering::all().map(move |ordering| Op::Atomic(op, ordering))));
     ops.extend(Scope::all().map(Op::Fence));
+    ops.extend(Probe::all().map(|probe| Op::Probe(probe, 0)));
     ops.extend(Clock::all().map(Op::Clock));
     ops.extend([SubGroupOp::Shuffle, SubGroupOp::Ballot, SubGroupOp::Barrier].map(Op::SubGroup));
     ops.extend(BinaryOp::all().flat_map(|op| [SubGroupOp::Reduce(op), SubGroupOp::Scan(op)]).map(Op::SubGroup));

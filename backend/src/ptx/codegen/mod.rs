@@ -5,16 +5,18 @@
 
 mod memory;
 mod printf;
+mod probes;
 mod registers;
 mod sub_group;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ffi::CString;
 
 use inkwell::module::Module;
 use rustc_hash::FxHashMap;
 
 use self::memory::{GLOBAL, SHARED};
+use self::probes::Row;
 use crate::emit::{Builder, Label, Ty, V};
 use crate::gen_ir::analysis::cfg::Cfg;
 use crate::gen_ir::{
@@ -23,7 +25,7 @@ use crate::gen_ir::{
 };
 use crate::ptx::meetings::{Meetings, Team};
 use crate::ptx::variant::UNLIMITED_THREADS;
-use crate::ptx::{ARGS_ALIGN, Dispatch, ENTRY, Texture, Variant};
+use crate::ptx::{ARGS_ALIGN, Dispatch, ENTRY, Texture, Variant, sampling};
 use crate::records::printf::Format;
 use crate::unit::Kernel;
 
@@ -36,12 +38,14 @@ pub struct Whole<'a> {
     /// The sub-group size.
     pub width: u32,
     pub args_in_memory: bool,
+    /// The length of a row of counters, if the kernel has probes.
+    pub profile_sites: Option<usize>,
 }
 
 impl Whole<'_> {
     /// Which of the kernel's parameters holds the pushed constants.
     fn args_param(&self) -> usize {
-        Dispatch::WORDS + self.textures.len()
+        Dispatch::WORDS + self.textures.len() + self.profile_sites.map_or(0, |_| sampling::WORDS)
     }
 }
 
@@ -64,11 +68,11 @@ pub fn write_module(module: &Module, whole: &Whole, parts: &[Part]) {
     let mut functions = FxHashMap::default();
     for part in parts {
         let is_kernel = part.id == whole.kernel.function;
-        let function = if is_kernel { declare_kernel(&b, whole) } else { declare_callee(&b, part) };
+        let function = if is_kernel { declare_kernel(&b, whole) } else { declare_callee(&b, whole, part) };
         b.add_attribute(function, None, "convergent", 0);
         b.add_attribute(function, None, "nounwind", 0);
         let mut writer = Writer::new(&b, whole, part, function, &functions, local_memory);
-        writer.write(if is_kernel { whole.variant.items_per_thread } else { 1 });
+        writer.write();
         functions.insert(part.id, function);
     }
 }
@@ -95,13 +99,14 @@ fn declare_kernel(b: &Builder, whole: &Whole) -> V {
     function
 }
 
-/// Takes the dispatch's words, the caller's phase and active lanes, and then its own parameters. LLVM drops those
-/// that go unused.
-fn declare_callee(b: &Builder, part: &Part) -> V {
+/// Takes the dispatch's words, the caller's phase and active lanes, its own parameters, and with probes a row of counters.
+/// LLVM drops those that go unused.
+fn declare_callee(b: &Builder, whole: &Whole, part: &Part) -> V {
     let function = &part.function;
     let mut params = vec![b.int_type(64); Dispatch::WORDS];
     params.extend([b.int_type(64), b.int_type(32)]);
     params.extend(function[Function::ENTRY].params.iter().map(|&param| b.ty(function.ty(param))));
+    params.extend(whole.profile_sites.map(|_| b.pointer_type(GLOBAL)));
     let results: Vec<Ty> = function.returns.iter().map(|&ty| b.ty(ty)).collect();
     let result = if results.is_empty() { b.void_type() } else { b.struct_type(&results) };
     b.add_function(&format!("function{}", part.id.0), &params, result).internal()
@@ -129,6 +134,9 @@ struct Writer<'a> {
     teams: FxHashMap<Team, V>,
     /// In a meeting, the bits of the lanes that attend.
     active: V,
+    row: Row,
+    /// By site, the variables that probes count in.
+    held_counters: RefCell<FxHashMap<u32, [V; 2]>>,
 }
 
 impl<'a> Writer<'a> {
@@ -153,6 +161,8 @@ impl<'a> Writer<'a> {
             phase: b.alloca(b.int_type(64)),
             teams: FxHashMap::default(),
             active: b.i32(0),
+            row: Row::Nowhere,
+            held_counters: RefCell::default(),
             b,
             whole,
             part,
@@ -167,14 +177,33 @@ impl<'a> Writer<'a> {
         self.part.id == self.whole.kernel.function
     }
 
-    /// Writes the body once for each of the thread's items.
-    fn write(&mut self, items: u32) {
+    /// A kernel with probes is written twice, so that warps which are not samples run its usual code.
+    fn write(&mut self) {
+        let (b, own_params) = (self.b, self.part.function[Function::ENTRY].params.len());
+        let sites = self.whole.profile_sites;
+        if sites.is_some() && !self.is_kernel() {
+            self.row = Row::Perhaps(self.function.param(Dispatch::WORDS + 2 + own_params));
+        }
+        let plain = self.write_items();
+        let Some(sites) = sites.filter(|_| self.is_kernel()) else { return b.at(self.prologue, || b.jump(plain)) };
+        let (is_sample, row) = b.at(self.prologue, || self.find_row(sites));
+        self.row = Row::At(row);
+        let (sample, probed) = (b.new_label(), self.write_items());
+        b.move_to(sample);
+        self.start_sample();
+        b.jump(probed);
+        b.at(self.prologue, || b.branch(is_sample, sample, plain));
+    }
+
+    /// Writes the body once for each of the thread's items, and gives its start.
+    fn write_items(&mut self) -> Label {
+        let items = if self.is_kernel() { self.whole.variant.items_per_thread } else { 1 };
         let starts = Vec::from_iter((0..items).map(|_| self.b.add_label(self.function)));
         for (item, &start) in (0..).zip(&starts) {
             (self.item, self.next_item) = (item, starts.get(item as usize + 1).copied());
             self.write_body(start);
         }
-        self.b.at(self.prologue, || self.b.jump(starts[0]));
+        starts[0]
     }
 
     fn write_body(&mut self, start: Label) {
@@ -193,7 +222,12 @@ impl<'a> Writer<'a> {
                 b.move_to(self.labels[block.index()]);
             }
             self.attend(block);
-            for inst in &code[block].insts {
+            for run in code[block].insts.chunk_by(|a, b| a.op.is_probe() && b.op.is_probe()) {
+                let inst = &run[0];
+                if inst.op.is_probe() {
+                    self.probes(run.iter().map(|inst| inst.op));
+                    continue;
+                }
                 let results = self.instruction(inst);
                 inst.results.iter().zip(results).for_each(|(value, result)| self.values[value.index()] = Some(result));
             }
@@ -354,8 +388,9 @@ impl<'a> Writer<'a> {
     fn call(&self, callee: FuncId, args: &[V], results: usize) -> Vec<V> {
         let b = self.b;
         let dispatch = (0..Dispatch::WORDS).map(|word| self.function.param(word));
-        let all: Vec<V> =
+        let mut all: Vec<V> =
             dispatch.chain([b.load(b.int_type(64), self.phase), self.active]).chain(args.iter().copied()).collect();
+        all.extend(self.whole.profile_sites.map(|_| self.row_for_call()));
         let returned = b.call(self.callees[&callee], &all);
         (0..results).map(|index| b.field(returned, index)).collect()
     }

@@ -45,7 +45,7 @@ impl Writer<'_> {
         self.b.load(self.b.int_type(64), variable)
     }
 
-    fn when(&self, condition: V, body: impl FnOnce()) {
+    pub(super) fn when(&self, condition: V, body: impl FnOnce()) {
         let (then, after) = (self.b.new_label(), self.b.new_label());
         self.b.branch(condition, then, after);
         self.b.move_to(then);

@@ -56,7 +56,7 @@ impl Writer<'_> {
         self.ballot(lanes, self.b.int_type(1).int(attends.into()))
     }
 
-    fn ballot(&self, lanes: V, condition: V) -> V {
+    pub(super) fn ballot(&self, lanes: V, condition: V) -> V {
         self.b.and(self.nvvm("vote.ballot.sync", &[lanes, condition]), lanes)
     }
 
@@ -121,7 +121,7 @@ impl Writer<'_> {
     }
 
     /// The highest of some lanes, or -1.
-    fn highest(&self, lanes: V) -> V {
+    pub(super) fn highest(&self, lanes: V) -> V {
         self.b.sub(self.b.i32(31), self.b.unary(UnaryOp::Clz, lanes))
     }
 

@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gen_ir::{
-    BinaryOp, BlockId, Definitions, Edge, Function, Inst, Op, Predicate, Space, Terminator, Type, Value, Values,
+    BinaryOp, Block, BlockId, Definitions, Edge, Function, Inst, Op, Predicate, Space, Terminator, Type, Value, Values,
 };
 
 const TRIPS: u32 = 8;
@@ -60,7 +60,7 @@ fn find(function: &Function, definitions: &Definitions, block: BlockId) -> Optio
         }
     }
     let suits = is_fixed(&fixed, stride) && is_fixed(&fixed, bound) && function.bits(stride).is_none();
-    (suits && waits_for_loads(function, &function[block].insts)).then_some(Strided {
+    (suits && waits_for_loads(function, &function[block])).then_some(Strided {
         block,
         counter,
         stride,
@@ -71,17 +71,18 @@ fn find(function: &Function, definitions: &Definitions, block: BlockId) -> Optio
     })
 }
 
-fn waits_for_loads(function: &Function, body: &[Inst]) -> bool {
+fn waits_for_loads(function: &Function, block: &Block) -> bool {
+    let body = &block.insts;
     let is_plain = |inst: &Inst| match inst.op {
         Op::Load(flags) | Op::Store(flags) => !flags.volatile,
-        op => op.is_pure(),
+        op => op.is_pure() || op.is_probe(),
     };
     let is_far = |inst: &&Inst| {
         matches!(inst.op, Op::Load(_))
             && matches!(function.ty(inst.args[0]).space(), Some(Space::Global | Space::Constant))
     };
     let loaded: usize = body.iter().filter(is_far).map(|inst| inst.results.len()).sum();
-    body.len() <= MOST_INSTRUCTIONS && body.iter().all(is_plain) && (1..=MOST_LOADED_VALUES).contains(&loaded)
+    block.size() <= MOST_INSTRUCTIONS && body.iter().all(is_plain) && (1..=MOST_LOADED_VALUES).contains(&loaded)
 }
 
 fn unroll(function: &mut Function, Strided { block, counter, stride, bound, below, next, fixed }: Strided) {

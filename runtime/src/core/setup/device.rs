@@ -101,7 +101,7 @@ impl Device {
                     format!("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE={}", features::MAX_GLOBAL_VARIABLE_SIZE),
                 ],
             },
-            instruments: Vec::new(),
+            instruments: Vec::from_iter(crate::profile::lists_lines().then_some(cruller_backend::PROFILE_LINES)),
             cache: Cache::from_env().map(Arc::new),
             dump: Dump::from_env(),
         })

@@ -36,7 +36,7 @@ pub struct Cpu {
 impl Cpu {
     fn target(&self) -> Result<&Arc<Target>> {
         let observer = profiler().map(|profiler| profiler as &dyn Observer);
-        let on_error = |cause: &_| drop(log("tuning", &error!(CL_OUT_OF_RESOURCES, "{cause}")));
+        let on_error = |cause: &_| drop(log("the CPU device", &error!(CL_OUT_OF_RESOURCES, "{cause}")));
         let target = self.target.get_or_init(|| Ok(Arc::new(Target::from_env()?.observed_by(observer, on_error))));
         target.as_ref().map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "{cause}"))
     }

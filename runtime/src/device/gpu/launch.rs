@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use cruller_backend::limits::ARGUMENT_BYTES;
+use cruller_backend::ptx::sampling::Strata;
 use cruller_backend::ptx::{self, Dispatch, Executable, Grid, Target, Variant};
 use cruller_backend::records::printf::Format;
 use cruller_backend::unit::Unit;
@@ -17,12 +18,13 @@ use super::context::Context;
 use super::loaded::Loaded;
 use super::memory::Block;
 use super::printf::{Printer, Ring};
+use super::sampler::Sampler;
 use super::texture::{TextureLimits, image_at};
 use crate::device::{Allocation, Invocation, KernelLimits, Module, Prepared};
 use crate::plain::error::{Result, error};
 use crate::printf::Callback;
 use crate::process::now;
-use crate::profile::{Activity, Span, profiler};
+use crate::profile::{Activity, Span, lines, profiler};
 use crate::workers::pool::Urgency;
 
 /// A kernel that has this many variants gets general ones from then on.
@@ -113,7 +115,13 @@ impl GpuModule {
             .executable
             .code(kernel, &variant)
             .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}").caused_by(&cause))?;
-        let loaded = Arc::new(Loaded::new(self.context, variant, code, self.hardware.local_memory)?);
+        let mut loaded = Loaded::new(self.context, variant, code, self.hardware.local_memory)?;
+        loaded.sampler = self.executable.sampler(kernel).map(|rows| {
+            let (name, variant) = (&self.unit.kernels[kernel].name, format!("GPU, {}", loaded.variant));
+            let totals = lines::watch(name, variant, ptx::WARP_SIZE, rows.table(), &self.unit.source);
+            Sampler::new(rows, totals)
+        });
+        let loaded = Arc::new(loaded);
         self.record(Activity::Compile, kernel, &loaded.variant, start);
         variants.push(Arc::clone(&loaded));
         Ok(loaded)
@@ -132,7 +140,8 @@ impl GpuModule {
         }
     }
 
-    /// Queues the launch's grids. `ring` gives the addresses that a kernel which prints needs.
+    /// Queues the launch's grids. `ring` gives the addresses that a kernel which prints needs, and `sampling` the parameters
+    /// of one with probes.
     ///
     /// # Safety
     /// As for `Module::run`.
@@ -142,6 +151,7 @@ impl GpuModule {
         Plan { loaded, only_grid }: &Plan,
         invocation: &Invocation,
         ring: Option<&Ring>,
+        sampling: &[u64],
     ) -> Result {
         let context = self.context;
         let args = &invocation.args[..self.unit.kernels[invocation.kernel].args_size as usize];
@@ -151,6 +161,7 @@ impl GpuModule {
         for &texture in &loaded.textures {
             params.extend_from_slice(&context.textures.get(context, texture, args)?.bytes());
         }
+        params.extend(sampling.iter().flat_map(|word| word.to_ne_bytes()));
         if !loaded.args_in_memory && !args.is_empty() {
             params.resize(params.len().next_multiple_of(ptx::ARGS_ALIGN), 0);
             params.extend_from_slice(args);
@@ -218,9 +229,10 @@ impl Module for GpuModule {
         };
         let channel = GpuChannel::of(invocation.channel.expect("a GPU's queue has a channel"));
         // SAFETY: the caller's promise.
-        let start = |ring: Option<&Ring>| unsafe { self.start(channel, plan, invocation, ring) };
+        let start =
+            |ring: Option<&Ring>, sampling: &[u64]| unsafe { self.start(channel, plan, invocation, ring, sampling) };
         if self.only_starts(invocation.kernel) {
-            return start(None);
+            return start(None, &[]);
         }
         let printer = Printer {
             channel,
@@ -230,12 +242,17 @@ impl Module for GpuModule {
             callback: on_print,
         };
         channel.finish()?;
-        let started = now();
-        let result = match self.executable.prints(invocation.kernel) {
-            true => printer.run(&|ring| start(Some(ring))),
-            false => start(None).and(channel.finish()),
+        let run = |sampling: &[u64]| {
+            let started = now();
+            let result = match self.executable.prints(invocation.kernel) {
+                true => printer.run(&|ring| start(Some(ring), sampling)),
+                false => start(None, sampling).and(channel.finish()),
+            };
+            self.record(Activity::Kernel, invocation.kernel, invocation.range, started);
+            result
         };
-        self.record(Activity::Kernel, invocation.kernel, invocation.range, started);
-        result
+        let Some(sampler) = &plan.loaded.sampler else { return run(&[]) };
+        let strata = Strata::of(ptx::grids(&invocation.launch(), &plan.loaded.variant));
+        sampler.run(channel, &strata, |sampling| run(&sampling))
     }
 }

@@ -7,6 +7,7 @@ use cruller_backend::ptx::{self, Code, Grid, Texture, Variant};
 
 use super::context::{Context, Garbage};
 use super::cuda::{self, Api, Handle, Outcome};
+use super::sampler::Sampler;
 use crate::plain::error::Result;
 use crate::process;
 
@@ -17,6 +18,8 @@ pub struct Loaded {
     pub variant: Variant,
     pub args_in_memory: bool,
     pub textures: Vec<Texture>,
+    /// If it has probes.
+    pub sampler: Option<Sampler>,
 }
 
 impl Loaded {
@@ -27,7 +30,7 @@ impl Loaded {
         process::beside(
             move || {
                 let (module, function) = (compile(context, ptx)?, Handle::default());
-                let mut loaded = Loaded { context, module, function, variant, args_in_memory, textures };
+                let mut loaded = Loaded { context, module, function, variant, args_in_memory, textures, sampler: None };
                 // SAFETY: the module is the current context's, and so its function.
                 context.enter(|api| unsafe {
                     context.with_room(|| api.cuModuleGetFunction(&mut loaded.function, module, ptx::ENTRY.as_ptr()))?;

@@ -12,6 +12,7 @@ mod launch;
 mod loaded;
 mod memory;
 mod printf;
+mod sampler;
 mod texture;
 
 use std::ffi::{CStr, c_int};
@@ -95,7 +96,8 @@ impl Gpu {
         };
         let hardware = Hardware {
             target: Arc::new(Target::new(Dump::from_env()).for_architecture(architecture)),
-            local_memory: ask(Attribute::MaxSharedMemory)?.into(),
+            local_memory: u64::from(ask(Attribute::MaxSharedMemory)?)
+                - if crate::profile::lists_lines() { ptx::sampling::STOPWATCH_BYTES } else { 0 },
             textures: TextureLimits {
                 alignment: ask(Attribute::TextureAlignment)?.into(),
                 pitch_alignment: ask(Attribute::TexturePitchAlignment)?.into(),

@@ -48,6 +48,7 @@ impl Writer<'_> {
 
     pub fn gather(&self, place: Place, element: Ty, count: usize) -> Vec<V> {
         let b = self.b;
+        self.count_scattered(place.site, false);
         // A block's fallback is rarely run, and a loop is the quickest to compile.
         let worth_unrolling = !place.is_fallback;
         if place.instruction_bytes.is_some() && (worth_unrolling || self.width <= 16) {
@@ -134,6 +135,7 @@ impl Writer<'_> {
     /// Where lanes share an address, the last one wins.
     pub fn scatter(&self, place: Place, values: &[V]) {
         let (b, row) = (self.b, values[0].ty());
+        self.count_scattered(place.site, true);
         if place.instruction_bytes.is_some() {
             let pointers = self.pointers(place);
             let whole = match values {

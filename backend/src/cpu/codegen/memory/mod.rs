@@ -37,6 +37,8 @@ pub struct Place {
     pub is_fallback: bool,
     /// Tells LLVM which other accesses this one may overlap.
     pub alias_tag: Option<V>,
+    /// The site that counts it, if it turns out to be a gather or a scatter.
+    pub site: Option<u32>,
 }
 
 impl Writer<'_> {
@@ -62,6 +64,7 @@ impl Writer<'_> {
             active: self.active(mask),
             flags,
             owned: origin.is_owned(self.gen_type(inst.args[0])),
+            site: self.access_site(inst.loc),
             alias_tag: (origin != Origin::Unknown).then(|| self.alias_tag(origin)),
         };
         if self.part.prefetched.contains(&inst.args[0]) {
