@@ -19,7 +19,7 @@ PYTHON = target/python
 VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
 BUILD_PACKAGES = g++ llvm-22-dev clang-22 libclang-22-dev libzstd-dev zlib1g-dev ocl-icd-libopencl1
-TEST_PACKAGES = $(BUILD_PACKAGES) ocl-icd-opencl-dev python3-venv gdb
+TEST_PACKAGES = $(BUILD_PACKAGES) ocl-icd-opencl-dev python3-venv gdb spirv-tools
 # These are linked in, so their notices go wherever the library does.
 LINKED_PACKAGES = llvm-22-dev libzstd-dev zlib1g-dev libstdc++6
 
@@ -44,7 +44,7 @@ lint: $(PYTHON)/installed
 	$(PYTHON)/bin/mypy
 	$(PYTHON)/bin/python scripts/check_polynomials.py
 
-SETS ?= regular hard irregular further further_hard jobs replay line_profile growth
+SETS ?= regular hard irregular further further_hard jobs replay spirv line_profile growth
 PEERS ?= intel pocl
 LIBRARY ?= $(RELEASE)/libcruller.so
 BENCH = $(PYTHON)/bin/python -B benchmarks
@@ -59,6 +59,8 @@ bench: $(PYTHON)/installed $(if $(filter file,$(origin LIBRARY)),all)
 	    growth) $(BENCH)/growth.py "$(LIBRARY)" --only '$(ONLY)';; \
 	    replay) $(BENCH)/replay.py "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
 	    line_profile) $(BENCH)/line_profile.py "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
+	    spirv) for kernels in regular hard; do $(BENCH)/yardstick.py "$(LIBRARY)" "$(LIBRARY)@O2" \
+	        --workloads benchmarks/$$kernels.py --only '$(ONLY)' $(OPTIONS) || status=1; done;; \
 	    *) $(BENCH)/yardstick.py $(PEERS) "$(LIBRARY)" --workloads benchmarks/$$set.py --only '$(ONLY)' $(OPTIONS);; \
 	    esac || status=1; \
 	done; exit $$status

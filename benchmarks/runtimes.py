@@ -19,7 +19,8 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument(
         "runtimes",
         nargs="*",
-        help="intel, pocl, nvidia or a driver's path; the first gives the reference results, and the last is rated",
+        help="intel, pocl, nvidia or a driver's path; the first gives the reference results, and the last is rated. "
+        "With @O0 or @O2 after it, a runtime gets its kernels as SPIR-V that is optimised so",
     )
     parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
     parser.add_argument("--scale", type=int, default=1, help="1 suits a CPU, and 16 a GPU")
@@ -33,6 +34,7 @@ def environment(runtime: str, folder: Path) -> dict[str, str]:
     """A loader that sees only this runtime, and a kernel cache in `folder`."""
     env = dict(os.environ, XDG_CACHE_HOME=str(folder / "cache"), CUDA_CACHE_PATH=str(folder / "cuda"))
     env.pop("OCL_ICD_FILENAMES", None)
+    runtime, _, env["SPIRV_LEVEL"] = runtime.partition("@O")
     if runtime in PEER_PACKAGES:
         env["OCL_ICD_VENDORS"] = f"{PEERS / runtime}/etc/OpenCL/vendors/"
         # The peers need a newer one than numpy loads.
@@ -56,6 +58,6 @@ def shown(seconds: float | None) -> str:
 
 
 def print_table(runtimes: Sequence[str], rows: Mapping[str, Times]) -> None:
-    print(" " * 30 + "".join(f"{Path(runtime).name[:13]:>14}" for runtime in runtimes) + "   speed-up")
+    print(" " * 30 + "".join(f"{Path(runtime).name[-13:]:>14}" for runtime in runtimes) + "   speed-up")
     for row, times in rows.items():
         print(f"{row:30}" + "".join(f"{shown(time):>14}" for time in times) + f"{speedup(times):10.2f}x")

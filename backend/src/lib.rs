@@ -25,13 +25,14 @@ mod instrument;
 mod library;
 mod llvm_passes;
 mod lower;
+pub mod spirv;
 
 pub mod cpu;
 pub mod ptx;
 
 mod driver;
 
-pub use driver::{Environment, Outcome, Program, build, compile, link, passes, rebuild};
+pub use driver::{Environment, Outcome, Program, build, compile, from_spirv, link, passes, rebuild};
 pub use dump::Dump;
 pub use error::Error;
 pub use frontend::{Header, Offer};

@@ -30,5 +30,14 @@ pub const DATA_BYTES: u64 = 1 << 30;
 pub const ARGUMENT_BYTES: u64 = 1 << 20;
 /// Scalars in one LLVM value.
 pub const VALUE_PARTS: u64 = 1 << 16;
+/// Bytes in a SPIR-V module.
+pub const SPIRV_BYTES: usize = 256 << 20;
+/// Arrays and structs in a SPIR-V type, one inside the other, and constants that are computed from each other.
+pub const SPIRV_DEPTH: u32 = 255;
+/// Bytes in a SPIR-V type.
+pub const SPIRV_TYPE_BYTES: u64 = 1 << 40;
+/// Written out as text, a module's operands may take this many times its size, and `SPIRV_TEXT_BYTES` more.
+pub const SPIRV_GROWTH: usize = 32;
+pub const SPIRV_TEXT_BYTES: usize = 64 << 20;
 /// The sub-group sizes that a kernel may require.
 pub const SUB_GROUP_SIZES: [u32; 3] = [8, 16, 32];

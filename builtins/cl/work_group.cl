@@ -50,6 +50,12 @@
     }
 WIDE_OPERATIONS(COMBINE)
 
+// Only SPIR-V has these, and its integers have no sign.
+#define PRODUCTS(T) COMBINE(T, mul, mul, 1)
+#define BITWISE(T) COMBINE(T, and, and, -1) COMBINE(T, or, or, 0) COMBINE(T, xor, xor, 0)
+PRODUCTS(uint) PRODUCTS(ulong) PRODUCTS(half) PRODUCTS(float) PRODUCTS(double)
+BITWISE(uint) BITWISE(ulong)
+
 OVERLOAD int work_group_any(int predicate) { return work_group_reduce_max((uint)(predicate != 0)); }
 OVERLOAD int work_group_all(int predicate) { return work_group_reduce_min((uint)(predicate != 0)); }
 

@@ -4,7 +4,7 @@ use crate::driver;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use cruller_backend::cpu::{Executable, Target};
-use cruller_backend::{Dump, Error, Options, PROFILE_LINES, Stage, passes, ptx};
+use cruller_backend::{Dump, Error, Options, PROFILE_LINES, Stage, passes, ptx, spirv};
 use cruller_client::sys::CL_BUILD_PROGRAM_FAILURE;
 use cruller_client::{Program, Session};
 use std::ffi::{OsStr, OsString};
@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 #[derive(Args)]
 pub struct Build {
-    /// OpenCL C source, or a program binary
+    /// OpenCL C source, a SPIR-V module, or a program binary
     #[arg(required_unless_present = "list_passes")]
     file: Option<PathBuf>,
     /// Name the passes on Gen IR and masked code, in order; CRULLER_DUMP takes these names
@@ -84,6 +84,10 @@ pub fn program(session: &Session, file: &Path, options: &[OsString]) -> Result<P
     let contents = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     let program = if cruller_backend::binary::is_container(&contents) {
         session.program_from_binary(&contents).with_context(|| format!("cannot load {}", file.display()))?
+    } else if spirv::is_module(&contents) || file.extension() == Some("spv".as_ref()) {
+        // The API has no log for a module that it refuses at once.
+        spirv::Module::parse(&contents).map_err(|cause| anyhow!("cannot load {}: {cause}", file.display()))?;
+        session.program_from_spirv(&contents)?
     } else {
         session.program_from_source(&contents)?
     };

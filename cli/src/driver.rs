@@ -100,7 +100,11 @@ pub fn session_on(choice: Choice) -> Result<Session> {
 
 /// Replaces this process with an application. If that fails, gives the status that a shell would.
 pub fn exec(words: &[OsString]) -> ExitCode {
-    let error = select_self().err().unwrap_or_else(|| Command::new(&words[0]).args(&words[1..]).exec());
+    // Some releases of DPC++ come with a list of devices that has only Intel's CPU runtime.
+    const SYCL_DEVICES: &str = "SYCL_DEVICE_ALLOWLIST";
+    let devices = env::var_os(SYCL_DEVICES).unwrap_or_else(|| "BackendName:opencl".into());
+    let start = || Command::new(&words[0]).args(&words[1..]).env(SYCL_DEVICES, devices).exec();
+    let error = select_self().err().unwrap_or_else(start);
     eprintln!("cruller: cannot run {}: {error}", words[0].display());
     ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
 }

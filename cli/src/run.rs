@@ -32,7 +32,7 @@ Example:
 #[derive(Args)]
 #[command(after_help = ARGUMENT_HELP)]
 pub struct Run {
-    /// OpenCL C source, or a program binary
+    /// OpenCL C source, a SPIR-V module, or a program binary
     file: PathBuf,
     /// The kernel's arguments
     #[arg(allow_negative_numbers = true)]

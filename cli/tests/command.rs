@@ -176,6 +176,23 @@ fn command_works_with_nothing_beside_it() {
 }
 
 #[test]
+fn build_and_run_take_spirv() {
+    let folder =
+        Folder::with("kernel void k(global int *out, int a) { out[get_global_id(0)] = a * get_global_id(0); }");
+    folder.output("clang-22 --target=spirv64 -cl-std=CL3.0 -fno-discard-value-names -c k.cl -o k.spv");
+    assert_eq!(folder.output("cruller run k.spv -g 3 a=5"), "out = 0 5 10\n");
+    assert_eq!(folder.output("cruller build k.spv -o k.bin && cruller run k.bin -g 2 a=7"), "out = 0 7\n");
+    folder.fails("head -c 202 k.spv > cut.spv && cruller build cut.spv", 1, "the SPIR-V module is truncated");
+}
+
+#[test]
+fn exec_lets_sycl_see_the_device_unless_the_user_has_chosen() {
+    let (folder, show) = (Folder::with(""), "cruller exec printenv SYCL_DEVICE_ALLOWLIST");
+    assert_eq!(folder.output(show), "BackendName:opencl\n");
+    assert_eq!(folder.output(&format!("SYCL_DEVICE_ALLOWLIST=DeviceType:gpu {show}")), "DeviceType:gpu\n");
+}
+
+#[test]
 fn exec_passes_on_arguments_and_status() {
     let folder = Folder::with("");
     assert_eq!(folder.output("cruller exec echo -n --help"), "--help");

@@ -14,6 +14,7 @@ mod printf_output;
 mod profiling;
 mod programs;
 mod random;
+mod spirv;
 mod thresholds;
 
 fn main() -> std::process::ExitCode {

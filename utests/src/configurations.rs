@@ -5,6 +5,7 @@
 
 use crate::harness::{Case, Scope, skip, trial};
 use crate::objects::session::{DEVICE_VARIABLE, OPTIONS_VARIABLE};
+use crate::objects::spirv::{CLANG, SPIRV_VARIABLE};
 use crate::{CL_DEVICE_TYPE_GPU, Child, ok, platform};
 use libtest_mimic::Trial;
 use std::env;
@@ -58,6 +59,13 @@ fn cpu_configurations() -> Vec<(String, Vec<Setting>)> {
         named("fair_gathers", &[("CRULLER_GATHERS", "fair"), ("CRULLER_SIMD_WIDTH", "16")]),
         named("avx2_quick_gathers", &[("CRULLER_CPU", "avxvnni"), ("CRULLER_GATHERS", "quick")]),
     ]);
+    // clang takes too long to make modules for every case.
+    for (level, cases) in [("O0", "execution::aggregates"), ("O2", "execution::barriers")] {
+        let producer = format!("{CLANG} -{level}");
+        if env::var_os("UTESTS_ONLY").is_none() {
+            all.push(named(&format!("spirv_{level}"), &[(SPIRV_VARIABLE, &producer), ("UTESTS_ONLY", cases)]));
+        }
+    }
     all
 }
 

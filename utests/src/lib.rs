@@ -29,6 +29,7 @@ pub use objects::memory::{Buffer, Guard};
 pub use objects::pages::Pages;
 pub use objects::program::{Program, build, build_error, build_with, kernel, kernel_source, program_from_llvm};
 pub use objects::session::{build_options, context, cpu_only, device, on_cpu, platform, queue, session};
+pub use objects::spirv::{assemble, spirv_of};
 pub use output::{capture, capture_bytes};
 pub use process::{memory_kib, set_limit, status_field};
 pub use real::Real;

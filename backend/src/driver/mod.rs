@@ -16,7 +16,7 @@ use crate::diagnostics::{BuildError, Log};
 use crate::dump::llvm_text;
 use crate::frontend::{self, Files, Header, Inputs, Offer};
 use crate::unit::{OptLevel, Unit};
-use crate::{Dump, Error, Options, Pass, ProgramKind};
+use crate::{Dump, Error, Options, Pass, ProgramKind, spirv};
 
 /// All that the programs of one device are built with.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +43,22 @@ pub fn build(environment: &Environment, source: &[u8], options: &Options) -> Out
 /// Source to an object.
 pub fn compile(environment: &Environment, source: &[u8], headers: &[Header], options: &Options) -> Outcome {
     from_source(environment, source, headers, options, ProgramKind::Object)
+}
+
+/// SPIR-V to an executable or an object.
+pub fn from_spirv(
+    environment: &Environment,
+    module: &spirv::Module,
+    constants: &spirv::Specialisation,
+    options: &Options,
+    kind: ProgramKind,
+) -> Outcome {
+    let settings = (kind as u8, options.level, options.debugs, &options.clang, &environment.offer, constants);
+    let key = Key::builder("spirv").value(&settings).bytes(module.bytes()).finish();
+    run(environment, key, &[], options, |context, _, log| {
+        let module = module.to_llvm(context, &environment.offer, constants, options, kind)?;
+        finish(environment, &module, kind, options.level, log)
+    })
 }
 
 /// Objects and libraries to an executable or, under `-create-library`, to a library.

@@ -20,7 +20,7 @@ use depth::Depth;
 use expansion::Expansion;
 pub use files::{Files, Header, Inputs};
 use initialisers::Initialisers;
-pub use modules::{Piece, link, read_foreign};
+pub use modules::{Piece, link, read_foreign, verify};
 
 /// What a device offers to the programs that are built for it.
 #[derive(Clone, Debug, Default, serde::Serialize)]

@@ -47,7 +47,7 @@ pub(super) fn verify_clangs(module: &Module) -> Result<(), BuildError> {
 }
 
 /// The error is the start of the verifier's report.
-fn verify(module: &Module) -> Result<(), String> {
+pub fn verify(module: &Module) -> Result<(), String> {
     const SHOWN_LINES: usize = 3;
     module.verify().map_err(|report| Vec::from_iter(report.to_string_lossy().lines().take(SHOWN_LINES)).join("\n"))
 }

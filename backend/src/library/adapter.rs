@@ -3,8 +3,9 @@
 //! Vector arguments give their elements, scalar arguments go to every call, and pointers are cast to the stored
 //! function's address space. In a call for each element, a pointer is a vector result, and steps through its elements.
 
+use cruller_llvm::ir::{self, TypeKind};
 use inkwell::module::Module;
-use inkwell::types::{BasicTypeEnum, FunctionType};
+use inkwell::types::FunctionType;
 use inkwell::values::FunctionValue;
 
 use super::resolve::Lanes;
@@ -13,22 +14,18 @@ use crate::emit::{Builder, Ty, V};
 /// Whether an overload of this type can be built from the stored function. A program may declare a builtin's name with
 /// any type, and it then stays undefined.
 pub fn fits<'c>(overload: FunctionType<'c>, stored: FunctionType<'c>, lanes: Option<&Lanes>) -> bool {
-    let count = lanes.map(|lanes| lanes.count);
-    let element = |ty| match ty {
-        BasicTypeEnum::VectorType(vector) if Some(vector.get_size()) == count => vector.get_element_type(),
-        other => other,
+    let (overload, stored) = (ir::Type::from(overload), ir::Type::from(stored));
+    let element = |ty: ir::Type<'c>| match ty.kind() {
+        TypeKind::Vector(element, count) if lanes.is_some_and(|lanes| count == lanes.count.into()) => element,
+        _ => ty,
     };
-    let (outer, inner) = (overload.get_param_types(), stored.get_param_types());
-    let params_fit = outer.iter().zip(&inner).all(|(&outer, &inner)| {
-        outer == inner
-            || (outer.is_pointer_type() && inner.is_pointer_type())
-            || (outer.is_vector_type() && inner == element(outer.into_vector_type().into()).into())
-    });
-    let result = overload.get_return_type();
-    params_fit
-        && outer.len() == inner.len()
-        && result.map(element) == stored.get_return_type()
-        && (count.is_none() || result.is_some_and(|ty| ty.is_vector_type()))
+    let is_pointer = |ty: ir::Type| matches!(ty.kind(), TypeKind::Pointer(_));
+    let (outer, inner, result) = (overload.parameter_types(), stored.parameter_types(), overload.result());
+    let fit = |(&outer, &inner)| outer == inner || element(outer) == inner || is_pointer(outer) && is_pointer(inner);
+    outer.len() == inner.len()
+        && outer.iter().zip(&inner).all(fit)
+        && element(result) == stored.result()
+        && (lanes.is_none() || element(result) != result)
 }
 
 /// Gives `overload` its body. The two functions' types must fit.
@@ -44,7 +41,8 @@ pub fn build(library: &Module, overload: FunctionValue, stored: FunctionValue, l
         b.call(stored.into(), &Vec::from_iter(args.into_iter().enumerate().map(cast)))
     };
 
-    let returned = overload.get_type().get_return_type().map(Ty::from);
+    let returned = ir::Type::from(overload.get_type()).result();
+    let returned = (!matches!(returned.kind(), TypeKind::Void)).then(|| Ty::from(returned));
     let result = match lanes.zip(returned) {
         Some((lanes, ty)) => (0..lanes.count).fold(ty.poison(), |vector, lane| {
             let args = params().map(|param| match param.lanes() {

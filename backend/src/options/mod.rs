@@ -32,6 +32,9 @@ pub struct Options {
     pub(crate) clang: Vec<Vec<u8>>,
 }
 
+/// What `-cl-denorms-are-zero` is to clang.
+pub(crate) const FLUSH_DENORMALS: &str = "-fdenormal-fp-math-f32=preserve-sign,ieee";
+
 /// Options that clang knows by the same name.
 const CLANG_FLAGS: &[&str] = &[
     "-cl-fast-relaxed-math",
@@ -103,7 +106,7 @@ impl Options {
                         [word.clone(), value.ok_or_else(|| Error::Invalid(format!("{flag} needs a value")))?].concat(),
                     );
                 }
-                "-cl-denorms-are-zero" => options.clang.push("-fdenormal-fp-math-f32=preserve-sign,ieee".into()),
+                "-cl-denorms-are-zero" => options.clang.push(FLUSH_DENORMALS.into()),
                 "-s" => {
                     let name = words.next().filter(|name| !name.is_empty());
                     let name = name.ok_or_else(|| Error::Invalid("-s needs a value".into()))?;

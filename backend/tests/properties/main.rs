@@ -39,3 +39,17 @@ fn fuzz_targets_hold_for_mutated_seeds() {
         }
     }
 }
+
+/// Most changed bytes break a module's layout. A word from elsewhere in it keeps that, and confuses ids and types.
+#[test]
+fn spirv_modules_hold_for_exchanged_words() {
+    let (mut rng, seeds) = (rng(), targets::spirv_seeds());
+    for _ in 0..600 {
+        let mut module = rng.choice(&seeds).unwrap().clone();
+        let (words, _) = module.as_chunks_mut::<4>();
+        let [to, from] = [(); 2].map(|()| rng.usize(..words.len()));
+        words[to] = words[from];
+        let outcome = std::panic::catch_unwind(|| targets::spirv_module(&module));
+        assert!(outcome.is_ok(), "word {to} of {} becomes word {from}", module.len() / 4);
+    }
+}

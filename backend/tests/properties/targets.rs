@@ -1,12 +1,13 @@
 //! What must hold for any input to each parser. The seeded tests and the fuzzer (`backend/fuzz`) share these.
 
 use std::ffi::CString;
+use std::process::Command;
 
 use cruller_backend::binary::{self, Container};
 use cruller_backend::gen_ir::{self, Space, Type};
 use cruller_backend::records::printf::{ArgType, Decoder, Format, Mapping};
 use cruller_backend::unit::Unit;
-use cruller_backend::{Options, Program, Stage, cache};
+use cruller_backend::{Environment, Error, Options, Program, ProgramKind, Stage, cache, from_spirv, spirv};
 
 pub struct Target {
     pub name: &'static str,
@@ -21,6 +22,7 @@ pub const ALL: &[Target] = &[
     Target { name: "binaries", check: binaries, seeds: binary_seeds },
     Target { name: "options", check: options, seeds: option_seeds },
     Target { name: "gen-ir", check: gen_ir_text, seeds: gen_ir_seeds },
+    Target { name: "spirv", check: spirv_module, seeds: spirv_seeds },
 ];
 
 const STRINGS_ADDRESS: u64 = 0x100;
@@ -235,4 +237,31 @@ const GEN_IR_TEXTS: [&str; 4] = [
 
 fn gen_ir_seeds() -> Vec<Vec<u8>> {
     GEN_IR_TEXTS.map(Vec::from).into()
+}
+
+/// A module is refused with a cause, or builds to a sound Unit. None shows a bug of the compiler's.
+pub fn spirv_module(input: &[u8]) {
+    let module = match spirv::Module::parse(input) {
+        Ok(module) => module,
+        Err(cause) => return assert!(cause.to_string().contains("SPIR-V") || cause.to_string().contains("an Op")),
+    };
+    let mut environment = Environment::default();
+    environment.offer.extensions = vec!["cl_khr_subgroups".into()];
+    environment.offer.features = ["__opencl_c_images", "__opencl_c_generic_address_space"].map(String::from).into();
+    let outcome = from_spirv(&environment, &module, &Default::default(), &Options::default(), ProgramKind::Executable);
+    match outcome.program {
+        Ok(program) => assert_eq!(cruller_backend::unit::verify(program.unit().unwrap()), Ok(())),
+        Err(error) => assert!(!matches!(error, Error::Bug(_)) && outcome.log.contains("error: "), "{}", outcome.log),
+    }
+}
+
+pub fn spirv_seeds() -> Vec<Vec<u8>> {
+    let seed = |level| {
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/properties/seed.cl");
+        let options = ["--target=spirv64", "-cl-std=CL3.0", "-c", level, source, "-o", "-"];
+        let module = Command::new("clang-22").args(options).output().unwrap().stdout;
+        assert!(spirv::is_module(&module));
+        module
+    };
+    ["-O0", "-O2"].map(seed).into()
 }

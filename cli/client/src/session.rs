@@ -47,6 +47,14 @@ impl Session {
         Ok(Program { handle: handle?, device: self.device })
     }
 
+    /// A program that is yet to be built.
+    pub fn program_from_spirv(&self, module: &[u8]) -> Result<Program> {
+        let (context, bytes) = (self.context.raw(), module.as_ptr().cast());
+        // SAFETY: the module has this length.
+        let handle = unsafe { try_own!(clCreateProgramWithIL(context, bytes, module.len()), clReleaseProgram) };
+        Ok(Program { handle: handle?, device: self.device })
+    }
+
     /// A buffer that starts as a copy of `contents`.
     pub fn buffer(&self, contents: &[u8]) -> Result<Buffer> {
         let (context, bytes, host) = (self.context.raw(), contents.len(), contents.as_ptr().cast_mut().cast());

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
-use super::code::{kernel, kernel_info, kernel_pointers, program, program_build};
+use super::code::{kernel, kernel_info, kernel_pointers, program, program_build, spirv};
 use super::commands::{buffer_commands, enqueue, event, image_commands, launch, mapping, queue, svm};
 use super::data::{buffer, image, memory, pipe, sampler};
 use super::frame::call::{release, retain};
@@ -70,6 +70,7 @@ pub static DISPATCH: Dispatch = Dispatch(unsafe {
         sampler: clCreateSampler, clCreateSamplerWithProperties;
         svm: clSVMAlloc, clSVMFree, clEnqueueSVMFree, clEnqueueSVMMemcpy, clEnqueueSVMMemFill, clEnqueueSVMMap,
             clEnqueueSVMUnmap, clEnqueueSVMMigrateMem;
+        spirv: clCreateProgramWithIL, clSetProgramSpecializationConstant;
         unsupported: clSetCommandQueueProperty, clCreateFromGLBuffer, clCreateFromGLTexture2D, clCreateFromGLTexture3D,
             clCreateFromGLRenderbuffer, clGetGLObjectInfo, clGetGLTextureInfo, clEnqueueAcquireGLObjects,
             clEnqueueReleaseGLObjects, clCreateFromD3D10BufferKHR, clCreateFromD3D10Texture2DKHR,
@@ -79,8 +80,7 @@ pub static DISPATCH: Dispatch = Dispatch(unsafe {
             clCreateFromDX9MediaSurfaceKHR, clEnqueueAcquireD3D11ObjectsKHR, clEnqueueReleaseD3D11ObjectsKHR,
             clEnqueueAcquireDX9MediaSurfacesKHR, clEnqueueReleaseDX9MediaSurfacesKHR, clCreateFromEGLImageKHR,
             clEnqueueAcquireEGLObjectsKHR, clEnqueueReleaseEGLObjectsKHR, clCreateEventFromEGLSyncKHR,
-            clCreateProgramWithIL, clSetDefaultDeviceCommandQueue, clSetProgramReleaseCallback,
-            clSetProgramSpecializationConstant;
+            clSetDefaultDeviceCommandQueue, clSetProgramReleaseCallback;
         [
             clGetPlatformIDs = platform::clIcdGetPlatformIDsKHR,
             clGetDeviceInfo = get_info::<Device>,

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use super::code::{kernel_info, kernel_pointers, program};
+use super::code::{kernel_info, kernel_pointers, program, spirv};
 use super::commands::{launch, queue, usm as usm_commands};
 use super::data::usm;
 use super::frame::call::{release, retain};
@@ -35,6 +35,7 @@ fn extension_function(name: &str) -> Option<*const c_void> {
         "clGetKernelSuggestedLocalWorkSize" | "clGetKernelSuggestedLocalWorkSizeKHR" => {
             launch::clGetKernelSuggestedLocalWorkSize as _
         }
+        "clCreateProgramWithILKHR" => spirv::clCreateProgramWithIL as _,
         "clCreateProgramWithLLVMIntel" => program::clCreateProgramWithLLVMIntel as _,
         "clRetainCommandBufferKHR" => retain::<CommandBuffer> as _,
         "clReleaseCommandBufferKHR" => release::<CommandBuffer> as _,

@@ -44,7 +44,6 @@ type Pointer = *const c_void;
 refuse_with_status! {
     "changing a queue's properties": clSetCommandQueueProperty(Queue);
     "device-side enqueue": clSetDefaultDeviceCommandQueue(Context);
-    "SPIR-V": clSetProgramSpecializationConstant(Program);
     "running code at a program's release": clSetProgramReleaseCallback(Program);
     "sharing with OpenGL": clGetGLObjectInfo(Memory), clGetGLTextureInfo(Memory), clEnqueueAcquireGLObjects(Queue),
         clEnqueueReleaseGLObjects(Queue);
@@ -55,7 +54,6 @@ refuse_with_status! {
 }
 
 refuse_with_null! {
-    "SPIR-V": clCreateProgramWithIL(Pointer, usize);
     "sharing with OpenGL": clCreateFromGLBuffer(cl_mem_flags, cl_uint), clCreateFromGLRenderbuffer(cl_mem_flags, cl_uint),
         clCreateFromGLTexture(cl_mem_flags, cl_uint, cl_int, cl_uint),
         clCreateFromGLTexture2D(cl_mem_flags, cl_uint, cl_int, cl_uint),

@@ -125,7 +125,6 @@ unsafe fn property_lists_are_checked_and_kept() {
 }
 
 unsafe fn absent_features_say_so() {
-    create_fails!(CL_INVALID_OPERATION, clCreateProgramWithIL(context(), void(&0u32), 4));
     create_fails!(CL_INVALID_OPERATION, clCreateFromGLBuffer(context(), 0, 1));
     call_fails!(CL_INVALID_OPERATION, clSetDefaultDeviceCommandQueue(context(), device(), queue()));
     let on_device = [CL_QUEUE_PROPERTIES.into(), CL_QUEUE_ON_DEVICE | OUT_OF_ORDER, 0];

@@ -25,7 +25,7 @@ fn source_program(source: &str) -> client::Program {
 
 /// An object. Each header is a name and a source.
 #[track_caller]
-fn compile(source: &str, options: &[u8], headers: &[(&[u8], &str)]) -> client::Program {
+pub fn compile(source: &str, options: &[u8], headers: &[(&[u8], &str)]) -> client::Program {
     let (object, options) = (source_program(source), c_options(options));
     let owned = Vec::from_iter(headers.iter().map(|&(name, text)| (CString::new(name).unwrap(), source_program(text))));
     let (names, handles): (Vec<_>, Vec<_>) = owned.iter().map(|(name, header)| (name.as_ptr(), header.raw())).unzip();
@@ -40,7 +40,7 @@ fn compile(source: &str, options: &[u8], headers: &[(&[u8], &str)]) -> client::P
 }
 
 #[track_caller]
-fn link(inputs: &[&client::Program], options: &[u8]) -> Program {
+pub fn link(inputs: &[&client::Program], options: &[u8]) -> Program {
     let (handles, options) = (Vec::from_iter(inputs.iter().map(|input| input.raw())), CString::new(options).unwrap());
     let count = handles.len() as u32;
     // SAFETY: the list has `count` programs, and the options are a C string.

@@ -7,3 +7,4 @@ pub mod memory;
 pub mod pages;
 pub mod program;
 pub mod session;
+pub(crate) mod spirv;

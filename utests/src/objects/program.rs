@@ -36,7 +36,10 @@ pub fn build(source: impl AsRef<[u8]>) -> Program {
 
 #[track_caller]
 pub fn build_with(source: impl AsRef<[u8]>, options: &str) -> Program {
-    Program::built(ok(session().program_from_source(source.as_ref())), options)
+    match super::spirv::stand_in(source.as_ref(), options) {
+        Some(module) => Program::from_spirv(&module, options),
+        None => Program::built(ok(session().program_from_source(source.as_ref())), options),
+    }
 }
 
 /// The log of a build that must fail.
@@ -79,6 +82,11 @@ impl Program {
     #[track_caller]
     pub fn from_binary(binary: &[u8]) -> Self {
         Self::built(ok(session().program_from_binary(binary)), "")
+    }
+
+    #[track_caller]
+    pub fn from_spirv(module: &[u8], options: &str) -> Self {
+        Self::built(ok(session().program_from_spirv(module)), options)
     }
 
     /// From LLVM's text form, through `clCreateProgramWithLLVMIntel`.

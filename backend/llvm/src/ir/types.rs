@@ -9,6 +9,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMTypeRef;
 use inkwell::llvm_sys::target::*;
 use inkwell::module::Module;
+use inkwell::types::{AsTypeRef, FunctionType};
 
 use super::handle::Argument;
 
@@ -95,12 +96,26 @@ impl<'m> Type<'m> {
         Type::new(self.call(LLVMGetReturnType))
     }
 
+    /// A function type's parameters.
+    pub fn parameter_types(self) -> Vec<Type<'m>> {
+        let mut types = vec![std::ptr::null_mut(); self.call(LLVMCountParamTypes) as usize];
+        // SAFETY: the type is live, and the list has room for each parameter.
+        unsafe { LLVMGetParamTypes(self.0, types.as_mut_ptr()) };
+        types.into_iter().map(Type::new).collect()
+    }
+
     pub fn zero(self) -> super::Value<'m> {
         super::Value::new(self.call(LLVMConstNull))
     }
 
     pub fn is_variadic(self) -> bool {
         self.call(LLVMIsFunctionVarArg) != 0
+    }
+}
+
+impl<'m> From<FunctionType<'m>> for Type<'m> {
+    fn from(ty: FunctionType<'m>) -> Self {
+        Type::new(ty.as_type_ref())
     }
 }
 

@@ -170,7 +170,7 @@ fn query(program: &Program, name: cl_program_info) -> Result<Info> {
         CL_PROGRAM_NUM_DEVICES => Info::of(program.devices.len() as cl_uint),
         CL_PROGRAM_DEVICES => Info::handles(&program.devices),
         CL_PROGRAM_SOURCE => Info::text(program.source().unwrap_or_default()),
-        CL_PROGRAM_IL => Info::list::<u8>(&[]),
+        CL_PROGRAM_IL => Info::list(program.spirv().map_or(&[][..], |module| module.bytes())),
         CL_PROGRAM_BINARY_SIZES => Info::list(&Vec::from_iter(program.binaries().iter().map(Vec::len))),
         CL_PROGRAM_NUM_KERNELS => Info::of(program.kernel_names()?.len()),
         CL_PROGRAM_KERNEL_NAMES => Info::text(program.kernel_names()?.join(";")),

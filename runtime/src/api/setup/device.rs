@@ -6,6 +6,7 @@ use opencl_sys::*;
 
 use super::partition;
 use super::platform::{PROFILE, VENDOR, VERSION, extension_names};
+use crate::api::code::spirv;
 use crate::api::data::pipe;
 use crate::api::frame::call::status;
 use crate::api::frame::info::{Info, Query, unknown};
@@ -56,8 +57,18 @@ const VECTOR_WIDTHS: [(cl_device_info, cl_device_info, u32); 7] = [
 
 impl Query for Device {
     fn query(&self, name: cl_device_info) -> Result<Info> {
-        let tables =
-            [identity, hardware, limits, language, images, pipes, command_buffers, partition::query, absent_features];
+        let tables = [
+            identity,
+            hardware,
+            limits,
+            language,
+            images,
+            pipes,
+            command_buffers,
+            partition::query,
+            spirv::device_query,
+            absent_features,
+        ];
         tables.iter().find_map(|table| table(self, name)).ok_or_else(|| unknown(name))
     }
 }
@@ -234,8 +245,8 @@ fn absent_features(_: &Device, name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS => Info::of(0u32),
         CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => Info::of(0u64),
-        CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => Info::text(""),
-        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => Info::list::<u8>(&[]),
+        CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info::list::<u8>(&[]),
         _ => return None,
     })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cruller_backend::unit::Unit;
-use cruller_backend::{self as backend, Header, Options, Outcome, ProgramKind, Stage};
+use cruller_backend::{self as backend, Header, Options, Outcome, ProgramKind, Stage, spirv};
 use cruller_sync::Mutex;
 use opencl_sys::*;
 
@@ -28,6 +28,7 @@ object!(Program, "program", CL_INVALID_PROGRAM);
 
 pub enum Origin {
     Source(Vec<u8>),
+    Spirv(spirv::Module),
     /// One for each device. LLVM input counts too.
     Binaries(Vec<backend::Program>),
     Link,
@@ -37,6 +38,7 @@ struct State {
     /// One for each device.
     builds: Vec<Build>,
     kernel_objects: usize,
+    constants: spirv::Specialisation,
 }
 
 #[derive(Clone)]
@@ -61,12 +63,31 @@ pub struct Executable {
 impl Program {
     pub fn new(context: Arc<Context>, devices: Vec<Arc<Device>>, origin: Origin) -> Arc<Self> {
         let builds = (0..devices.len()).map(|index| Build::new(CL_BUILD_NONE, b"", origin.binary(index))).collect();
-        let state = Mutex::new(State { builds, kernel_objects: 0 });
+        let state = Mutex::new(State { builds, kernel_objects: 0, constants: spirv::Specialisation::new() });
         Arc::new(Self { slot: Slot::default(), origin, devices, state, context })
     }
 
     pub fn source(&self) -> Option<&[u8]> {
         if let Origin::Source(source) = &self.origin { Some(source) } else { None }
+    }
+
+    pub fn spirv(&self) -> Option<&spirv::Module> {
+        if let Origin::Spirv(module) = &self.origin { Some(module) } else { None }
+    }
+
+    /// Sets a specialisation constant for the builds that follow. `read` gives its value, once the size is known to be
+    /// right.
+    pub fn specialise<'a>(&self, id: u32, size: usize, read: impl FnOnce() -> Option<&'a [u8]>) -> Result {
+        let Some(module) = self.spirv() else { bail!(CL_INVALID_PROGRAM, "the program was not made from SPIR-V") };
+        let Some(own) = module.constant_size(id) else {
+            bail!(CL_INVALID_SPEC_ID, "the module has no specialisation constant {id}")
+        };
+        ensure!(size == own, CL_INVALID_VALUE, "specialisation constant {id} has {own} bytes, not {size}");
+        let Some(value) = read() else { bail!(CL_INVALID_VALUE, "spec_value is null") };
+        let mut bits = [0; size_of::<u64>()];
+        bits[..size].copy_from_slice(value);
+        self.state.lock().constants.insert(id, u64::from_le_bytes(bits));
+        Ok(())
     }
 
     pub fn index_of(&self, device: &Arc<Device>) -> Result<usize> {
@@ -113,16 +134,27 @@ impl Program {
             let environment = self.devices[index].environment();
             match self.origin.binary(index) {
                 Some(binary) => backend::rebuild(environment, &binary, options),
-                None => backend::build(environment, self.source().unwrap_or_default(), options),
+                None => self
+                    .translate(index, options, ProgramKind::Executable)
+                    .unwrap_or_else(|| backend::build(environment, self.source().unwrap_or_default(), options)),
             }
         })
     }
 
     pub fn compile(&self, devices: &[Arc<Device>], options: &[u8], headers: &[Header]) -> Result {
-        let Some(source) = self.source() else { bail!(CL_INVALID_OPERATION, "the program has no source to compile") };
+        let has_code = matches!(self.origin, Origin::Source(_) | Origin::Spirv(_));
+        ensure!(has_code, CL_INVALID_OPERATION, "the program has no source or SPIR-V to compile");
+        let source = self.source().unwrap_or_default();
         self.run(Stage::Compile, devices, options, |index, options| {
-            backend::compile(self.devices[index].environment(), source, headers, options)
+            self.translate(index, options, ProgramKind::Object)
+                .unwrap_or_else(|| backend::compile(self.devices[index].environment(), source, headers, options))
         })
+    }
+
+    /// Builds or compiles for one device, if the program is SPIR-V.
+    fn translate(&self, index: usize, options: &Options, kind: ProgramKind) -> Option<Outcome> {
+        let (module, constants) = (self.spirv()?, self.state.lock().constants.clone());
+        Some(backend::from_spirv(self.devices[index].environment(), module, &constants, options, kind))
     }
 
     /// Makes this new program from `inputs`, for each device that they are compiled for.
