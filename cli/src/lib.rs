@@ -12,7 +12,7 @@ use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
-/// An OpenCL 3.0 runtime that runs work-items as SIMD lanes.
+/// An OpenCL 3.1 runtime that runs work-items as SIMD lanes.
 #[derive(Parser)]
 #[command(name = "cruller", version)]
 enum Command {

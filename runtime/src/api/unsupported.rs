@@ -1,4 +1,4 @@
-//! Entry points of features that Cruller lacks. Each gives the error that OpenCL 3.0 specifies for that.
+//! Entry points of features that Cruller lacks. Each gives the error that OpenCL 3.1 specifies for that.
 
 use std::ffi::{c_char, c_void};
 

@@ -5,7 +5,7 @@
 use opencl_sys::{cl_version, make_version};
 
 /// The version of OpenCL that the platform and its devices have.
-pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
+pub const NUMERIC_VERSION: cl_version = make_version(3, 1, 0);
 
 /// Those that kernels can see as macros.
 const LANGUAGE_EXTENSIONS: &[&str] = &[

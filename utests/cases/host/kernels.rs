@@ -69,7 +69,6 @@ unsafe fn arguments_of_the_wrong_kind_are_refused() {
         (CL_INVALID_ARG_SIZE, 0, 4, void(&buffer)),
         (CL_INVALID_MEM_OBJECT, 0, 8, void(&line)),
         (CL_INVALID_ARG_VALUE, 2, 8, void(&buffer)),
-        (CL_INVALID_ARG_SIZE, 2, 0, null_mut()),
         (CL_INVALID_MEM_OBJECT, 3, 8, void(&buffer)),
         (CL_INVALID_MEM_OBJECT, 3, 8, void(&line)),
         (CL_INVALID_SAMPLER, 4, 8, void(&buffer)),

@@ -74,7 +74,6 @@ pub unsafe fn set_argument(kernel: &Kernel, index: cl_uint, size: usize, value: 
 
 fn set_local(kernel: &Kernel, index: cl_uint, arg: &Arg, size: usize, value_is_null: bool) -> Result {
     ensure!(value_is_null, CL_INVALID_ARG_VALUE, "a local pointer takes a size and a null value");
-    ensure!(size > 0, CL_INVALID_ARG_SIZE, "the size of local memory is 0");
     kernel.set_arg(index, Binding::Local((size as u64).saturating_add(spare_bytes(arg.local_align))), &[]);
     Ok(())
 }

@@ -15,7 +15,7 @@ use crate::plain::error::Result;
 
 pub const VENDOR: &str = "Cruller";
 pub const PROFILE: &str = "FULL_PROFILE";
-pub const VERSION: &str = concat!("OpenCL 3.0 Cruller ", env!("CARGO_PKG_VERSION"));
+pub const VERSION: &str = concat!("OpenCL 3.1 Cruller ", env!("CARGO_PKG_VERSION"));
 
 pub fn extension_names(features: Features) -> Info {
     Info::text(Vec::from_iter(features.extensions().map(|(name, _)| name)).join(" "))

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::ffi::CStr;
 
 cases![once:
+    the_version_is_3_1_with_all_that_it_requires,
+    a_local_argument_may_have_no_bytes,
     each_extension_has_its_version,
     uuids_are_the_same_in_every_process,
     the_suggested_group_size_is_that_of_a_launch,
@@ -19,6 +21,40 @@ fn by_name(bytes: &[u8]) -> BTreeMap<String, cl_version> {
         (CStr::from_bytes_until_nul(name).unwrap().to_string_lossy().into(), cl_version::from_ne_bytes(*version))
     };
     bytes.chunks(size_of::<cl_name_version>()).map(entry).collect()
+}
+
+unsafe fn the_version_is_3_1_with_all_that_it_requires() {
+    let text = |name| info!(String, clGetDeviceInfo(device(), name));
+    for version in [text(CL_DEVICE_VERSION), info!(String, clGetPlatformInfo(platform().raw(), CL_PLATFORM_VERSION))] {
+        assert!(version.starts_with("OpenCL 3.1 "), "{version}");
+    }
+    assert_eq!(info!(u32, clGetPlatformInfo(platform().raw(), CL_PLATFORM_NUMERIC_VERSION)), make_version(3, 1, 0));
+    let offered = format!("{} {}", text(CL_DEVICE_EXTENSIONS), text(CL_DEVICE_IL_VERSION));
+    let promoted = "device_uuid extended_bit_ops integer_dot_product spirv_queries subgroup_extended_types \
+                    subgroup_rotate subgroup_shuffle subgroup_shuffle_relative suggested_local_work_size";
+    let extensions = promoted.split(' ').map(|name| format!("cl_khr_{name}"));
+    for required in extensions.chain((0..=4).map(|minor| format!("SPIR-V_1.{minor}"))) {
+        assert!(offered.split(' ').any(|name| name == required), "{required}");
+    }
+}
+
+unsafe fn a_local_argument_may_have_no_bytes() {
+    let source = "kernel void run(global int *out, local int *first, local int *second, int which) {
+        local int *used = which ? second : first;
+        used[get_local_id(0)] = get_global_id(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = used[7 - get_local_id(0)];
+    }";
+    let run = build(source).kernel("run");
+    for (which, sizes) in [(0, [32, 0]), (1, [0, 32])] {
+        (1..).zip(sizes).for_each(|(index, size)| call!(clSetKernelArg(run.raw(), index, size, null())));
+        let out = Buffer::<i32>::zeros(16);
+        call!(clSetKernelArg(run.raw(), 0, 8, void(&out.raw())));
+        call!(clSetKernelArg(run.raw(), 3, 4, void(&which)));
+        assert_eq!(info!(u64, clGetKernelWorkGroupInfo(run.raw(), device(), CL_KERNEL_LOCAL_MEM_SIZE)), 32);
+        enqueue!(clEnqueueNDRangeKernel(queue(), run.raw(), 1, null(), &16, &8));
+        assert_same(out.read(), (0..16).map(|id| id ^ 7));
+    }
 }
 
 unsafe fn each_extension_has_its_version() {
