@@ -6,7 +6,7 @@ use cruller_client::sys::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_DEFAULT};
 use cruller_client::{Platform, Session, loader};
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::str::FromStr;
@@ -98,13 +98,41 @@ pub fn session_on(choice: Choice) -> Result<Session> {
     Ok(Session::new(device)?)
 }
 
-/// Replaces this process with an application. If that fails, gives the status that a shell would.
-pub fn exec(words: &[OsString]) -> ExitCode {
+/// An application, to be run on this driver.
+fn command(words: &[OsString]) -> io::Result<Command> {
     // Some releases of DPC++ come with a list of devices that has only Intel's CPU runtime.
     const SYCL_DEVICES: &str = "SYCL_DEVICE_ALLOWLIST";
     let devices = env::var_os(SYCL_DEVICES).unwrap_or_else(|| "BackendName:opencl".into());
-    let start = || Command::new(&words[0]).args(&words[1..]).env(SYCL_DEVICES, devices).exec();
-    let error = select_self().err().unwrap_or_else(start);
+    select_self()?;
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).env(SYCL_DEVICES, devices);
+    Ok(command)
+}
+
+/// Replaces this process with an application.
+pub fn exec(words: &[OsString]) -> ExitCode {
+    refusal(words, &command(words).map_or_else(|error| error, |mut command| command.exec()))
+}
+
+/// Runs an application to its end, and gives its status as a shell would.
+pub fn wait_for(words: &[OsString]) -> ExitCode {
+    let ended = command(words).and_then(|mut command| {
+        let end_with_parent = || {
+            // SAFETY: the call takes two numbers.
+            unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM) };
+            Ok(())
+        };
+        // SAFETY: the closure makes one system call.
+        unsafe { command.pre_exec(end_with_parent) }.status()
+    });
+    match ended {
+        Ok(status) => ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8),
+        Err(error) => refusal(words, &error),
+    }
+}
+
+/// Says why an application could not start, and gives the status that a shell would.
+fn refusal(words: &[OsString], error: &io::Error) -> ExitCode {
     eprintln!("cruller: cannot run {}: {error}", words[0].display());
     ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
 }

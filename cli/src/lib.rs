@@ -2,6 +2,7 @@
 
 mod argument;
 mod build;
+mod check;
 mod driver;
 mod element;
 mod info;
@@ -24,6 +25,8 @@ enum Command {
     Run(run::Run),
     /// Run an application with Cruller as its only OpenCL platform
     Exec {
+        #[command(flatten)]
+        check: check::Check,
         /// The application and its arguments
         #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
         words: Vec<OsString>,
@@ -32,20 +35,24 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let result = match Command::parse() {
-        Command::Info => info::show(),
-        Command::Build(build) => build.execute(),
-        Command::Run(run) => run.execute(),
-        Command::Exec { words } => return driver::exec(&words),
+        Command::Info => status(info::show()),
+        Command::Build(build) => status(build.execute()),
+        Command::Run(run) => run.check.clone().around(|_| status(run.execute())),
+        Command::Exec { check, words } => {
+            check.around(|is_checked| Ok(if is_checked { driver::wait_for(&words) } else { driver::exec(&words) }))
+        }
     };
+    result.unwrap_or_else(|error| {
+        eprintln!("cruller: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn status(result: anyhow::Result<()>) -> anyhow::Result<ExitCode> {
+    // The reader, such as `head`, has all that it wants.
+    let is_closed = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match result {
-        Ok(()) => ExitCode::SUCCESS,
-        // The reader, such as `head`, has all that it wants.
-        Err(error) if error.downcast_ref().is_some_and(|e: &io::Error| e.kind() == io::ErrorKind::BrokenPipe) => {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            eprintln!("cruller: {error:#}");
-            ExitCode::FAILURE
-        }
+        Err(error) if !error.downcast_ref().is_some_and(is_closed) => Err(error),
+        _ => Ok(ExitCode::SUCCESS),
     }
 }

@@ -1,6 +1,7 @@
 //! `cruller run`.
 
 use crate::argument::{self, Argument, Defaults, Parameter};
+use crate::check::Check;
 use crate::element::Element;
 use crate::{build, driver};
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -61,6 +62,8 @@ pub struct Run {
     /// Show each line's share of the time, its active lanes and its gathers and scatters, or write them as a page
     #[arg(long, value_name = "FILE.html", require_equals = true)]
     profile: Option<Option<PathBuf>>,
+    #[command(flatten)]
+    pub check: Check,
     /// Options for the compiler, such as -DN=4 or -cl-std=CL3.0
     #[arg(last = true, value_name = "BUILD OPTIONS")]
     options: Vec<OsString>,

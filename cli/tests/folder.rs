@@ -24,7 +24,7 @@ impl Folder {
     }
 
     /// Gives the exit status, standard output and standard error of a shell line that uses `cruller` and `$ROOT`.
-    fn shell(&self, line: &str) -> (i32, String, String) {
+    pub fn shell(&self, line: &str) -> (i32, String, String) {
         let programs = Path::new(env!("CARGO_BIN_EXE_cruller")).parent().unwrap();
         let mut shell = Command::new("sh");
         shell.args(["-c", line]).current_dir(&self.0).env("XDG_CACHE_HOME", self.path("cache"));

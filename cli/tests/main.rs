@@ -1,5 +1,6 @@
 //! Uses the command, the examples, `make install` and the manual as a user would.
 
+mod check;
 mod command;
 mod examples;
 mod folder;

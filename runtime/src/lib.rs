@@ -1,11 +1,12 @@
 //! The installable client driver, `libcruller.so`.
 //!
-//! Each module uses only those before it: `plain`, `process`, `profile`, `workers`, `printf`, `device`, `schedule`,
+//! Each module uses only those before it: `plain`, `process`, `findings`, `profile`, `workers`, `printf`, `device`, `schedule`,
 //! `handle`, `core`, `api`, `startup`. `docs/runtime.md` gives the job of each.
 
 mod api;
 mod core;
 mod device;
+mod findings;
 mod handle;
 mod plain;
 mod printf;

@@ -3,6 +3,7 @@
 #![allow(unsafe_op_in_unsafe_fn, reason = "an unsafe case keeps the rules in src/api.rs in all its calls")]
 
 mod builtins;
+mod checks;
 mod cross_check;
 mod execution;
 mod host;

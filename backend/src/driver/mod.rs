@@ -15,6 +15,7 @@ use crate::cache::{Cache, Key};
 use crate::diagnostics::{BuildError, Log};
 use crate::dump::llvm_text;
 use crate::frontend::{self, Files, Header, Inputs, Offer};
+use crate::records::findings::Checks;
 use crate::unit::{OptLevel, Unit};
 use crate::{Dump, Error, Options, Pass, ProgramKind, spirv};
 
@@ -24,6 +25,8 @@ pub struct Environment {
     pub offer: Offer,
     /// The passes that instrument each program when it is loaded.
     pub instruments: Vec<Pass<Unit>>,
+    /// What `Program::checked` adds.
+    pub checks: Checks,
     pub cache: Option<Arc<Cache>>,
     pub dump: Dump,
 }
@@ -97,7 +100,7 @@ fn from_source(
     options: &Options,
     kind: ProgramKind,
 ) -> Outcome {
-    let keeps_source = options.keeps_source || !environment.instruments.is_empty();
+    let keeps_source = options.keeps_source || !environment.instruments.is_empty() || environment.checks.any();
     let options = &Options { keeps_source, ..options.clone() };
     let settings = (kind as u8, options.level, options.language, &options.clang, &environment.offer);
     let key = Key::builder("source")
@@ -123,7 +126,7 @@ fn finish(
     if kind != ProgramKind::Executable {
         return Ok(program);
     }
-    let unit = pipeline::make_unit(module, level, log, &environment.dump, |module| {
+    let unit = pipeline::make_unit(module, level, Checks::default(), log, &environment.dump, |module| {
         if environment.dump.llvm {
             Dump::show("LLVM IR", llvm_text(module));
         }

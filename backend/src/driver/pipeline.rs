@@ -7,16 +7,18 @@ use inkwell::module::Module;
 use crate::diagnostics::{BuildError, Log};
 use crate::gen_ir::rewrite::simplify;
 use crate::llvm_passes::{
-    aliases, aliasing, assembly, barriers, check, inline, internalize, kernels, opaque, optimise, structure,
+    aliases, aliasing, assembly, barriers, check, guard, inline, internalize, kernels, opaque, optimise, structure,
 };
+use crate::records::findings::Checks;
 use crate::unit::{OptLevel, Unit};
 use crate::{Dump, Error, Pass, runner, unit};
 use crate::{library, lower};
 
-/// `inspect` sees the module in its last form as LLVM IR.
+/// `inspect` sees the module in its last form as LLVM IR. With any `checks`, the Unit has the notes that those need.
 pub fn make_unit(
     module: &Module,
     level: OptLevel,
+    checks: Checks,
     log: &mut Log,
     dump: &Dump,
     inspect: impl FnOnce(&Module),
@@ -28,20 +30,28 @@ pub fn make_unit(
     opaque::hide_divisors(module);
     structure::keep_runs_of_tests(module);
     structure::untangle_gotos(module)?;
+    if checks.any() {
+        guard::program(module, checks.uninit);
+    }
     optimise::each_function(module)?;
 
     library::link(module)?;
     internalize::all_but_kernels(module);
+    if checks.any() {
+        guard::library(module);
+    }
     let calls = check::call_graph(module)?;
     barriers::pin(module, &calls);
     inline::within_budget(module, &calls)?;
     opaque::hide_busy_arrays(module);
     optimise::after_inlining(module)?;
+    release_variables(module, checks)?;
 
     if level == OptLevel::Full {
         opaque::reveal(module);
         aliasing::separate_spaces(module);
         optimise::fully(module)?;
+        release_variables(module, checks)?;
     }
     structure::control_flow(module)?;
     inspect(module);
@@ -51,13 +61,22 @@ pub fn make_unit(
             .map_err(|report| Error::Bug(format!("the LLVM passes made invalid code: {}", report.to_string_lossy())))?;
     }
 
-    let mut unit = lower::module(module, kernels, level, log)?;
+    let mut unit = lower::module(module, kernels, level, checks, log)?;
     if cfg!(debug_assertions) {
         unit::verify(&unit).map_err(|why| Error::Bug(format!("lowering has left invalid code: {why}")))?;
     }
     runner::run(&UNIT_PASSES, &mut unit, dump, Some(&"the program"));
     unit.kernels.iter().try_for_each(|kernel| lower::check_private_memory(&unit, kernel))?;
     Ok(unit)
+}
+
+/// Inlining and unrolling show more of a checked program's accesses to lie inside their variables.
+fn release_variables(module: &Module, checks: Checks) -> Result<(), Error> {
+    if checks.any() {
+        guard::release(module, checks.uninit);
+        optimise::after_inlining(module)?;
+    }
+    Ok(())
 }
 
 /// The passes on Gen IR that every target gets. Those of `instrument` follow when the program is loaded.

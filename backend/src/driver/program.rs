@@ -14,8 +14,9 @@ use crate::binary::{self, Container, Tag};
 use crate::cache::{Cache, Key, build_id};
 use crate::diagnostics::Log;
 use crate::dump::llvm_text;
+use crate::records::findings::Checks;
 use crate::unit::{self, OptLevel, Unit};
-use crate::{Dump, Error, ProgramKind, frontend, instrument};
+use crate::{Dump, Error, ProgramKind, frontend, instrument, runner};
 
 /// Two bytes: the indices in `KINDS` and `LEVELS`.
 const KIND: Tag = *b"KIND";
@@ -63,7 +64,8 @@ impl Program {
 
     /// Identifies the Unit that this program has or would have.
     pub fn key(&self) -> Key {
-        Key::builder("unit").bytes(&self.bitcode).value(&self.level).finish()
+        let checks = self.unit.as_ref().map_or_else(Checks::default, |unit| unit.findings.checks);
+        Key::builder("unit").bytes(&self.bitcode).value(&(self.level, checks)).finish()
     }
 
     /// What a device loads: an executable's Unit once instrumented, with the disk cache and the Unit's key in it.
@@ -73,17 +75,27 @@ impl Program {
         Some((unit, environment.cache.clone().map(|cache| (cache, key))))
     }
 
+    /// The same executable with the environment's checks in its code. Optimisation has hidden faults from its own Unit,
+    /// so this lowers another from the portable IR. The result is only for loading.
+    pub fn checked(&self, environment: &Environment) -> Result<Program, Error> {
+        let mut unit = self.lower_again(environment.checks, |_| ())?;
+        on_big_stack(|| runner::run(&[instrument::ADD_CHECKS], &mut unit, &environment.dump, Some(&"the program")))?;
+        Ok(self.clone().with_unit(unit))
+    }
+
     /// The LLVM IR from which an executable's Unit is lowered, as text.
     pub fn optimised_llvm(&self) -> Result<String, Error> {
+        let mut text = String::new();
+        self.lower_again(Checks::default(), |module| text = llvm_text(module))?;
+        Ok(text)
+    }
+
+    fn lower_again(&self, checks: Checks, inspect: impl FnOnce(&Module)) -> Result<Unit, Error> {
         on_big_stack(|| {
             let context = Context::create();
             let module = frontend::link(&context, &[self.piece()])?;
-            let mut text = String::new();
-            pipeline::make_unit(&module, self.level, &mut Log::default(), &Dump::default(), |module| {
-                text = llvm_text(module)
-            })
-            .map_err(|error| error.into_cause().during("the program does not build"))?;
-            Ok(text)
+            pipeline::make_unit(&module, self.level, checks, &mut Log::default(), &Dump::default(), inspect)
+                .map_err(|error| error.into_cause().during("the program does not build"))
         })?
     }
 

@@ -1,7 +1,7 @@
 //! What each operation does besides giving its results. Passes ask this table, which has no wildcard, so that a new
 //! operation cannot be taken for a pure one by accident.
 
-use super::{AtomicOp, Op, Ordering, Scope, Special, SubGroupOp};
+use super::{AtomicOp, Note, Op, Ordering, Scope, Special, SubGroupOp};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Effects {
@@ -41,6 +41,9 @@ impl Op {
             Op::Fence(scope) => Effects { publishes: scope == Scope::System, ..orders },
             Op::Barrier => orders,
             Op::Clock(_) | Op::Probe(..) => Effects { stays: true, ..none },
+            Op::Note(note) => {
+                Effects { stays: !matches!(note, Note::Object(_) | Note::Unset(_) | Note::Copied), ..none }
+            }
             Op::SubGroup(SubGroupOp::Barrier) => Effects { joins_lanes: true, reads_position: true, ..orders },
             Op::SubGroup(SubGroupOp::Shuffle | SubGroupOp::Ballot | SubGroupOp::Reduce(_) | SubGroupOp::Scan(_)) => {
                 Effects { joins_lanes: true, reads_position: true, ..none }

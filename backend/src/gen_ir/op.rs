@@ -63,6 +63,32 @@ pub enum Op {
     Printf { format: u32 },
     /// `(T...) -> U...`
     Call(FuncId),
+    /// Tells the checks of something that the code alone does not show. They consume it, so no target meets one.
+    Note(Note),
+}
+
+/// A number is an index into the variables of `Unit::findings`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Note {
+    /// `(Ptr) -> Ptr`: the same pointer, at which the variable starts.
+    Object(u32),
+    /// `(I64) -> T`: what a variable in registers holds at this offset before it is written.
+    Unset(u32),
+    /// `(T) -> T`: the same value, which is part of a block that is copied whole.
+    Copied,
+    /// `(T...) -> ()`: the source reads these from memory, even if nothing uses them.
+    Read,
+    /// `(Ptr) -> ()`: a private variable's life starts.
+    Declare,
+    /// `(T) -> ()`: the value must have been written.
+    Use,
+    /// These take the `I32` flags of the barrier or the fence that follows.
+    Barrier,
+    SubGroupBarrier,
+    Fence,
+    /// These take an image, and as `I32` the x, the y and the slice of an access with no sampler.
+    ReadTexel,
+    WriteTexel,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

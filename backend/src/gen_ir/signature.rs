@@ -2,8 +2,8 @@
 
 use super::Type::{Bool, F32, I32, I64, Ptr};
 use super::{
-    AtomicOp, BinaryOp, Conversion, MAX_MESSAGE, Op, Predicate, Region, Space, Special, SubGroupOp, TernaryOp, Type,
-    UnaryOp,
+    AtomicOp, BinaryOp, Conversion, MAX_MESSAGE, Note, Op, Predicate, Region, Space, Special, SubGroupOp, TernaryOp,
+    Type, UnaryOp,
 };
 
 /// Whether `op` turns `args` into `results`. The Unit's tables decide the types of calls and of `printf`.
@@ -33,6 +33,13 @@ pub fn accepts(op: Op, args: &[Type], results: &[Type]) -> bool {
         (Op::SubGroup(SubGroupOp::Reduce(op) | SubGroupOp::Scan(op)), &[a], &[r]) => {
             a == r && binary_takes(op, r) && combines_lanes(op)
         }
+        (Op::Note(Note::Object(_)), &[a @ Ptr(_)], &[r]) | (Op::Note(Note::Copied), &[a], &[r]) => a == r,
+        (Op::Note(Note::Unset(_)), [I64], [_])
+        | (Op::Note(Note::Read), [_, ..], [])
+        | (Op::Note(Note::Declare), [Ptr(Space::Private)], [])
+        | (Op::Note(Note::Use), [_], [])
+        | (Op::Note(Note::Barrier | Note::SubGroupBarrier | Note::Fence), [I32], [])
+        | (Op::Note(Note::ReadTexel | Note::WriteTexel), [Ptr(Space::Constant), I32, I32, I32], []) => true,
         (Op::Printf { .. }, _, []) | (Op::Call(_), _, _) => true,
         _ => false,
     }

@@ -3,10 +3,12 @@
 //! They run when a program is loaded on a device, ahead of that target's own passes. So every target gets the same
 //! instrumented code, and a program's binary never holds any.
 
+mod check;
 mod profile;
 
 use std::sync::Arc;
 
+pub use self::check::ADD_CHECKS;
 pub use self::profile::PROFILE_LINES;
 use crate::cache::Key;
 use crate::unit::Unit;

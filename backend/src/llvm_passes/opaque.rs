@@ -46,11 +46,16 @@ fn instructions<'m>(module: &'m Module, wanted: impl Fn(&Value) -> bool) -> Vec<
 }
 
 pub fn hide<'m>(module: &'m Module, value: Value, before: Value) -> Value<'m> {
-    let opaque = ir::declare(module, &format!("{OPAQUE}.{}", value.ty()), &[value.ty()], value.ty());
+    call_pure(module, &format!("{OPAQUE}.{}", value.ty()), &[value], value.ty(), before)
+}
+
+/// Calls a function that LLVM may move, merge and drop.
+pub fn call_pure<'m>(module: &'m Module, name: &str, args: &[Value], result: ir::Type, before: Value) -> Value<'m> {
+    let opaque = ir::declare(module, name, &Vec::from_iter(args.iter().map(|arg| arg.ty())), result);
     // A function that touches no memory may still return its argument, so alias analysis stays sound.
     ["memory", "nounwind", "willreturn", "speculatable"].into_iter().for_each(|name| opaque.add_attribute(name));
     let b = Builder::before(module, before);
-    b.value(b.call(opaque.into(), &[value.into()]))
+    b.value(b.call(opaque.into(), &Vec::from_iter(args.iter().map(|&arg| arg.into()))))
 }
 
 fn is_safe(divisor: Value) -> bool {

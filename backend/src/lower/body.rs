@@ -112,10 +112,17 @@ impl<'m> Body<'_, 'm, '_> {
         for (index, parameter) in source.parameters().enumerate() {
             let parts = match kernel {
                 Some(_) if parameter.users().next().is_none() => continue,
-                Some(kernel) => self.pushed_constant(&kernel.args[index], parameter.ty())?,
+                Some(kernel) => {
+                    let parts = self.pushed_constant(&kernel.args[index], parameter.ty())?;
+                    self.argument_object(parameter, index, &kernel.args[index], parts)
+                }
                 None => self.parameter(source, index, parameter)?,
             };
             self.values.insert(parameter, parts);
+        }
+        for variable in self.local_objects(source) {
+            let parts = self.held(variable)?;
+            self.values.insert(variable, parts);
         }
         // The parameters' code may have ended in another block than it began in.
         self.blocks.insert(order[0], self.at.block);

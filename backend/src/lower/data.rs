@@ -8,14 +8,15 @@ use super::Result;
 use crate::Error;
 use crate::gen_ir::Space;
 use crate::limits::DATA_BYTES;
+use crate::llvm_passes::addresses::steps;
 use crate::llvm_passes::spaces;
 use crate::unit::DataSegment;
 
 type Offsets<'m> = FxHashMap<ir::Value<'m>, u64>;
 
 /// Gives the segment and each variable's offset. Variables that start as zeros come last, so a binary need not store
-/// them.
-pub fn lay_out<'m>(module: &'m Module) -> Result<(DataSegment, Offsets<'m>)> {
+/// them. `gap` bytes follow each.
+pub fn lay_out<'m>(module: &'m Module, gap: u64) -> Result<(DataSegment, Offsets<'m>)> {
     let layout = Layout::of(module);
     let stored = ir::variables(module).filter(|variable| spaces::declared(variable.ty()) != Some(Space::Local));
     let mut variables: Vec<_> = stored.filter_map(|variable| Some((variable, variable.initialiser()?))).collect();
@@ -27,7 +28,7 @@ pub fn lay_out<'m>(module: &'m Module) -> Result<(DataSegment, Offsets<'m>)> {
         let (size, align) = (layout.size(value.ty()), variable.alignment().max(layout.align(value.ty())));
         let offset = segment.size.next_multiple_of(align.into());
         offsets.insert(variable, offset);
-        (segment.size, segment.align) = (offset.saturating_add(size), segment.align.max(align));
+        (segment.size, segment.align) = (offset.saturating_add(size).saturating_add(gap), segment.align.max(align));
         if segment.size > DATA_BYTES {
             return Err(Error::Limit(format!(
                 "constant and program-scope variables take more than the limit of {DATA_BYTES} bytes"
@@ -67,7 +68,7 @@ pub fn address<'m>(value: ir::Value<'m>, layout: Layout) -> Option<(Option<ir::V
         }
         Some(LLVMGetElementPtr) => {
             let (base, offset) = address(value.operand(0), layout)?;
-            let (varying, fixed) = super::instructions::address::steps(value, layout);
+            let (varying, fixed) = steps(value, layout);
             varying.is_empty().then(|| (base, offset.wrapping_add_signed(fixed)))
         }
         _ => None,

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use self::verify::verify;
 use crate::Error;
 use crate::gen_ir::{FuncId, Function, Slot, Space};
+use crate::records::findings;
 use crate::records::printf::Format;
 use crate::records::profile::Table;
 
@@ -52,6 +53,9 @@ pub struct Unit {
     /// By a kernel's function, the sites of its probes. Only an instrument adds any.
     #[serde(skip)]
     pub profiles: FxHashMap<FuncId, Table>,
+    /// Empty unless the Unit is checked, which that of a binary never is.
+    #[serde(skip)]
+    pub findings: findings::Table,
 }
 
 impl Unit {

@@ -45,4 +45,11 @@ impl Source {
         let call = |loc: Loc| self.calls.get(loc.call.checked_sub(1)? as usize);
         std::iter::successors(call(loc), move |inner| call(inner.at)).take(self.calls.len())
     }
+
+    /// All calls that lead to a place, innermost first, each with its callee. `real` are those that were not inlined.
+    pub fn chain<'a>(&'a self, loc: Loc, real: &'a [(Loc, String)]) -> Vec<(Loc, &'a str)> {
+        let inlined = |loc| self.calls_to(loc).map(|call| (call.at, &call.callee[..]));
+        let outer = real.iter().flat_map(|(at, callee)| [(*at, &callee[..])].into_iter().chain(inlined(*at)));
+        inlined(loc).chain(outer).collect()
+    }
 }

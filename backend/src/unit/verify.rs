@@ -60,6 +60,7 @@ fn check_references(unit: &Unit, function: &Function, is_kernel: bool, inst: &In
         Op::Probe(_, site) => {
             require(unit.profiles.values().any(|table| (site as usize) < table.sites.len()), "there is no such site")
         }
+        Op::Note(_) => require(unit.findings.checks.any(), "only a program that is to be checked may have this"),
         Op::Barrier | Op::Base(Region::Local) => require(is_kernel, "only a kernel's own function may have this"),
         _ => Ok(()),
     }

@@ -92,6 +92,9 @@ pub trait Allocation: Send {
 pub trait Module: Send + Sync {
     fn kernel_limits(&self, kernel: usize) -> KernelLimits;
 
+    /// Where the program's data segment lies on the device.
+    fn data_address(&self) -> u64;
+
     /// A group size for a launch that gave none.
     fn choose_local_size(&self, kernel: usize, global: [u64; 3]) -> [u64; 3];
 

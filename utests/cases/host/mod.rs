@@ -1,6 +1,7 @@
 //! The host API, and the runtime's behaviour in its process. This file holds what these cases share.
 
 mod buffers;
+mod checks;
 mod command_buffers;
 mod devices;
 mod errors;

@@ -28,6 +28,22 @@ impl<'m> Value<'m> {
         unsafe { LLVMSetOperand(self.0, index as u32, value.0) }
     }
 
+    /// Of a variable.
+    pub fn set_alignment(self, bytes: u32) {
+        self.call_with(LLVMSetAlignment, bytes);
+    }
+
+    /// Of a load or a store.
+    pub fn set_volatile(self, is_volatile: bool) {
+        // SAFETY: the access is live.
+        unsafe { LLVMSetVolatile(self.0, is_volatile.into()) }
+    }
+
+    /// Takes from a `getelementptr` its promises to stay in bounds and not to wrap.
+    pub fn allow_any_offset(self) {
+        self.call_with(LLVMGEPSetNoWrapFlags, 0);
+    }
+
     /// Removes an instruction that nothing uses.
     pub fn erase(self) {
         // SAFETY: the instruction is live, and the caller uses no handle to it again.

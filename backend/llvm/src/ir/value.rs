@@ -341,6 +341,11 @@ impl<'m> Value<'m> {
         Block(self.call(LLVMGetInstructionParent), PhantomData)
     }
 
+    /// The instruction after this one, which must not be a terminator.
+    pub fn next(self) -> Value<'m> {
+        Value::maybe(self.call(LLVMGetNextInstruction)).expect("a block ends with a terminator")
+    }
+
     pub fn function(self) -> Value<'m> {
         Value::new(self.block().call(LLVMGetBasicBlockParent))
     }

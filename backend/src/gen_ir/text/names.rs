@@ -117,6 +117,7 @@ impl<'a> Immediate<'a> {
                 ("", Place::U32(n))
             }
             Op::Probe(_, site) => ("", Place::U32(site)),
+            Op::Note(Note::Object(n) | Note::Unset(n)) => ("", Place::U32(n)),
             Op::Special(
                 GlobalId(n) | LocalId(n) | GroupId(n) | GlobalSize(n) | GlobalOffset(n) | LocalSize(n)
                 | EnqueuedLocalSize(n) | GroupCount(n),
@@ -161,6 +162,31 @@ const SPECIALS: [(Special, &str); 13] = [
     (Special::HasFma, "has_fma"),
 ];
 
+const NOTES: [(Note, &str); 11] = [
+    (Note::Object(0), "object"),
+    (Note::Unset(0), "unset"),
+    (Note::Copied, "copied"),
+    (Note::Read, "read"),
+    (Note::Declare, "declare"),
+    (Note::Use, "use"),
+    (Note::Barrier, "barrier"),
+    (Note::SubGroupBarrier, "sub_group_barrier"),
+    (Note::Fence, "fence"),
+    (Note::ReadTexel, "read_texel"),
+    (Note::WriteTexel, "write_texel"),
+];
+
+impl Note {
+    pub(crate) fn name(self) -> &'static str {
+        NOTES.iter().find(|entry| discriminant(&entry.0) == discriminant(&self)).expect("every note is in the table").1
+    }
+
+    /// Its number, if it has one, is 0.
+    pub(crate) fn named(name: &str) -> Option<Note> {
+        NOTES.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
+    }
+}
+
 /// The operation's name, without its immediate.
 pub(super) fn mnemonic(op: Op) -> String {
     let volatile = |flags: MemoryFlags| if flags.volatile { &["volatile"][..] } else { &[] };
@@ -195,6 +221,7 @@ pub(super) fn mnemonic(op: Op) -> String {
         Op::SubGroup(SubGroupOp::Barrier) => ("sub_group_barrier", &[]),
         Op::Printf { .. } => ("printf", &[]),
         Op::Call(_) => ("call", &[]),
+        Op::Note(note) => ("note", &[note.name()]),
     };
     suffixes.iter().fold(name.to_owned(), |name, suffix| name + "." + suffix)
 }
@@ -210,6 +237,7 @@ pub(super) fn all_ops() -> Vec<Op> {
     ops.extend(Conversion::all().map(Op::Convert));
     ops.extend(Space::all().map(Op::InSpace));
     ops.extend(SPECIALS.map(|entry| Op::Special(entry.0)));
+    ops.extend(NOTES.map(|entry| Op::Note(entry.0)));
     ops.extend(Region::all().map(Op::Base));
     for flags in [false, true].map(|volatile| MemoryFlags { align: 0, volatile }) {
         ops.extend([Op::Load(flags), Op::Store(flags)]);

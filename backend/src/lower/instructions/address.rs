@@ -1,23 +1,17 @@
 //! Lowers what makes pointers: variables of each address space, `getelementptr` and casts between spaces.
 
-use cruller_llvm::ir::{self, Layout, Opcode};
-use smallvec::{SmallVec, smallvec};
+use cruller_llvm::ir::{self, Opcode};
+use smallvec::smallvec;
 
 use crate::Error;
 use crate::gen_ir::{Conversion, Cursor, Op, Region, Slot, SlotId, Space, Type, Value, Values};
+use crate::llvm_passes::addresses::steps;
 use crate::llvm_passes::{kernels, spaces};
 use crate::lower::body::Body;
 use crate::lower::locals::{HUGE_BYTES, round_up};
 use crate::lower::{Result, parts};
+use crate::records::findings::Home;
 use crate::unit::{MEMORY_ALIGN, spare_bytes};
-
-/// What a pointer derives from by offsets and casts alone.
-pub fn base_of(mut pointer: ir::Value) -> ir::Value {
-    while matches!(pointer.opcode(), Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast)) {
-        pointer = pointer.operand(0);
-    }
-    pointer
-}
 
 /// Whether the program can learn the address, as opposed to only reading and writing through it.
 fn is_exposed(pointer: ir::Value) -> bool {
@@ -28,22 +22,6 @@ fn is_exposed(pointer: ir::Value) -> bool {
         Some(Opcode::LLVMCall) => !user.callee().name().starts_with("llvm.mem"),
         _ => true,
     })
-}
-
-/// The indices of a `getelementptr` that vary, each with its scale, and the bytes that the others add.
-pub fn steps<'m>(pointer: ir::Value<'m>, layout: Layout) -> (SmallVec<[(ir::Value<'m>, i64); 2]>, i64) {
-    let (mut varying, mut fixed, mut ty) = (SmallVec::new(), 0_i64, None::<ir::Type>);
-    for index in pointer.operands().skip(1) {
-        let position = index.integer().map(|position| position as u64);
-        let member = ty.map_or(pointer.indexed_type(), |outer| outer.member(position.unwrap_or(0)));
-        match (position, ty) {
-            (Some(position), Some(outer)) => fixed = fixed.wrapping_add_unsigned(layout.offset(outer, position)),
-            (Some(position), None) => fixed = fixed.wrapping_add_unsigned(position.wrapping_mul(layout.size(member))),
-            (None, _) => varying.push((index, layout.size(member) as i64)),
-        }
-        ty = Some(member);
-    }
-    (varying, fixed)
 }
 
 /// Reads an index as the low bits of some value, sign-extended and shifted left: gives the value, the most bits that
@@ -109,6 +87,7 @@ impl<'m> Body<'_, 'm, '_> {
             .integer()
             .ok_or_else(|| Error::Unsupported("private variables must have a constant size".into()))?;
         let slot = self.slot(inst, inst.allocated_type(), count as u64, inst.alignment());
+        let slot = self.private_object(inst, slot, count as u64);
         Ok(smallvec![move_to_space(&mut self.at, slot, spaces::declared(inst.ty()).unwrap_or(Space::Private))])
     }
 
@@ -137,13 +116,16 @@ impl<'m> Body<'_, 'm, '_> {
             }
             None => {
                 let (ty, layout) = (variable.content_type(), self.shared.layout);
-                return self.local(variable, layout.size(ty), variable.alignment().max(layout.align(ty)));
+                let size = layout.size(ty).saturating_add(self.shared.gap());
+                let pointer = self.local(variable, size, variable.alignment().max(layout.align(ty)))?;
+                return Ok(self.variable_object(variable, pointer, Home::Own));
             }
         };
         let base_space = if space == Space::Constant { space } else { Space::Global };
         let base = self.at.op(Op::Base(region), &[], Type::Ptr(base_space));
         let pointer = self.at.offset_by(base, offset as i64);
-        Ok(move_to_space(&mut self.at, pointer, space))
+        let pointer = move_to_space(&mut self.at, pointer, space);
+        Ok(if region == Region::Data { self.variable_object(variable, pointer, Home::Data(offset)) } else { pointer })
     }
 
     /// The address of the local memory that belongs to `owner`.

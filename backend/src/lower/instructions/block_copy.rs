@@ -2,10 +2,11 @@
 
 use cruller_llvm::ir::{self, Opcode};
 
-use super::address::base_of;
 use super::convert::as_int;
 use super::memory::{Place, common_power, word};
-use crate::gen_ir::{BinaryOp, Conversion, Cursor, MAX_MESSAGE, Predicate, Type, Value, Values};
+use crate::gen_ir::{BinaryOp, Conversion, Cursor, MAX_MESSAGE, Note, Op, Predicate, Type, Value, Values};
+use crate::llvm_passes::addresses::base_of;
+use crate::llvm_passes::guard;
 use crate::lower::body::Body;
 use crate::lower::{Result, parts};
 
@@ -26,6 +27,8 @@ struct Transfer {
     to: Place,
     from: Source,
     element: Type,
+    /// Whether the checks are told that the elements are only copied.
+    is_noted: bool,
 }
 
 impl Transfer {
@@ -36,10 +39,13 @@ impl Transfer {
 
     /// Copies without a loop. It loads every element before it stores any, so the two ranges may overlap.
     fn at_once(self, at: &mut Cursor, count: u64) {
-        let values = match self.from {
+        let mut values = match self.from {
             Source::Memory(place) => place.read(at, self.element, count as usize),
             Source::Fill(value) => Values::from_elem(value, count as usize),
         };
+        if self.is_noted {
+            values.iter_mut().for_each(|value| *value = at.op(Op::Note(Note::Copied), &[*value], self.element));
+        }
         self.to.write(at, &values);
     }
 
@@ -96,7 +102,7 @@ fn element_for(preferred: Option<Type>, bytes: u64, align: u64) -> Type {
 impl<'m> Body<'_, 'm, '_> {
     /// Takes the name of the intrinsic that is called.
     pub fn block_copy(&mut self, inst: ir::Value<'m>, name: &str) -> Result<Values> {
-        let volatile = inst.operand(3).integer() != Some(0);
+        let volatile = guard::is_volatile(inst);
         let place = |body: &mut Self, index| -> Result<Place> {
             Ok(Place { pointer: body.scalar(inst.operand(index))?, align: inst.argument_alignment(index), volatile })
         };
@@ -110,7 +116,8 @@ impl<'m> Body<'_, 'm, '_> {
             Some(place) => Source::Memory(place),
             None => Source::Fill(self.repeated_byte(inst.operand(1), element)?),
         };
-        let (transfer, may_overlap) = (Transfer { to, from, element }, name == "memmove");
+        let is_noted = self.is_checked() && source.is_some();
+        let (transfer, may_overlap) = (Transfer { to, from, element, is_noted }, name == "memmove");
         match bytes.map(|bytes| bytes / u64::from(element.bytes())) {
             Some(count) if count <= UNROLLED || !may_overlap => transfer.forwards(&mut self.at, count),
             _ => {
@@ -126,7 +133,8 @@ impl<'m> Body<'_, 'm, '_> {
         let [to, from] = [to, from].map(|pointer| Place { pointer, align: align.into(), volatile: false });
         let bytes = self.shared.layout.size(ty);
         let element = element_for(typed_element(ty), bytes, to.align);
-        Transfer { to, from: Source::Memory(from), element }.forwards(&mut self.at, bytes / u64::from(element.bytes()));
+        Transfer { to, from: Source::Memory(from), element, is_noted: false }
+            .forwards(&mut self.at, bytes / u64::from(element.bytes()));
     }
 
     fn repeated_byte(&mut self, byte: ir::Value<'m>, element: Type) -> Result<Value> {

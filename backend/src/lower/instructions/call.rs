@@ -8,6 +8,7 @@ use crate::diagnostics::source_name;
 use crate::gen_ir::{
     BinaryOp, Clock, Op, Scope, Space, Special, SubGroupOp, TernaryOp, Type, UnaryOp, Values, signature,
 };
+use crate::llvm_passes::notes::NOTE;
 use crate::llvm_passes::opaque::OPAQUE;
 use crate::lower::body::Body;
 use crate::lower::{Result, parts};
@@ -30,6 +31,9 @@ impl<'m> Body<'_, 'm, '_> {
         }
         if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
             return self.intrinsic(inst, intrinsic);
+        }
+        if let Some(name) = symbol.strip_prefix(NOTE).filter(|_| self.is_checked()) {
+            return self.note(inst, name);
         }
         let name = source_name(&symbol);
         let undefined = || match symbol == name {
@@ -54,7 +58,7 @@ impl<'m> Body<'_, 'm, '_> {
     }
 
     /// One instruction, which takes the parts of all arguments.
-    fn apply(&mut self, inst: ir::Value<'m>, op: Op) -> Result<Values> {
+    pub fn apply(&mut self, inst: ir::Value<'m>, op: Op) -> Result<Values> {
         let mut args = Values::new();
         for argument in inst.arguments() {
             args.extend(self.get(argument)?);

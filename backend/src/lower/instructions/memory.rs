@@ -4,7 +4,8 @@ use cruller_llvm::ir::{self, Layout, TypeKind};
 use smallvec::smallvec;
 
 use super::convert::repack;
-use crate::gen_ir::{AtomicOp, Cursor, MAX_MESSAGE, MemoryFlags, Op, Type, Value, Values};
+use crate::gen_ir::{AtomicOp, Cursor, MAX_MESSAGE, MemoryFlags, Note, Op, Type, Value, Values};
+use crate::llvm_passes::guard;
 use crate::lower::Result;
 use crate::lower::body::Body;
 use crate::lower::parts::{self, Fields};
@@ -85,7 +86,7 @@ fn runs(ty: ir::Type, offset: u64, align: u64, layout: Layout, found: &mut Vec<R
 impl<'m> Body<'_, 'm, '_> {
     fn access(&mut self, inst: ir::Value<'m>, pointer: usize, ty: ir::Type) -> Result<(Place, Vec<Run>)> {
         let pointer = self.scalar(inst.operand(pointer))?;
-        let place = Place { pointer, align: inst.alignment().into(), volatile: inst.is_volatile() };
+        let place = Place { pointer, align: inst.alignment().into(), volatile: guard::is_volatile(inst) };
         let mut found = Vec::new();
         runs(ty, 0, place.align, self.shared.layout, &mut found)?;
         Ok((place, found))
@@ -101,7 +102,11 @@ impl<'m> Body<'_, 'm, '_> {
             let values = place.plus(at, offset).read(at, moved[0].0, moved.len());
             if moved == fields { values } else { repack(at, &values, &moved, &fields) }
         };
-        Ok(runs.into_iter().flat_map(read).collect())
+        let values: Values = runs.into_iter().flat_map(read).collect();
+        if self.is_checked() && !values.is_empty() && inst.is_volatile() {
+            self.at.op_many(Op::Note(Note::Read), &values, &[]);
+        }
+        Ok(values)
     }
 
     pub fn store(&mut self, inst: ir::Value<'m>) -> Result<Values> {

@@ -1,6 +1,6 @@
 //! Lowers each kind of LLVM instruction. `body.rs` chooses among these.
 
-pub mod address;
+mod address;
 mod arithmetic;
 mod atomic;
 mod block_copy;
@@ -9,6 +9,7 @@ mod constant;
 pub mod convert;
 mod intrinsic;
 mod memory;
+mod note;
 pub mod printf;
 pub mod quick;
 mod vector;

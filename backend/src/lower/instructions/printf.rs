@@ -6,10 +6,10 @@ use cruller_llvm::ir::{self, Layout, Opcode::*, TypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
-use super::address::base_of;
 use crate::Error;
 use crate::diagnostics::{Place, place_of};
 use crate::gen_ir::{Op, Predicate, Space, Type, Values};
+use crate::llvm_passes::addresses::base_of;
 use crate::lower::body::Body;
 use crate::lower::{Result, data, parts};
 use crate::records::printf::{ArgType, Format};

@@ -39,7 +39,7 @@ pub unsafe extern "C" fn clCreateCommandQueueWithProperties(
 
 fn flags_in(properties: &[cl_queue_properties]) -> Result<cl_command_queue_properties> {
     let pairs = property_pairs(properties)?;
-    let flags = pairs.iter().find(|pair| pair[0] == CL_QUEUE_PROPERTIES.into()).map_or(0, |pair| pair[1]);
+    let flags = pairs.iter().find(|pair| pair[0] == u64::from(CL_QUEUE_PROPERTIES)).map_or(0, |pair| pair[1]);
     for &[name, _] in pairs {
         match cl_uint::try_from(name) {
             Ok(CL_QUEUE_PROPERTIES) => {}

@@ -21,6 +21,12 @@ impl Constants {
         Self { blocks: smallvec![Block([0; ALIGNMENT]); size.div_ceil(ALIGNMENT)], size }
     }
 
+    /// Adds zeros, up to this size.
+    pub fn grow(&mut self, size: usize) {
+        self.blocks.resize(size.div_ceil(ALIGNMENT), Block([0; ALIGNMENT]));
+        self.size = size;
+    }
+
     /// Returns whether that has changed anything.
     pub fn write(&mut self, offset: u32, value: &[u8]) -> bool {
         let place = &mut self[offset as usize..][..value.len()];

@@ -8,6 +8,7 @@ use cruller_backend::unit::{Access, Arg, ArgKind, ImageDescriptor};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
+use super::checked::{Checked, Scene};
 use super::constants::Constants;
 use super::kernel::{Binding, Entry, Kernel};
 use super::recipe::{Ranges, Recipe, Sizes, Use};
@@ -81,7 +82,7 @@ impl Launch {
 
     pub fn brief(&self) -> Option<Brief> {
         let recipe = &*self.recipe;
-        recipe.module.brief(&recipe.invocation(&recipe.constants, &recipe.buffers))
+        recipe.module.brief(&recipe.invocation(&recipe.constants, &recipe.buffers)).filter(|_| recipe.checked.is_none())
     }
 
     /// With the memory objects' host addresses.
@@ -91,7 +92,7 @@ impl Launch {
 
     /// Whether it only goes into a channel.
     pub fn only_starts(&self) -> bool {
-        self.recipe.module.only_starts(self.recipe.kernel)
+        self.recipe.checked.is_none() && self.recipe.module.only_starts(self.recipe.kernel)
     }
 
     /// Calls `before` once the buffers are on the device.
@@ -108,9 +109,15 @@ impl Launch {
         let Self { recipe, memories } = self;
         let run = |constants: &Constants, buffers: &Ranges| {
             before()?;
-            let invocation = Invocation { channel, ..recipe.invocation(constants, buffers) };
-            // SAFETY: the caller's promise. The constants are aligned, and `memories` keeps their objects alive.
-            unsafe { recipe.module.run(&invocation, context.settings.on_print.as_ref()) }
+            let start = |constants: &Constants| {
+                let invocation = Invocation { channel, ..recipe.invocation(constants, buffers) };
+                // SAFETY: the caller's promise. The constants are aligned, and `memories` keeps their objects alive.
+                unsafe { recipe.module.run(&invocation, context.settings.on_print.as_ref()) }
+            };
+            match &recipe.checked {
+                Some(checked) => checked.run(&Scene { recipe, constants, memories, context, device }, channel, &start),
+                None => start(constants),
+            }
         };
         if context.is_in_host_memory {
             return run(&recipe.constants, &recipe.buffers);
@@ -158,6 +165,7 @@ impl Recipe {
             largest_buffer: largest_svm,
             strays: if has_strays { Strays::InMemory } else { Strays::Nowhere },
             prepared: None,
+            checked: None,
         };
         for (index, (arg, binding)) in signature.args.iter().zip(&arguments.bindings).enumerate() {
             memories.extend(recipe.bind(name, index, arg, binding)?);
@@ -166,6 +174,7 @@ impl Recipe {
             recipe.largest_buffer = recipe.largest_buffer.max(memory.size as u64);
             memories.push(memory);
         }
+        recipe.checked = Checked::new(entry, &arguments.bindings, &mut recipe);
         Ok(recipe)
     }
 

@@ -1,5 +1,6 @@
 //! Programs, kernels and their launches.
 
+mod checked;
 pub mod constants;
 pub mod kernel;
 pub mod launch;

@@ -8,6 +8,7 @@ use cruller_backend::{self as backend, Header, Options, Outcome, ProgramKind, St
 use cruller_sync::Mutex;
 use opencl_sys::*;
 
+use super::checked;
 use crate::core::setup::context::Context;
 use crate::core::setup::device::Device;
 use crate::device::Module;
@@ -57,6 +58,8 @@ pub struct Build {
 pub struct Executable {
     pub device: Arc<Device>,
     pub unit: Arc<Unit>,
+    /// The Unit that the module runs in place of that one, if checks are on.
+    pub checked: Option<Arc<Unit>>,
     pub module: Arc<dyn Module>,
 }
 
@@ -291,11 +294,11 @@ impl Build {
         self.log = outcome.log;
         let program = outcome.program.map_err(|cause| failure(stage, &self.log).caused_by(&cause))?;
         if let Some(unit) = program.unit() {
-            let module = device.driver.load(&program, device.environment()).map_err(|error| {
+            let (module, checked) = checked::load(&program, device).map_err(|error| {
                 self.log += &format!("error: {}\n", error.cause);
                 if error.code == CL_OUT_OF_HOST_MEMORY { error } else { failure(stage, &self.log) }
             })?;
-            self.executable = Some(Executable { device: Arc::clone(device), unit: Arc::clone(unit), module });
+            self.executable = Some(Executable { device: Arc::clone(device), unit: Arc::clone(unit), checked, module });
         }
         (self.status, self.binary) = (CL_BUILD_SUCCESS, Some(program));
         Ok(())

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::checked::Checked;
 use super::constants::Constants;
 use crate::core::data::storage::Intent;
 use crate::device::{Invocation, Module, Prepared, Strays};
@@ -45,6 +46,7 @@ pub struct Recipe {
     pub largest_buffer: u64,
     pub strays: Strays,
     pub prepared: Prepared,
+    pub checked: Option<Box<Checked>>,
 }
 
 /// A buffer or image argument.

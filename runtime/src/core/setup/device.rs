@@ -102,6 +102,7 @@ impl Device {
                 ],
             },
             instruments: Vec::from_iter(crate::profile::lists_lines().then_some(cruller_backend::PROFILE_LINES)),
+            checks: crate::findings::checks_for(self.driver.own_memory().is_some()),
             cache: Cache::from_env().map(Arc::new),
             dump: Dump::from_env(),
         })

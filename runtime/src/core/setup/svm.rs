@@ -42,6 +42,10 @@ pub struct Usm {
 pub type Maker<'a> = Option<(&'a dyn DeviceMemory, Home)>;
 
 impl Allocation {
+    fn addresses(&self) -> Range<u64> {
+        self.range.start as u64..self.range.end as u64
+    }
+
     pub fn holds(&self, address: usize, size: usize) -> bool {
         self.range.start <= address && self.range.end.checked_sub(address).is_some_and(|left| size <= left)
     }
@@ -96,7 +100,12 @@ impl Svm {
 
     /// The addresses of that allocation.
     pub fn range_of(&self, address: usize) -> Option<Range<u64>> {
-        self.find(address).map(|allocation| allocation.range.start as u64..allocation.range.end as u64)
+        self.find(address).map(|allocation| allocation.addresses())
+    }
+
+    /// The addresses of every allocation.
+    pub fn ranges(&self) -> Vec<Range<u64>> {
+        self.allocations.lock().values().map(|allocation| allocation.addresses()).collect()
     }
 
     /// The size of the largest allocation that there has been.

@@ -148,7 +148,8 @@ impl CpuModule {
         let (kernel, data) = (&self.unit.kernels[invocation.kernel], self.executable.data_range());
         let stray =
             (invocation.strays == Strays::InArguments).then_some("an argument points to memory of unknown size");
-        if let Some(reason) = self.executable.cross_check_obstacle(invocation.kernel).or(stray) {
+        let checked = self.unit.findings.checks.any().then_some("CRULLER_CHECK is on");
+        if let Some(reason) = self.executable.cross_check_obstacle(invocation.kernel).or(stray).or(checked) {
             cross_check::leave_out(kernel, reason);
             return Ok(None);
         }
@@ -201,6 +202,10 @@ impl Module for CpuModule {
             sub_group_size: self.target.sub_group_width(&self.unit.kernels[kernel]) as usize,
             private_bytes: self.unit.private_size(&self.unit.kernels[kernel]),
         }
+    }
+
+    fn data_address(&self) -> u64 {
+        self.executable.data_range().start
     }
 
     fn choose_local_size(&self, _kernel: usize, global: [u64; 3]) -> [u64; 3] {

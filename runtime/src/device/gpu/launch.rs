@@ -88,10 +88,6 @@ impl GpuModule {
         })
     }
 
-    fn data_address(&self) -> u64 {
-        self.data.as_ref().map_or(0, |data| self.unit.data.start_in(data.address() as u64))
-    }
-
     /// Compiles the variant that the launch needs, unless that has been done. At the enqueue, the invocation has no
     /// channel and no device addresses yet.
     fn loaded(&self, invocation: &Invocation) -> Result<Arc<Loaded>> {
@@ -200,6 +196,10 @@ impl Module for GpuModule {
             sub_group_size: kernel.required_sub_group_size.unwrap_or(ptx::WARP_SIZE) as usize,
             private_bytes: self.unit.private_size(kernel),
         }
+    }
+
+    fn data_address(&self) -> u64 {
+        self.data.as_ref().map_or(0, |data| self.unit.data.start_in(data.address() as u64))
     }
 
     fn choose_local_size(&self, kernel: usize, global: [u64; 3]) -> [u64; 3] {

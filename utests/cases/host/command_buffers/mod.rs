@@ -20,10 +20,10 @@ macro_rules! record {
 }
 use record;
 
-struct Commands(Owned);
+pub(super) struct Commands(Owned);
 
 impl Commands {
-    fn new(flags: cl_command_buffer_flags_khr) -> Self {
+    pub(super) fn new(flags: cl_command_buffer_flags_khr) -> Self {
         Self::on(queue(), &[CL_COMMAND_BUFFER_FLAGS_KHR, flags, 0])
     }
 
@@ -66,16 +66,16 @@ impl Commands {
         if status == CL_SUCCESS { Ok(command) } else { Err(status) }
     }
 
-    fn launch(&self, kernel: &Kernel, sizes: impl Sizes) -> cl_mutable_command_khr {
+    pub(super) fn launch(&self, kernel: &Kernel, sizes: impl Sizes) -> cl_mutable_command_khr {
         self.try_launch(kernel, sizes, &[]).unwrap()
     }
 
-    fn finalize(&self) {
+    pub(super) fn finalize(&self) {
         // SAFETY: the handle is live.
         unsafe { call!(clFinalizeCommandBufferKHR(self.raw())) };
     }
 
-    fn enqueue(&self) -> Owned {
+    pub(super) fn enqueue(&self) -> Owned {
         // SAFETY: the handle is live, and the case keeps the memory that it has recorded.
         unsafe { enqueue!(clEnqueueCommandBufferKHR(0, null_mut(), self.raw())) }
     }
