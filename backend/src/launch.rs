@@ -3,6 +3,8 @@
 use crate::unit::Kernel;
 use crate::unit::properties::Properties;
 
+const TYPICAL_THREADS: u32 = 4;
+
 /// One NDRange. Unused dimensions have size 1 and offset 0.
 #[derive(Clone, Copy)]
 pub struct Launch<'a> {
@@ -20,6 +22,10 @@ pub struct Launch<'a> {
     pub stored_strays: bool,
     /// Whether no two buffer arguments overlap.
     pub disjoint_buffers: bool,
+    /// Whether the buffer arguments are out of the reach of the host and of other devices while it runs.
+    pub private_buffers: bool,
+    /// How many host threads can share it.
+    pub threads: u32,
 }
 
 impl Launch<'_> {
@@ -42,6 +48,8 @@ impl Launch<'_> {
             largest_buffer: 0,
             stored_strays: false,
             disjoint_buffers: true,
+            private_buffers: true,
+            threads: TYPICAL_THREADS,
         }
     }
 

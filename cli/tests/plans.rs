@@ -9,6 +9,12 @@ fn assembly(settings: &str, body: &str) -> String {
     Folder::with(&source).output(&format!("CRULLER_CPU=avx2 {settings} cruller build k.cl --emit asm"))
 }
 
+/// What a kernel of the utests' `plans.cl` shows of its compilation, when it is run with the given words.
+fn dump(settings: &str, words: &str) -> String {
+    let run = format!("cruller run $ROOT/utests/kernels/plans.cl --show 0 -k {words} 2>&1");
+    Folder::with("").output(&format!("CRULLER_CPU=avx2 CRULLER_TUNE=off CRULLER_GATHERS=quick {settings} {run}"))
+}
+
 const ONE_LANE: &str = "CRULLER_SIMD_WIDTH=1";
 
 #[test]
@@ -30,11 +36,69 @@ fn one_lane_jumps_through_a_table() {
 }
 
 #[test]
+fn one_lane_flattens_a_branch_of_up_to_16_instructions() {
+    let has_branch = |steps: usize| {
+        let arm = "a = (a + n) ^ (a >> 3); ".repeat(steps);
+        let code = Folder::with(&format!(
+            "kernel void k(global int *p, global const int *q, int n) {{ int a = q[get_global_id(0)]; if (a > n) {{ {arm} p[n] = a; }} }}"
+        ))
+        .output(&format!("{ONE_LANE} CRULLER_DUMP=flatten-branches cruller run k.cl -g 9 zeros zeros 0 2>&1"));
+        code.contains("branch %")
+    };
+    assert_eq!([4, 5].map(has_branch), [false, true]);
+}
+
+#[test]
+fn short_vectors_of_several_items_share_a_register() {
+    let body = "int4 v = vload4(i, q); for (int k = 0; k < n; k++) v = v * v + v.yzwx; vstore4(v, i, p);";
+    let code = assembly("CRULLER_FORCE=packed", body);
+    assert!(code.lines().any(|line| line.contains("vpmulld") && line.contains("ymm")), "{code}");
+}
+
+#[test]
+fn a_large_function_keeps_its_vectors() {
+    let rounds = "v = (v ^ v >> 7) * v + n; ".repeat(4000);
+    let code = assembly(ONE_LANE, &format!("int8 v = vload8(i, q); {rounds} vstore8(v, i, p);"));
+    assert!(code.contains("piece") && (4000..4100).contains(&code.matches("vpmulld").count()));
+}
+
+#[test]
+fn a_wavefront_in_local_memory_needs_no_gather() {
+    for name in ["paths_in_rows_of_17", "paths_backwards"] {
+        let is_by_columns = |pass: &str| {
+            let settings = format!("CRULLER_SIMD_WIDTH=8 CRULLER_DUMP={pass}");
+            let code = dump(&settings, &format!("{name} -g 64 -l 16"));
+            code.contains("= lane")
+        };
+        assert_eq!(["narrow-addresses", "transpose-local"].map(is_by_columns), [false, true], "{name}");
+    }
+}
+
+#[test]
+fn exchanges_run_with_no_locks_only_where_threads_are_few() {
+    let is_solo = |threads: u32| {
+        let settings = format!("CRULLER_THREADS={threads} CRULLER_DUMP=variants");
+        dump(&settings, "add_by_exchange -g 100000 zeros:50 50").contains("on one thread with no locks")
+    };
+    assert_eq!([2, 64].map(is_solo), [true, false]);
+}
+
+#[test]
 fn gather_instructions_are_for_cpus_that_run_them_well() {
     let has_gather = |speed| {
         assembly(&format!("CRULLER_SIMD_WIDTH=8 CRULLER_GATHERS={speed}"), "p[i] = q[q[i]];").contains("gather")
     };
     assert_eq!(["slow", "fair", "quick"].map(has_gather), [false, false, true]);
+}
+
+#[test]
+fn a_table_of_256_words_is_permuted_unless_gathers_are_quick() {
+    let permutes = |(speed, words)| {
+        let settings = format!("CRULLER_CPU=avx512 CRULLER_SIMD_WIDTH=16 CRULLER_GATHERS={speed}");
+        assembly(&settings, &format!("p[i] = q[(uint)p[i] % {words}];")).contains("vperm")
+    };
+    let has_avx512 = std::arch::is_x86_feature_detected!("avx512vl");
+    assert_eq!([("fair", 256), ("fair", 512), ("quick", 256)].map(permutes), [has_avx512, false, false]);
 }
 
 #[test]

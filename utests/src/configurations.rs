@@ -56,6 +56,7 @@ fn cpu_configurations() -> Vec<(String, Vec<Setting>)> {
     };
     all.extend([
         named("forced_plans", &[("CRULLER_FORCE", "walks,prefetches,pieces"), ("CRULLER_GATHERS", "quick")]),
+        named("packed_and_solo", &[("CRULLER_FORCE", "packed,solo")]),
         named("fair_gathers", &[("CRULLER_GATHERS", "fair"), ("CRULLER_SIMD_WIDTH", "16")]),
         named("avx2_quick_gathers", &[("CRULLER_CPU", "avxvnni"), ("CRULLER_GATHERS", "quick")]),
     ]);

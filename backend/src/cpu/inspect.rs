@@ -7,7 +7,7 @@ use super::analysis::bundles::{Bundle, Bundles};
 use super::analysis::families::element_sizes;
 use super::analysis::{Analysis, Premises};
 use super::isa::{Isa, x86};
-use super::variant::{Assumptions, Lanes, Variant};
+use super::variant::{Assumptions, Lanes, Plans, Variant};
 use super::{masked, passes};
 use crate::gen_ir::{FuncId, Function, Op, Printer};
 use crate::runner::{Pass, run_named};
@@ -30,6 +30,7 @@ fn variant() -> Variant {
         zero_offset: true,
         narrow: true,
         disjoint: true,
+        local_bytes: Some(4096),
         pinned: [(100, 7)].into_iter().collect(),
         ..Assumptions::default()
     };
@@ -38,8 +39,7 @@ fn variant() -> Variant {
         lanes: Lanes::Along(0),
         ragged: false,
         aligned: true,
-        unrolls_walks: true,
-        prefetches: false,
+        plans: Plans { walks: true, flat: true, ..Plans::default() },
         short_rows: false,
         assumed,
     }
@@ -109,8 +109,8 @@ pub fn accesses(function: Function) -> String {
 
 /// The bundles that the function has when it runs one item at a time, with the instruction of each one's first value.
 pub fn bundles(function: Function) -> String {
-    let (ref function, analysis) = work(function, &variant()).finish();
-    let mut found = Bundles::new(function, &analysis, AVX512.vector_bytes).all;
+    let (ref function, analysis) = work(function, &variant().one_lane()).finish();
+    let mut found = Bundles::new(function, &analysis).all;
     found.sort_by_key(|bundle| bundle.values.iter().min().copied());
     let printer = Printer::new(function, true);
     let describe = |Bundle { values, block, .. }: &Bundle| {

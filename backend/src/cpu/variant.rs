@@ -43,6 +43,8 @@ pub struct Assumptions {
     pub narrow: bool,
     /// No two buffer arguments overlap.
     pub disjoint: bool,
+    /// The most local memory that a group has.
+    pub local_bytes: Option<u32>,
     /// The offsets and values of 32-bit pushed constants that are compiled in.
     pub pinned: SmallVec<[(u32, u32); 8]>,
     /// Nobody reads what the kernel prints.
@@ -62,6 +64,21 @@ impl Assumptions {
     }
 }
 
+/// The ways of compiling a kernel that pay only for some kernels, or only on some data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plans {
+    /// Unrolls loops in which each item walks along its own row.
+    pub walks: bool,
+    /// Loops that take far steps through memory ask for it some rounds ahead.
+    pub prefetches: bool,
+    /// With one lane, runs both arms of short branches on loaded data.
+    pub flat: bool,
+    /// With a few lanes, keeps explicit vectors whole, with those of all lanes in one register.
+    pub packed: bool,
+    /// Runs on one thread, so that atomic updates of buffers need no lock.
+    pub solo: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Variant {
     pub width: u32,
@@ -70,9 +87,7 @@ pub struct Variant {
     pub ragged: bool,
     /// Whether lane 0's global id along the lanes' axis is a multiple of the width.
     pub aligned: bool,
-    pub unrolls_walks: bool,
-    /// Whether loops that take far steps through memory ask for it some rounds ahead.
-    pub prefetches: bool,
+    pub plans: Plans,
     /// Whether the rows of the range have only a few SIMD threads each.
     pub short_rows: bool,
     pub assumed: Assumptions,
@@ -86,8 +101,7 @@ impl Variant {
             lanes: Lanes::Along(0),
             ragged: false,
             aligned: false,
-            unrolls_walks: false,
-            prefetches: false,
+            plans: Plans::default(),
             short_rows: false,
             assumed: Assumptions::default(),
         }
@@ -95,7 +109,16 @@ impl Variant {
 
     /// The variant for a function that is called for one lane at a time.
     pub fn one_lane(&self) -> Variant {
-        Variant { width: 1, ragged: false, unrolls_walks: false, ..self.clone() }
+        Variant { width: 1, ragged: false, ..self.with(Plans { walks: false, packed: false, ..self.plans }) }
+    }
+
+    pub fn with(&self, plans: Plans) -> Variant {
+        Variant { plans, ..self.clone() }
+    }
+
+    /// Whether the source's vectors are found again, as bundles.
+    pub fn has_bundles(&self) -> bool {
+        self.width == 1 || self.plans.packed
     }
 
     /// The number of items in one dimension of each group or tile, where it is known.
@@ -116,8 +139,13 @@ impl std::fmt::Display for Variant {
             Lanes::Across(axis) => write!(f, "lanes along dimension {axis} of the range"),
             Lanes::Linear => write!(f, "lanes by linear local id"),
         }?;
-        let plans =
-            [(self.unrolls_walks, "several steps along each item's row at once"), (self.prefetches, "prefetching")];
+        let plans = [
+            (self.plans.walks, "several steps along each item's row at once"),
+            (self.plans.prefetches, "prefetching"),
+            (self.plans.flat, "short branches flattened"),
+            (self.plans.packed, "the items' vectors side by side"),
+            (self.plans.solo, "on one thread with no locks"),
+        ];
         plans.iter().filter(|(is_on, _)| *is_on).try_for_each(|(_, plan)| write!(f, ", {plan}"))
     }
 }

@@ -27,6 +27,8 @@ pub struct Properties {
     pub spins: bool,
     /// Whether it may follow a global pointer that derives from no buffer argument.
     pub finds_pointers: bool,
+    /// Whether it has an atomic operation on memory that may be global.
+    pub shares_atomics: bool,
     pub instructions: usize,
     pub branches: usize,
     /// The offsets of image formats and samplers.
@@ -60,6 +62,10 @@ impl Properties {
                         properties.sees_groups = true
                     }
                     Op::Printf { .. } => properties.prints = true,
+                    Op::Atomic(..) => {
+                        let space = function.ty(inst.args[0]).space();
+                        properties.shares_atomics |= matches!(space, Some(Space::Global | Space::Generic));
+                    }
                     _ => {}
                 }
             }

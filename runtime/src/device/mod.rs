@@ -21,7 +21,7 @@ use self::host_memory::{Keeper, Pages};
 use crate::plain::error::Result;
 use crate::plain::range::NdRange;
 use crate::printf::Callback;
-use crate::workers::pool::Urgency;
+use crate::workers::pool::{Urgency, thread_count};
 
 /// One kind of hardware. Work is done when its method returns, unless the device has a pipeline; `schedule` chooses
 /// the thread that calls it.
@@ -138,6 +138,8 @@ pub struct Invocation<'a> {
     /// The size of the largest of those, or of any that a stored pointer may reach.
     pub largest_buffer: u64,
     pub strays: Strays,
+    /// Whether nothing can reach the arguments' memory but the launches that have it as an argument.
+    pub private_buffers: bool,
     pub prepared: &'a Prepared,
     /// Where the launch goes, on a device with a pipeline. There is none yet at the enqueue.
     pub channel: Option<&'a dyn Channel>,
@@ -167,6 +169,8 @@ impl Invocation<'_> {
             largest_buffer: if is_known { largest_buffer } else { u64::MAX },
             stored_strays: strays != Strays::Nowhere,
             disjoint_buffers: is_known && buffers.windows(2).all(|pair| pair[0].end <= pair[1].start),
+            private_buffers: self.private_buffers,
+            threads: thread_count() as u32,
         }
     }
 }

@@ -10,6 +10,7 @@ mod clocks;
 mod contention;
 mod control_flow;
 mod legalisation;
+mod plans;
 mod ranges;
 mod variants;
 mod vectors;

@@ -120,6 +120,22 @@ impl Actor<'_> {
     }
 }
 
+/// A kernel that runs on one thread takes no locks, unless another launch has its buffer too.
+unsafe fn queues_update_one_buffer_at_once() {
+    const CELLS: usize = 50;
+    let (cells, program) = (Buffer::<u32>::zeros(CELLS), build(kernel_source("plans")));
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                let (queue, mut add) = (new_queue(0), program.kernel("add_by_exchange"));
+                add.set(&[&cells, &(CELLS as u32)]);
+                (0..20).for_each(|_| wait(&launch(queue.raw(), &add, 4000 * CELLS, None)));
+            });
+        }
+    });
+    assert_eq!(cells.read(), [4 * 20 * 4000; CELLS]);
+}
+
 unsafe fn many_threads_share_queues_programs_and_events() {
     let seconds = setting("UTESTS_STRESS_SECONDS", 0);
     set_time_limit(seconds as u32 + 600);
@@ -210,6 +226,7 @@ unsafe fn memory_is_flat_while_no_worker_is_free() {
 }
 
 cases![once:
+    queues_update_one_buffer_at_once,
     many_threads_share_queues_programs_and_events,
     memory_is_flat_over_builds,
     memory_is_flat_over_objects_and_commands,

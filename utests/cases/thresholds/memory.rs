@@ -58,9 +58,9 @@ fn block_strides() {
     }
 }
 
-/// A table is held in registers up to four of them, and to 256 bytes.
+/// A table is held in registers up to four of them, or sixteen where gathers are not quick.
 fn table_sizes() {
-    for size in [32, 33, 64, 65] {
+    for size in [32, 33, 64, 65, 128, 256, 257] {
         let indices = [format!("key % {size}"), format!("get_group_id(0) * 3 + key % {size}")];
         let key = |i: usize| (i * i * 7 + 3) % size;
         assert_loads("uint key = i * i * 7 + 3;", &indices, |i| vec![key(i), i / 64 * 3 + key(i)]);

@@ -49,8 +49,10 @@ impl Message {
 
     /// Where it is scattered and one instruction can move it, the bytes in each lane of that, and the cycles for a lane.
     /// A load of one or two bytes takes the aligned word that holds them.
-    pub fn by_instruction(self, isa: &Isa) -> Option<(u32, f32)> {
-        let cycles = if self.stores { isa.scatter_cycles } else { isa.gather_cycles }.filter(|_| !self.volatile)?;
+    pub fn by_instruction(self, isa: &Isa, width: u32) -> Option<(u32, f32)> {
+        let cycles = if self.stores { isa.scatter_cycles } else { isa.gather_cycles };
+        let is_wide = if isa.has_quick_gather { width > 4 } else { width >= isa.native_width() && self.element <= 4 };
+        let cycles = cycles.filter(|_| !self.volatile && is_wide)?;
         match (self.element, self.count) {
             (4 | 8, 1) => Some((self.element, cycles)),
             (1 | 2, 1) if !self.stores && self.aligned => Some((4, cycles)),
@@ -63,11 +65,13 @@ impl Message {
     pub fn method(self, address: Shape, isa: &Isa, width: u32) -> Method {
         let (element, count) = (i64::from(self.element), i64::from(self.count));
         let looks_up = !self.stores && self.aligned && element <= 4 && isa.has_permute && width <= isa.native_width();
+        // Each value of a message is looked up by itself.
+        let table_bytes = (isa.table_bytes() / self.count).max(4 * isa.vector_bytes);
         match address {
             Shape::Near if looks_up && count <= 4 => {
                 Method::Lookup { words: width.max(8) * if element * count > 4 { 4 } else { 2 } }
             }
-            Shape::AtMost(bound) if looks_up && bound + self.element * self.count <= 4 * isa.vector_bytes => {
+            Shape::AtMost(bound) if looks_up && bound + self.element * self.count <= table_bytes => {
                 Method::Lookup { words: (bound + self.element * self.count).div_ceil(4).next_power_of_two().max(8) }
             }
             Shape::Affine { stride: 0, .. } => Method::Scalar,

@@ -26,7 +26,7 @@ pub enum Shape {
 use Shape::*;
 
 /// A table of up to this size is looked up in registers.
-pub const SMALL_TABLE_BYTES: u32 = 256;
+pub const SMALL_TABLE_BYTES: u32 = 1024;
 
 impl Shape {
     pub const UNIFORM: Shape = Shape::uniform(0);

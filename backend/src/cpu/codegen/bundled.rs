@@ -1,4 +1,4 @@
-//! The vectors of [bundles](crate::cpu::analysis::bundles), in code for one lane.
+//! The vectors of [bundles](crate::cpu::analysis::bundles), in code for one lane or a few.
 //!
 //! Once a bundle's vector has been written, its values are defined anew as lanes of it. LLVM removes whichever scalar
 //! instructions and lanes are left unused.
@@ -10,22 +10,32 @@ use super::memory::Place;
 use crate::cpu::analysis::bundles::{BundleId, Kind};
 use crate::cpu::masked::Step;
 use crate::emit::{Ty, V};
-use crate::gen_ir::{BlockId, Inst, Op, Value};
+use crate::gen_ir::{BinaryOp, BlockId, Inst, Op, Predicate, Value};
 
 impl Writer<'_> {
-    fn bundle_type(&self, id: BundleId) -> Ty {
-        let values = &self.part.bundles[id].values;
-        self.b.ty(self.gen_type(values[0])).vector(values.len() as u32)
+    /// How many items' rows a bundle's vector holds.
+    fn bundle_items(&self, id: BundleId) -> u32 {
+        if self.shape(self.part.bundles[id].values[0]).is_uniform() { 1 } else { self.width }
     }
 
-    /// Notes a bundle's vector, and gives its lanes.
+    fn bundle_type(&self, id: BundleId) -> Ty {
+        let values = &self.part.bundles[id].values;
+        self.b.ty(self.gen_type(values[0])).vector(self.bundle_items(id) * values.len() as u32)
+    }
+
+    /// Notes a bundle's vector, and gives its values.
     fn unbundle(&self, id: BundleId, vector: V) -> Vec<V> {
         match self.bundle_cell(id) {
             Some(cell) => _ = self.b.store(cell, vector),
             None => _ = self.state.borrow_mut().bundles.insert(id, vector),
         }
         self.state.borrow_mut().unfinished_bundles.remove(&id);
-        (0..vector.lanes()).map(|lane| self.b.lane(vector, lane)).collect()
+        let (items, length) = (self.bundle_items(id), self.part.bundles[id].values.len() as u32);
+        let value = |place| match items {
+            1 => self.b.lane(vector, place),
+            _ => self.b.swizzle(vector, items, |item| Some(item * length + place)),
+        };
+        (0..length).map(value).collect()
     }
 
     /// A bundle that is saved at a barrier lives in a stack slot, as a cell does.
@@ -38,8 +48,24 @@ impl Writer<'_> {
         match self.bundle_cell(id) {
             Some(_) if self.state.borrow().unfinished_bundles.contains(&id) => None,
             Some(cell) => Some(self.b.load(self.bundle_type(id), cell)),
+            // The piece may have been left and entered again since the vector was written.
+            None if self.part.bundles[id].values.iter().any(|value| self.part.regions.frame.contains_key(value)) => {
+                None
+            }
             None => self.state.borrow().bundles.get(&id).copied(),
         }
+    }
+
+    /// The result of an instruction that completes an `any` or an `all` of a bundle, from one test of its vector.
+    pub(super) fn vote(&self, inst: &Inst) -> Option<V> {
+        let id = self.part.bundles.voters(inst.results[0])?;
+        let (vector, items) = (self.bundle_vector(id)?, self.bundle_items(id));
+        let (b, length) = (self.b, vector.lanes() / items);
+        let row = b.int_type(length);
+        let rows = b.bitcast(vector, if items == 1 { row } else { row.vector(items) });
+        let (predicate, bits) =
+            if inst.op == Op::Binary(BinaryOp::Or) { (Predicate::Ne, 0) } else { (Predicate::Eq, -1) };
+        (items == 1 || length >= 8).then(|| b.compare_with(predicate, rows, bits))
     }
 
     /// Defines the values after a barrier. `load` reads one of a type from a value's home.
@@ -71,21 +97,38 @@ impl Writer<'_> {
         }
     }
 
-    /// A row as one vector, if it lies in a bundle whose vector has been written.
-    fn bundled_row(&self, row: &[Value]) -> Option<V> {
+    /// A row of each of `items` items as one vector, if it lies in a bundle whose vector has been written.
+    fn bundled_row(&self, row: &[Value], items: u32) -> Option<V> {
         let (bundles, id) = (&self.part.bundles, self.part.bundles.holding(row)?);
-        let vector = self.bundle_vector(id)?;
-        let source = |lane: u32| bundles.place(row[lane as usize]).map(|(_, lane)| lane);
-        Some(if bundles[id].values[..] == *row { vector } else { self.b.swizzle(vector, row.len() as u32, source) })
+        let (vector, length, held_items) = (self.bundle_vector(id)?, row.len() as u32, self.bundle_items(id));
+        let source = |lane: u32| {
+            let (_, place) = bundles.place(row[(lane % length) as usize])?;
+            Some(lane / length % held_items * bundles[id].values.len() as u32 + place)
+        };
+        let is_whole = bundles[id].values[..] == *row && held_items == items;
+        Some(if is_whole { vector } else { self.b.swizzle(vector, items * length, source) })
     }
 
-    fn row(&self, row: &[Value]) -> V {
-        let (first, lanes) = (self.held(row[0]), row.len() as u32);
-        if row.iter().all(|&value| value == row[0]) {
-            return self.b.splat(first, lanes);
+    fn row(&self, row: &[Value], items: u32) -> V {
+        let (b, length) = (self.b, row.len() as u32);
+        let (is_uniform, is_repeated) =
+            (row.iter().all(|&value| self.shape(value).is_uniform()), row.iter().all(|&value| value == row[0]));
+        if is_uniform && is_repeated {
+            return b.splat(self.scalar(row[0]), items * length);
         }
-        let insert = |vector, (lane, &value)| self.b.insert(vector, self.held(value), lane);
-        self.bundled_row(row).unwrap_or_else(|| (0..).zip(row).fold(first.ty().vector(lanes).undefined(), insert))
+        self.bundled_row(row, items).unwrap_or_else(|| match () {
+            _ if is_uniform => {
+                let insert = |vector, (lane, &value)| b.insert(vector, self.scalar(value), lane);
+                let one = (0..).zip(row).fold(self.type_of(row[0]).vector(length).undefined(), insert);
+                if items == 1 { one } else { b.swizzle(one, items * length, |lane| Some(lane % length)) }
+            }
+            _ if is_repeated => b.swizzle(self.vector(row[0]), items * length, |lane| Some(lane / length)),
+            _ => {
+                let column = |place: usize| self.vector(row[place.min(row.len() - 1)]);
+                let columns = self.concatenate(&Vec::from_iter((0..row.len().next_power_of_two()).map(column)));
+                b.swizzle(columns, items * length, |lane| Some(lane % length * items + lane / length))
+            }
+        })
     }
 
     /// Writes the bundle, if any, of which `value` is the last.
@@ -96,23 +139,44 @@ impl Writer<'_> {
         if last != value {
             self.state.borrow_mut().unfinished_bundles.insert(id);
         } else {
-            let args: Vec<V> = bundle.inputs.iter().map(|row| self.row(row)).collect();
+            let args: Vec<V> = bundle.inputs.iter().map(|row| self.row(row, self.bundle_items(id))).collect();
             let vector = self.lanewise(op, &args, self.gen_type(value));
             self.define_all(&bundle.values, self.unbundle(id, vector));
         }
     }
 
-    /// Makes a load or store as one vector access, if its values are bundled.
+    /// Makes a load or store as one vector access, or as one for each item, if its values are bundled.
     pub(super) fn bundled_access(&self, inst: &Inst, place: Place) -> Option<Vec<V>> {
         let b = self.b;
+        let is_one_block = |row: &[Value], items: u32| {
+            let bytes = row.len() as i64 * i64::from(self.gen_type(row[0]).bytes());
+            items == 1 || place.active.is_none() && place.shape.stride() == Some(bytes)
+        };
         match inst.op {
             Op::Load(_) => {
                 let (id, _) = self.part.bundles.place(inst.results[0])?;
-                Some(self.unbundle(id, self.marked(place, b.load(self.bundle_type(id), self.first_address(place)))))
+                let (ty, items) = (self.bundle_type(id), self.bundle_items(id));
+                if is_one_block(&inst.results, items) {
+                    return Some(self.unbundle(id, self.marked(place, b.load(ty, self.first_address(place)))));
+                }
+                let piece = ty.element().vector(inst.results.len() as u32);
+                let address = self.safe_addresses(place, piece.bytes());
+                let pieces = Vec::from_iter((0..items).map(|item| self.marked(place, b.load(piece, address(item)))));
+                Some(self.unbundle(id, self.concatenate(&pieces)))
             }
             Op::Store(flags) if !flags.volatile && inst.args.len() > 2 => {
-                let vector = self.bundled_row(&inst.args[1..])?;
-                self.marked(place, b.store(self.first_address(place), vector));
+                let row = &inst.args[1..];
+                let is_uniform = place.shape.is_uniform() && row.iter().all(|&value| self.shape(value).is_uniform());
+                let (items, length) = (if is_uniform { 1 } else { self.width }, row.len() as u32);
+                let vector = self.bundled_row(row, items)?;
+                if is_one_block(row, items) {
+                    self.marked(place, b.store(self.first_address(place), vector));
+                } else {
+                    let address = self.safe_addresses(place, vector.ty().bytes() / items);
+                    for item in 0..items {
+                        self.marked(place, b.store(address(item), self.slice(vector, item * length, length)));
+                    }
+                }
                 Some(Vec::new())
             }
             _ => None,
@@ -134,7 +198,7 @@ impl Writer<'_> {
         }
     }
 
-    /// With one lane, an edge is a copy to each parameter of its target, all in one node.
+    /// An edge to bundled parameters is a copy to each, all in one node.
     pub(super) fn pass_bundles(&self, steps: &[Step]) {
         let copies = || {
             steps
@@ -143,7 +207,8 @@ impl Writer<'_> {
         };
         for (id, slot) in copies().filter_map(|(cell, _)| self.bundled_params(cell)) {
             let source = |&param| copies().find(|&(cell, _)| cell == param).expect("an edge passes them all").1;
-            self.b.store(slot, self.row(&self.part.bundles[id].values.iter().map(source).collect::<Vec<_>>()));
+            let row = Vec::from_iter(self.part.bundles[id].values.iter().map(source));
+            self.b.store(slot, self.row(&row, self.bundle_items(id)));
         }
     }
 }

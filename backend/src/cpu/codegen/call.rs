@@ -3,6 +3,8 @@
 //! A callee takes the dispatch, the arguments, the caller's position and, unless the width is 1, a mask; then its own
 //! parameters, in the shapes that all its calls agree on. Its results are vectors, in one struct.
 
+use std::ffi::CString;
+
 use super::dispatch::Dispatch;
 use super::registers::{ARGS, DISPATCH, Position};
 use super::{Part, Whole, Writer};
@@ -35,6 +37,9 @@ pub fn declare_with(b: &Builder, whole: &Whole, name: &str, params: &[Ty], resul
     b.add_attribute(function, None, "nounwind", 0);
     // A large frame must not step over the stack's guard page.
     b.add_string_attribute(function, c"probe-stack", c"inline-asm");
+    if let Some(features) = whole.isa.llvm_features_for_one_lane().filter(|_| whole.variant.width == 1) {
+        b.add_string_attribute(function, c"target-features", &CString::new(features).expect("names hold no null"));
+    }
     for (param, bytes) in [(DISPATCH, size_of::<Dispatch>() as u64), (ARGS, whole.args_bytes.into())] {
         if bytes > 0 {
             b.add_attribute(function, Some(param as u32), "dereferenceable", bytes);

@@ -54,6 +54,8 @@ pub struct Dispatch<'a> {
     /// What the probes of a sample write.
     pub counters: *mut Counters,
     pub stopwatch: *mut Stopwatch,
+    /// Not 0 if no other thread updates the buffer arguments atomically.
+    pub is_alone: u64,
 
     pub sink: *mut &'a mut dyn Sink,
     /// `Sink::progress`.

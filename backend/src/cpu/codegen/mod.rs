@@ -203,7 +203,7 @@ impl<'a> Writer<'a> {
             Step::Copy { cell, from } => self.define(*cell, self.shaped_as(*from, *cell)),
             Step::Forget(cell) => self.define(*cell, self.type_of(*cell).undefined()),
             Step::Inst(inst, _) if inst.op.is_pure() => {
-                self.define(inst.results[0], self.pure(inst));
+                self.define(inst.results[0], self.vote(inst).unwrap_or_else(|| self.pure(inst)));
                 self.complete_bundle(inst.results[0]);
             }
             Step::Inst(inst, mask) => self.define_all(&inst.results, self.effect(inst, *mask)),

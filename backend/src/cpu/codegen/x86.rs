@@ -71,10 +71,15 @@ impl Writer<'_> {
                     _ => b.intrinsic("llvm.x86.avx2.permd", &[], &[piece, indices]),
                 }
             };
-            let later = (0..table.lanes()).step_by(if lanes == 16 { 32 } else { 8 }).skip(1);
-            later.fold(from(0), |result, start| {
-                b.select(b.compare_with(Predicate::SGe, indices, start.into()), from(start), result)
-            })
+            // Each bit of the index above those that a permutation takes halves the candidates.
+            let mut bit = if lanes == 16 { 32 } else { 8 };
+            let mut found = Vec::from_iter((0..table.lanes()).step_by(bit as usize).map(from));
+            while found.len() > 1 {
+                let is_set = b.compare_with(Predicate::Ne, b.and(indices, indices.ty().int(bit)), 0);
+                found = found.chunks(2).map(|pair| b.select(is_set, pair[pair.len() - 1], pair[0])).collect();
+                bit *= 2;
+            }
+            found[0]
         })
     }
 }

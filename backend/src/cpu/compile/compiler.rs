@@ -5,6 +5,7 @@ use inkwell::OptimizationLevel;
 use serde::Serialize;
 
 use crate::cpu::isa::Isa;
+use crate::cpu::variant::Plans;
 use crate::emit::Generators;
 use crate::unit::Kernel;
 use crate::{Dump, Error};
@@ -15,20 +16,29 @@ const WIDEST_SUB_GROUP: u32 = 32;
 /// The plans that `CRULLER_FORCE` turns on for every kernel, so that tests reach them.
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Forced {
-    pub walks: bool,
-    pub prefetches: bool,
+    pub plans: Plans,
     /// Pieces of a few blocks each.
     pub pieces: bool,
 }
 
 impl Forced {
     fn parse(list: &str) -> Result<Forced, Error> {
-        list.split(',').try_fold(Forced::default(), |forced, word| match word.trim() {
-            "walks" => Ok(Forced { walks: true, ..forced }),
-            "prefetches" => Ok(Forced { prefetches: true, ..forced }),
-            "pieces" => Ok(Forced { pieces: true, ..forced }),
-            _ => Err(Error::Invalid(format!("CRULLER_FORCE has '{word}', but it takes walks, prefetches and pieces"))),
-        })
+        let mut forced = Forced::default();
+        for word in list.split(',') {
+            *match word.trim() {
+                "walks" => &mut forced.plans.walks,
+                "prefetches" => &mut forced.plans.prefetches,
+                "flat" => &mut forced.plans.flat,
+                "packed" => &mut forced.plans.packed,
+                "solo" => &mut forced.plans.solo,
+                "pieces" => &mut forced.pieces,
+                _ => {
+                    let known = "walks, prefetches, flat, packed, solo and pieces";
+                    return Err(Error::Invalid(format!("CRULLER_FORCE has '{word}', but it takes {known}")));
+                }
+            } = true;
+        }
+        Ok(forced)
     }
 }
 

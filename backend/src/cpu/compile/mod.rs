@@ -72,7 +72,8 @@ pub fn finish<T>(
     // The lane's number is a constant, and an operation with effects is given what it needs as operands.
     let reads_position = |op: Op| op.is_pure() && op.effects().reads_position && op != Op::Special(Special::Lane);
     let callees_read_position = callees.flat_map(|callee| callee.function.insts()).any(|inst| reads_position(inst.op));
-    let tallies = find_tallies(functions.iter().map(|prepared| (&prepared.function, &prepared.analysis)));
+    let analysed = functions.iter().map(|prepared| (&prepared.function, &prepared.analysis));
+    let tallies = if variant.plans.solo { Vec::new() } else { find_tallies(analysed) };
     let mask_lanes = codegen::mask_lanes(&functions, &compiler.isa, variant.width);
     let most_loops = functions.iter().map(|prepared| prepared.analysis.flow.loops.all.len()).max().unwrap_or(0);
     let mut frame_bytes = 0;
@@ -160,7 +161,7 @@ fn mask_and_split(
     };
     let slot_offsets = function.slots.iter().map(place).collect();
     let far = || Steps::new(&function, &analysis).far_accesses().map(|(address, _)| address).collect();
-    let prefetched = if variant.prefetches { far() } else { Default::default() };
+    let prefetched = if variant.plans.prefetches { far() } else { Default::default() };
     let exact = if variant.width == 1 { exact_indices(&function, &analysis) } else { Default::default() };
     let mut work = masked::passes::Work::new(function, &analysis, &compiler.isa, variant);
     work.bundles = bundles;

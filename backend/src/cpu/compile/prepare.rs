@@ -39,7 +39,7 @@ pub fn prepare(subject: Subject, variant: &Variant, is_shown: bool) -> Vec<Prepa
         let (function, analysis) = work.finish();
         note_argument_shapes(&function, &analysis.uniformity, &mut param_shapes);
         often_called.extend(usual_callees(&function, &analysis));
-        let bundles = if own.width == 1 { find_bundles(subject, &function, &analysis) } else { Bundles::default() };
+        let bundles = if own.has_bundles() { find_bundles(subject, &function, &analysis) } else { Bundles::default() };
         prepared.push(Prepared { id, function, analysis, bundles, by_lane });
     }
     prepared.reverse();
@@ -49,9 +49,7 @@ pub fn prepare(subject: Subject, variant: &Variant, is_shown: bool) -> Vec<Prepa
 fn find_bundles(subject: Subject, function: &Function, analysis: &Analysis) -> Bundles {
     match subject.unit.level {
         // A yield could part the lanes of a bundle.
-        OptLevel::Full if !subject.properties.spins => {
-            Bundles::new(function, analysis, subject.compiler.isa.vector_bytes)
-        }
+        OptLevel::Full if !subject.properties.spins => Bundles::new(function, analysis),
         _ => Bundles::default(),
     }
 }

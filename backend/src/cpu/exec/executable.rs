@@ -25,8 +25,9 @@ use crate::{Error, Launch};
 pub const MAX_GROUP_SIZE: u64 = 8192;
 /// Work-group collectives have a slot of local memory for this many sub-groups.
 const MAX_SUB_GROUPS: u64 = 1024;
-/// A kernel that has this many variants gets general ones from then on.
+/// A kernel that has this many variants, or has been launched in this many classes, gets general ones from then on.
 const SPECIAL_VARIANTS: usize = 8;
+const SPECIAL_CLASSES: usize = 32;
 const REMEMBERED_CLASSES: usize = 256;
 
 #[derive(Default)]
@@ -73,6 +74,17 @@ impl Executable {
         Store { subject, target: &self.target, loaded: &state.loaded, cache: self.cache.as_ref(), data: &self.data }
     }
 
+    /// Whether the kernel has an atomic operation that another host thread could contend for.
+    pub fn shares_atomics(&self, kernel: usize) -> bool {
+        self.store(kernel).subject.properties.shares_atomics
+    }
+
+    /// Whether the kernel's tasks must start in ascending order.
+    pub fn needs_order(&self, kernel: usize) -> bool {
+        let properties = self.store(kernel).subject.properties;
+        properties.prints || properties.spins || properties.shares_atomics
+    }
+
     /// The most items in one of the kernel's work-groups.
     pub fn max_group_size(&self, kernel: usize) -> u64 {
         let Subject { compiler, kernel, properties, .. } = self.store(kernel).subject;
@@ -92,7 +104,8 @@ impl Executable {
         if let Some(selection) = find(&|known, _| *known == class) {
             return Ok(selection);
         }
-        let served = Class::of(launch, store.subject.properties, store.loaded.lock().len() >= SPECIAL_VARIANTS);
+        let general = store.loaded.lock().len() >= SPECIAL_VARIANTS || selections.read(Vec::len) >= SPECIAL_CLASSES;
+        let served = Class::of(launch, store.subject.properties, general);
         let shared = find(&|_, known| known.class == served);
         let selection = shared.map_or_else(|| Selection::new(store, served).map(Arc::new), Ok);
         let selection = selection.map_err(|cause| {

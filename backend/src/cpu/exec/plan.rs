@@ -27,6 +27,7 @@ pub struct Plan {
     counts: [u64; 3],
     /// The address of the data segment.
     data: u64,
+    is_alone: bool,
     local_bytes: u64,
     private_bytes: u64,
     context_bytes: u64,
@@ -47,6 +48,8 @@ impl Plan {
         };
         let Launch { global, offset, local, .. } = *launch;
         let probed = code.sampler.as_ref().map_or(layout, |sampler| &sampler.layout);
+        // Local memory that is transposed needs more room.
+        let local_bytes = layout.variant.assumed.local_bytes.map_or(launch.local_bytes, |most| 2 * u64::from(most));
         Plan {
             range: dispatch::Range {
                 global,
@@ -59,7 +62,8 @@ impl Plan {
             size,
             counts: cover(slice.size, size),
             data: code.data.address() as u64,
-            local_bytes: launch.local_bytes.next_multiple_of(128),
+            is_alone: false,
+            local_bytes: local_bytes.next_multiple_of(128),
             private_bytes: threads * layout.frame_bytes.max(probed.frame_bytes),
             context_bytes: threads * layout.context_bytes.max(probed.context_bytes),
             code,
@@ -68,6 +72,17 @@ impl Plan {
 
     pub(super) fn with_data(self, data: u64) -> Plan {
         Plan { data, ..self }
+    }
+
+    /// Whether its code is best run on one thread.
+    pub fn is_solo(&self) -> bool {
+        self.code.layout.variant.plans.solo
+    }
+
+    /// Lets solo code update the buffer arguments with no lock. One thread must then run all tasks, while no other makes
+    /// an atomic access to those buffers.
+    pub fn set_alone(&mut self) {
+        self.is_alone = true;
     }
 
     pub fn tasks(&self) -> u64 {
@@ -125,21 +140,16 @@ impl Plan {
             tallies: scratch,
             counters: std::ptr::null_mut(),
             stopwatch: std::ptr::null_mut(),
+            is_alone: self.is_alone.into(),
             progress: sink.as_ref().map_or(std::ptr::null_mut(), |sink| sink.progress().as_ptr()),
             sink: sink.as_mut().map_or(std::ptr::null_mut(), std::ptr::from_mut),
             reserve: dispatch::reserve,
             commit: dispatch::commit,
             end_phase: dispatch::end_phase,
         };
-        let run = |entry: Entry, dispatch: &mut Dispatch, mut tasks: Range<u64>| {
-            while !tasks.is_empty() {
-                self.aim(dispatch, &tasks);
-                // SAFETY: the code was compiled for this launch's class, and the caller vouches for the memory. Code with
-                // probes gets a record.
-                unsafe { entry(dispatch, args) };
-                tasks.start += dispatch.count;
-            }
-        };
+        // SAFETY: the code was compiled for this launch's class, and the caller vouches for the memory. Code with probes
+        // gets a record.
+        let run = |entry: Entry, dispatch: &mut Dispatch, tasks| unsafe { self.call(entry, dispatch, args, tasks) };
         match &self.code.sampler {
             None => run(self.code.loaded.entry, &mut dispatch, tasks),
             Some(sampler) => sampler.run(tasks, self.tasks(), |tasks, record| match record {
@@ -156,20 +166,44 @@ impl Plan {
         }
     }
 
-    /// Points the dispatch at as many of the first tasks as lie in one row and have one size.
-    fn aim(&self, dispatch: &mut Dispatch, tasks: &Range<u64>) {
+    /// Each call of the entry runs as many tasks as lie in one row and have one size.
+    ///
+    /// # Safety
+    /// As for `run`, which has filled the dispatch in for this entry.
+    #[inline]
+    unsafe fn call(&self, entry: Entry, dispatch: &mut Dispatch, args: *const u8, mut tasks: Range<u64>) {
         let axis = self.code.layout.variant.lanes.run_axis();
+        let order = [[0, 1, 2], [1, 0, 2], [2, 0, 1]][axis];
         let (mut rest, mut indices) = (tasks.start, [0; 3]);
-        for dimension in [[0, 1, 2], [1, 0, 2], [2, 0, 1]][axis] {
-            let (count, size) = (self.counts[dimension], self.size[dimension]);
+        for dimension in order {
+            let count = self.counts[dimension];
             (indices[dimension], rest) = if rest < count { (rest, 0) } else { (rest % count, rest / count) };
-            let (first, start) = (self.slice.start[dimension], indices[dimension] * size);
-            dispatch.group[dimension] = indices[dimension] + divide(first, size);
-            dispatch.origin[dimension] = self.range.offset[dimension].wrapping_add(first + start);
-            dispatch.extent[dimension] = size.min(self.slice.size[dimension] - start);
+            self.aim(dispatch, dimension, indices[dimension]);
         }
-        let whole_ones_left = divide(self.slice.size[axis], self.size[axis]).saturating_sub(indices[axis]);
-        dispatch.count = whole_ones_left.clamp(1, tasks.end - tasks.start);
+        let whole_ones = divide(self.slice.size[axis], self.size[axis]);
+        while !tasks.is_empty() {
+            dispatch.count = whole_ones.saturating_sub(indices[axis]).clamp(1, tasks.end - tasks.start);
+            // SAFETY: the caller's promise.
+            unsafe { entry(dispatch, args) };
+            tasks.start += dispatch.count;
+            let mut step = dispatch.count;
+            for dimension in order {
+                let next = indices[dimension] + step;
+                (indices[dimension], step) = if next < self.counts[dimension] { (next, 0) } else { (0, 1) };
+                self.aim(dispatch, dimension, indices[dimension]);
+                if step == 0 {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Points the dispatch at the tasks that have this index in one dimension.
+    fn aim(&self, dispatch: &mut Dispatch, dimension: usize, index: u64) {
+        let (size, first) = (self.size[dimension], self.slice.start[dimension]);
+        dispatch.group[dimension] = index + if first == 0 { 0 } else { divide(first, size) };
+        dispatch.origin[dimension] = self.range.offset[dimension].wrapping_add(first + index * size);
+        dispatch.extent[dimension] = size.min(self.slice.size[dimension] - index * size);
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Isa {
     /// The cycles for one lane of a gather instruction, and of a scatter, where that beats going lane by lane.
     pub gather_cycles: Option<f32>,
     pub scatter_cycles: Option<f32>,
+    /// Whether a gather pays with few lanes too. If not, it needs a full register of 32-bit ones.
+    pub has_quick_gather: bool,
     /// Whether it estimates `1 / sqrt(x)` to 14 bits.
     pub has_rsqrt_estimate: bool,
     /// Whether one instruction gives the dot product of four unsigned bytes and four signed ones, in each 32-bit lane.
@@ -50,6 +52,17 @@ impl Isa {
 
     pub fn llvm_features(&self) -> String {
         x86::llvm_features(self)
+    }
+
+    /// The features for code that LLVM vectorises itself, if they differ. It takes every gather for a quick one.
+    pub fn llvm_features_for_one_lane(&self) -> Option<String> {
+        let is_misled = self.gather_cycles.is_some() && !self.has_quick_gather;
+        is_misled.then(|| Isa { gather_cycles: None, ..*self }.llvm_features())
+    }
+
+    /// The largest table in which permutations find a lane's element sooner than a gather does.
+    pub fn table_bytes(&self) -> u32 {
+        self.vector_bytes * if self.has_mask_registers && !self.has_quick_gather { 16 } else { 4 }
     }
 
     /// The number of 32-bit lanes in a register.

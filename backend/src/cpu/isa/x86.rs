@@ -19,6 +19,7 @@ const SSE2: Isa = Isa {
     has_mask_registers: false,
     gather_cycles: None,
     scatter_cycles: None,
+    has_quick_gather: false,
     has_rsqrt_estimate: false,
     has_byte_dot_product: false,
     smallest_masked_element: None,
@@ -73,7 +74,7 @@ const EXTRAS: [Extra; 7] = [
 pub enum Gathers {
     /// Slowed by microcode, as that against the Downfall flaw.
     Slow,
-    /// AMD's: a gather pays only at 512 bits, and a scatter never.
+    /// AMD's, and those that microcode has slowed less: a gather pays only at 512 bits, and a scatter never.
     Fair,
     /// Intel's.
     Quick,
@@ -102,7 +103,7 @@ pub const fn with_gathers(isa: Isa, gathers: Gathers) -> Isa {
         (Gathers::Quick, false) => (Some(0.8), None),
         (Gathers::Quick, true) => (Some(0.7), Some(1.0)),
     };
-    Isa { gather_cycles, scatter_cycles, ..isa }
+    Isa { gather_cycles, scatter_cycles, has_quick_gather: matches!(gathers, Gathers::Quick), ..isa }
 }
 
 pub fn llvm_features(isa: &Isa) -> String {
@@ -114,9 +115,10 @@ pub fn llvm_features(isa: &Isa) -> String {
 }
 
 /// No flag tells whether microcode has slowed gathers, least of all in a virtual machine, so they are timed. Eight lanes
-/// take 4 to 20 cycles on a sound CPU, and about 50 on such a one. The CPU must have AVX2.
+/// take 4 to 20 cycles on a sound CPU, about 25 on a slowed Ice Lake, and about 50 on older ones. The CPU must have AVX2.
 fn host_gathers() -> Gathers {
-    const SLOW_CYCLES: u64 = 30;
+    const FAIR_CYCLES: u64 = 16;
+    const SLOW_CYCLES: u64 = 34;
     const ROUNDS: u64 = 64;
     let table = [0_u32; 8];
     // Each round of the second loop takes 3 cycles, which gives the time-stamp counter's scale.
@@ -145,12 +147,20 @@ fn host_gathers() -> Gathers {
             _rdtsc().wrapping_sub(start)
         }
     };
-    let is_quick = |_| time(true) * 12 < SLOW_CYCLES * (0..2).map(|_| time(false)).min().unwrap_or(0);
+    let cycles = || time(true) * 12 / (0..2).map(|_| time(false)).min().unwrap_or(0).max(1);
+    let is_intel = __cpuid(0).ebx == u32::from_le_bytes(*b"Genu");
     // The vector units may take some tens of microseconds to wake.
-    match (0..64).any(is_quick) {
-        false => Gathers::Slow,
-        true if __cpuid(0).ebx == u32::from_le_bytes(*b"Genu") => Gathers::Quick,
-        true => Gathers::Fair,
+    let (mut least, enough) = (u64::MAX, if is_intel { FAIR_CYCLES } else { SLOW_CYCLES });
+    for _ in 0..64 {
+        least = least.min(cycles());
+        if least < enough {
+            break;
+        }
+    }
+    match least {
+        ..FAIR_CYCLES if is_intel => Gathers::Quick,
+        ..SLOW_CYCLES => Gathers::Fair,
+        _ => Gathers::Slow,
     }
 }
 

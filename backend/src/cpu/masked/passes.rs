@@ -18,12 +18,7 @@ pub fn pipeline<'a>() -> [Pass<Work<'a>>; 4] {
             work.code = insert::insert_masks(std::mem::take(&mut work.code), work.analysis, work.ragged, work.yields)
         }),
         Pass::optional("find-switches", |work| switches::find_switches(&mut work.code)),
-        Pass::optional("cut-pieces", |work| {
-            pieces::cut_pieces(&mut work.code, work.piece_weight);
-            if !work.code.pieces.is_empty() {
-                work.bundles = Bundles::default();
-            }
-        }),
+        Pass::optional("cut-pieces", |work| pieces::cut_pieces(&mut work.code, &mut work.bundles, work.piece_weight)),
         Pass::required("split-regions", |work| {
             let group_uniform = work.group_uniform.as_deref().filter(|_| work.code.after_yields.is_empty());
             work.regions = regions::split(&mut work.code, group_uniform, &work.bundles, work.isa, work.width)

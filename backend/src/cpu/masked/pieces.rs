@@ -6,7 +6,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Exit, Masked, Node, NodeId, Step};
-use crate::gen_ir::Op;
+use crate::cpu::analysis::bundles::{Bundles, Kind};
+use crate::gen_ir::{Op, Value};
 
 /// The most that a piece weighs, where a pure instruction weighs 1. A function of up to twice that stays whole.
 pub const USUAL_WEIGHT: usize = 6000;
@@ -14,8 +15,14 @@ pub const LEAST_WEIGHT: usize = 7 * BLOCK_WEIGHT;
 /// What one of LLVM's basic blocks weighs.
 const BLOCK_WEIGHT: usize = 24;
 
-fn step_weight(code: &Masked, step: &Step) -> usize {
+/// A bundle weighs as much as one of its values.
+fn step_weight(code: &Masked, bundles: &Bundles, step: &Step) -> usize {
     match step {
+        Step::Inst(inst, _)
+            if inst.op.is_pure() && bundles.place(inst.results[0]).is_some_and(|(_, place)| place > 0) =>
+        {
+            0
+        }
         Step::Access { address, .. } if address.shape(&code.shapes).is_affine() => 4,
         Step::Access { .. } => 2 * BLOCK_WEIGHT,
         Step::Inst(inst, _) if matches!(inst.op, Op::Printf { .. }) => 8 * BLOCK_WEIGHT,
@@ -24,20 +31,20 @@ fn step_weight(code: &Masked, step: &Step) -> usize {
     }
 }
 
-fn weight(code: &Masked, node: &Node) -> usize {
+fn weight(code: &Masked, bundles: &Bundles, node: &Node) -> usize {
     let blocks = if let Exit::Barrier(_) = node.exit { 6 } else { 1 };
-    blocks * BLOCK_WEIGHT + node.steps.iter().map(|step| step_weight(code, step)).sum::<usize>()
+    blocks * BLOCK_WEIGHT + node.steps.iter().map(|step| step_weight(code, bundles, step)).sum::<usize>()
 }
 
-pub fn cut_pieces(code: &mut Masked, most: usize) {
-    if code.nodes.iter().map(|node| weight(code, node)).sum::<usize>() <= 2 * most {
+pub fn cut_pieces(code: &mut Masked, bundles: &mut Bundles, most: usize) {
+    if code.nodes.iter().map(|node| weight(code, bundles, node)).sum::<usize>() <= 2 * most {
         return;
     }
-    code.order = code.order.clone().into_iter().flat_map(|node| split_node(code, node, most)).collect();
+    code.order = code.order.clone().into_iter().flat_map(|node| split_node(code, bundles, node, most)).collect();
     let (depths, mut start) = (loop_depths(code), 0);
     code.pieces = vec![0; code.nodes.len()];
     for piece in 0.. {
-        let weights = code.order[start..].iter().map(|node| weight(code, &code.nodes[node.index()]));
+        let weights = code.order[start..].iter().map(|node| weight(code, bundles, &code.nodes[node.index()]));
         let totals = weights.scan(0, |total, weight| Some(std::mem::replace(total, *total + weight) + weight));
         let totals = Vec::from_iter(totals.take_while(|&total| total <= most));
         let longest = start + totals.len().max(1);
@@ -45,17 +52,30 @@ pub fn cut_pieces(code: &mut Masked, most: usize) {
         let end = (shortest..=longest).rev().min_by_key(|&end| depths[end]).expect("the range is not empty");
         code.order[start..end].iter().for_each(|node| code.pieces[node.index()] = piece);
         if end == code.order.len() {
-            return;
+            break;
         }
         start = end;
     }
+    drop_parted_bundles(code, bundles);
+}
+
+/// Values pass between pieces one by one. So a bundle stays only if one node writes all of it, and no barrier saves it.
+fn drop_parted_bundles(code: &Masked, bundles: &mut Bundles) {
+    let has_barriers = code.nodes.iter().any(|node| matches!(node.exit, Exit::Barrier(_)));
+    let mut writers = vec![None; code.function.value_count()];
+    for &node in &code.order {
+        let written = code.nodes[node.index()].steps.iter().flat_map(Step::writes);
+        written.for_each(|value| writers[value.index()] = Some(node));
+    }
+    let is_whole = |values: &[Value]| values.iter().all(|value| writers[value.index()] == writers[values[0].index()]);
+    bundles.retain(|bundle| !has_barriers && bundle.kind != Kind::Params && is_whole(&bundle.values));
 }
 
 /// The node, as a chain of nodes that each fit a piece.
-fn split_node(code: &mut Masked, first: NodeId, most: usize) -> Vec<NodeId> {
+fn split_node(code: &mut Masked, bundles: &Bundles, first: NodeId, most: usize) -> Vec<NodeId> {
     let (mut chain, mut total) = (vec![first], 0);
     for step in std::mem::take(&mut code.nodes[first.index()].steps) {
-        total += step_weight(code, &step);
+        total += step_weight(code, bundles, &step);
         if total > most - 6 * BLOCK_WEIGHT {
             let next = NodeId::new(code.nodes.len());
             let last = &mut code.nodes[chain[chain.len() - 1].index()];
@@ -63,7 +83,7 @@ fn split_node(code: &mut Masked, first: NodeId, most: usize) -> Vec<NodeId> {
                 Node { steps: Vec::new(), exit: std::mem::replace(&mut last.exit, Exit::Jump(next)), rare: last.rare };
             code.nodes.push(node);
             chain.push(next);
-            total = step_weight(code, &step);
+            total = step_weight(code, bundles, &step);
         }
         code.nodes[chain[chain.len() - 1].index()].steps.push(step);
     }

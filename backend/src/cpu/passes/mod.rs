@@ -1,6 +1,8 @@
 //! The passes that fit one function's Gen IR to a variant, in the order that they run.
 
 mod addresses;
+mod columns;
+mod flatten;
 mod invariants;
 mod neighbours;
 mod packing;
@@ -19,7 +21,7 @@ use crate::gen_ir::rewrite::simplify;
 use crate::gen_ir::{self, FuncId, Function};
 use crate::runner::{Ir, Pass};
 
-pub fn pipeline<'a>() -> [Pass<Work<'a>>; 10] {
+pub fn pipeline<'a>() -> [Pass<Work<'a>>; 12] {
     [
         Pass::optional("promote-arrays", |work| registers::promote_arrays(&mut work.function, work.premises)),
         Pass::required("lay-out-private", |work| {
@@ -32,10 +34,17 @@ pub fn pipeline<'a>() -> [Pass<Work<'a>>; 10] {
             simplify(&mut work.function, &|offset, ty| work.premises.variant.assumed.pinned_arg(offset, ty))
         }),
         Pass::required("canonicalise", |work| _ = work.analysed()),
-        Pass::optional("hoist-accesses", |work| work.rewrite(invariants::hoist_accesses)),
+        Pass::optional("hoist-accesses", |work| _ = work.rewrite(invariants::hoist_accesses)),
         Pass::optional("unroll-walks", |work| {
-            if work.premises.variant.unrolls_walks {
+            if work.premises.variant.plans.walks {
                 work.rewrite(walks::unroll_walks);
+            }
+        }),
+        Pass::optional("flatten-branches", |work| {
+            for _ in 0..flatten::DEEPEST_NEST {
+                if !work.premises.variant.plans.flat || !work.rewrite(flatten::flatten_branches) {
+                    break;
+                }
             }
         }),
         Pass::optional("narrow-addresses", |work| {
@@ -48,6 +57,10 @@ pub fn pipeline<'a>() -> [Pass<Work<'a>>; 10] {
                 });
             }
         }),
+        Pass::optional("transpose-local", |work| {
+            let premises = work.premises;
+            work.rewrite(|function, analysis| columns::transpose_local(function, analysis, premises));
+        }),
         Pass::optional("merge-neighbours", |work| {
             if work.premises.variant.width > 1 {
                 let (function, analysis) = work.analysed();
@@ -57,7 +70,7 @@ pub fn pipeline<'a>() -> [Pass<Work<'a>>; 10] {
             }
         }),
         Pass::optional("pack-messages", |work| {
-            if work.premises.variant.width > 1 && packing::pack_small_messages(&mut work.function) {
+            if !work.premises.variant.has_bundles() && packing::pack_small_messages(&mut work.function) {
                 work.keep_only_flow();
             }
         }),
@@ -101,11 +114,13 @@ impl<'a> Work<'a> {
     }
 
     /// `change` returns whether it has changed anything, control flow included.
-    fn rewrite(&mut self, change: impl FnOnce(&mut Function, &Analysis) -> bool) {
+    fn rewrite(&mut self, change: impl FnOnce(&mut Function, &Analysis) -> bool) -> bool {
         let (function, analysis) = self.analysed();
-        if change(function, analysis) {
+        let has_changed = change(function, analysis);
+        if has_changed {
             self.analysis = None;
         }
+        has_changed
     }
 
     /// After a change to instructions alone.

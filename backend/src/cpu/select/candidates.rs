@@ -2,13 +2,16 @@
 
 use super::class::{Class, LARGE_KERNEL, MAX_WIDTH};
 use crate::cpu::compile::Subject;
-use crate::cpu::variant::{Lanes, Variant};
+use crate::cpu::variant::{Lanes, Plans, Variant};
 
 /// With no more SIMD threads than this in a row, entering the code for each row would show in the time.
 const SHORT_ROW: u32 = 8;
+/// The most items whose vectors share a register.
+pub const MOST_PACKED: u32 = 4;
 
 pub fn scalar(class: &Class) -> Variant {
-    variant(class, if class.local.is_some() { Lanes::Along(0) } else { Lanes::Across(0) }, 1)
+    let lanes = if class.local.is_some() { Lanes::Along(0) } else { Lanes::Across(0) };
+    variant(class, lanes, 1).with(Plans { flat: true, ..Plans::default() })
 }
 
 /// The native width, or less where the items cannot fill it.
@@ -22,14 +25,24 @@ pub fn narrower(class: &Class, like: &Variant) -> Option<Variant> {
 }
 
 fn at_width(class: &Class, like: &Variant, width: u32) -> Variant {
-    Variant { unrolls_walks: like.unrolls_walks, prefetches: like.prefetches, ..variant(class, like.lanes, width) }
+    Variant { plans: like.plans, ..variant(class, like.lanes, width) }
 }
 
-/// Variants of two and four registers, where they leave enough SIMD threads to share out.
+/// Variants that fill a register with the explicit vectors of several items, each of `bytes` bytes. Where one
+/// fills it, two items take turns, and each hides the other's latency.
+pub fn packed(subject: Subject, class: &Class, bytes: u32) -> Vec<Variant> {
+    let width = subject.compiler.isa.vector_bytes.checked_div(bytes).map_or(0, |items| items.clamp(2, MOST_PACKED));
+    let layouts =
+        layouts(subject, class, width).into_iter().filter(|&lanes| width > 1 && extent(class, lanes) >= width);
+    layouts.map(|lanes| variant(class, lanes, width).with(Plans { packed: true, ..Plans::default() })).collect()
+}
+
+/// Variants of two and four registers, where they leave a SIMD thread for each host thread.
 pub fn wider(subject: Subject, class: &Class, like: &Variant) -> Vec<Variant> {
     let (native, items) =
         (subject.compiler.isa.native_width(), class.global.iter().map(|&size| u64::from(size)).product::<u64>());
-    let fits = |&width: &u32| width <= MAX_WIDTH.min(extent(class, like.lanes)) && items >= 16 * u64::from(width);
+    let fits =
+        |&width: &u32| width <= MAX_WIDTH.min(extent(class, like.lanes)) && items >= u64::from(class.threads * width);
     let widths = [2 * native, 4 * native].into_iter().filter(|_| subject.properties.instructions <= LARGE_KERNEL);
     widths.filter(fits).map(|width| at_width(class, like, width)).collect()
 }
@@ -75,5 +88,5 @@ pub fn variant(class: &Class, lanes: Lanes, width: u32) -> Variant {
     let has_rows = !class.assumed.unit[usize::from(axis == 0)];
     let short_rows = matches!(lanes, Lanes::Across(_)) && has_rows && class.global[axis] <= SHORT_ROW * width;
     let (ragged, assumed) = (!whole && width > 1, class.assumed.clone());
-    Variant { width, lanes, ragged, aligned, unrolls_walks: false, prefetches: false, short_rows, assumed }
+    Variant { width, lanes, ragged, aligned, plans: Plans::default(), short_rows, assumed }
 }

@@ -1,17 +1,16 @@
 //! Picks the variant for a class of launches: the width, and which work-items share a SIMD thread.
 
-use super::candidates::{extent, filled_width, layouts, narrower, scalar, variant, wider};
-use super::class::{Class, SMALL_LAUNCH};
+use super::candidates::{MOST_PACKED, extent, filled_width, layouts, narrower, packed, scalar, variant, wider};
+use super::class::{Class, MANY_BRANCHES, SMALL_LAUNCH};
 use super::cost::{Estimate, estimate};
 use crate::cpu::compile::{Job, Subject, prepare};
 use crate::cpu::passes::Prepared;
-use crate::cpu::variant::{Lanes, Variant};
+use crate::cpu::variant::{Lanes, Plans, Variant};
 use crate::unit::OptLevel;
 
 /// A candidate replaces the usual variant only if its estimate is below this share of that one's. Wider code takes
 /// longer to compile and leaves more lanes idle.
 const MARGIN: f32 = 0.87;
-const MANY_BRANCHES: usize = 96;
 
 pub struct Choice {
     pub variant: Variant,
@@ -37,17 +36,27 @@ pub fn fixed_width(subject: Subject) -> Option<(u32, &'static str)> {
     }
 }
 
+fn better(subject: Subject, class: &Class, best: Choice, variant: Variant) -> Choice {
+    let other = assess(subject, class, variant);
+    if other.cycles < MARGIN * best.cycles { other } else { best }
+}
+
 /// A quick, greedy search.
 pub fn choose(subject: Subject, class: &Class) -> Choice {
+    let best = choose_lanes(subject, class);
+    let solo = best.variant.with(Plans { solo: true, ..best.variant.plans });
+    let may_gain = class.may_be_solo && subject.unit.level == OptLevel::Full;
+    if may_gain { better(subject, class, best, solo) } else { best }
+}
+
+fn choose_lanes(subject: Subject, class: &Class) -> Choice {
     let (fixed, native) = (fixed_width(subject).map(|(width, _)| width), subject.compiler.isa.native_width());
-    let better = |best: Choice, variant| {
-        let other = assess(subject, class, variant);
-        if other.cycles < MARGIN * best.cycles { other } else { best }
-    };
+    let fixed = fixed.or(subject.compiler.forced.plans.packed.then_some(2));
+    let better = |best, variant| better(subject, class, best, variant);
     if fixed == Some(1) || fixed.is_none() && class.assumed.unit == [true; 3] {
         return assess(subject, class, scalar(class));
     }
-    // Masks for so many branches take far longer to compile than a small launch to run. The tuner may try them later.
+    // The tuner may try more lanes later.
     let is_small = class.global.iter().map(|&size| u64::from(size)).product::<u64>() <= SMALL_LAUNCH;
     if fixed.is_none() && is_small && subject.properties.branches > MANY_BRANCHES {
         let one_lane = assess(subject, class, scalar(class));
@@ -64,10 +73,10 @@ pub fn choose(subject: Subject, class: &Class) -> Choice {
     }
     // Unrolled walks lose on short rows, so a loop whose trip count differs between items is left to the tuner.
     if best.estimate.scattered && best.estimate.loops && !best.estimate.divergent_loops {
-        let walking = Variant { unrolls_walks: true, ..best.variant.clone() };
+        let walking = best.variant.with(Plans { walks: true, ..best.variant.plans });
         best = better(best, walking);
     }
-    best.variant.prefetches = best.estimate.grid_steps;
+    best.variant.plans.prefetches = best.estimate.grid_steps;
     if fixed.is_some() {
         return best;
     }
@@ -98,28 +107,40 @@ pub fn choose(subject: Subject, class: &Class) -> Choice {
     }
     let may_be_scalar = (scattered || best.variant.ragged) && !shares_lines
         || loops && (has_vectors || busy_share(class, &best.variant) < 1.0);
-    if may_be_scalar { better(best, scalar(class)) } else { best }
+    if !may_be_scalar {
+        return best;
+    }
+    let one_lane = assess(subject, class, scalar(class));
+    let side_by_side = packed(subject, class, one_lane.estimate.bundle_bytes).into_iter().next();
+    let few_lanes = side_by_side.into_iter().fold(one_lane, better);
+    if few_lanes.cycles < MARGIN * best.cycles { few_lanes } else { best }
 }
 
 pub fn assess(subject: Subject, class: &Class, variant: Variant) -> Choice {
-    let forced = subject.compiler.forced;
-    let (unrolls_walks, prefetches) = (variant.unrolls_walks | forced.walks, variant.prefetches | forced.prefetches);
-    let variant = Variant { unrolls_walks, prefetches, ..variant };
+    let (own, forced) = (variant.plans, subject.compiler.forced.plans);
+    let plans = Plans {
+        walks: own.walks | forced.walks,
+        prefetches: own.prefetches | forced.prefetches,
+        flat: own.flat & (subject.unit.level == OptLevel::Full) | forced.flat & (variant.width == 1),
+        packed: own.packed | forced.packed & (2..=MOST_PACKED).contains(&variant.width),
+        solo: own.solo | forced.solo & class.may_be_solo,
+    };
+    let variant = Variant { plans, ..variant };
     let functions = prepare(subject, &variant, false);
     let (estimate, extent) = (estimate(&functions, &variant, &subject.compiler.isa), extent(class, variant.lanes));
     let cycles = estimate.cycles * extent.div_ceil(variant.width) as f32 / extent as f32;
-    let cycles = if estimate.loops { cycles / busy_share(class, &variant) } else { cycles };
+    let cycles = if estimate.loops || plans.solo { cycles / busy_share(class, &variant) } else { cycles };
     Choice { variant, functions, estimate, cycles }
 }
 
-/// The share of a few cores that a launch has tasks for. It is below 1 where a few items each do much.
+/// The share of the threads that a launch keeps busy. It is below 1 where a few items each do much.
 fn busy_share(class: &Class, variant: &Variant) -> f32 {
-    const CORES: f32 = 4.0;
     let items: f32 = class.global.iter().map(|&size| size as f32).product();
     let per_task = if let Lanes::Across(_) = variant.lanes {
         variant.width
     } else {
         class.local.map_or(1, |local| local.iter().product())
     };
-    ((items / per_task as f32).max(1.0) / CORES).min(1.0)
+    let tasks = if variant.plans.solo { 1.0 } else { (items / per_task as f32).max(1.0) };
+    (tasks / class.threads as f32).min(1.0)
 }

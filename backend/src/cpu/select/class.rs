@@ -16,6 +16,10 @@ pub const MAX_WIDTH: u32 = 64;
 pub const LARGE_KERNEL: usize = 2000;
 /// A launch of up to this many items ends sooner in any variant than a better one would take to compile.
 pub const SMALL_LAUNCH: u64 = 1024;
+/// Masks for more branches than this take far longer to compile than a small launch to run.
+pub const MANY_BRANCHES: usize = 96;
+/// A global size past which more makes no difference.
+const LARGE_SIZE: u64 = 2048;
 /// Stands for the size of every small launch: it fills lanes along dimension 0, and promises nothing.
 const ANY_SMALL_SIZE: [u64; 3] = [15, 3, 3];
 
@@ -26,6 +30,8 @@ pub struct Class {
     pub local: Option<[u32; 3]>,
     pub uniform_groups: bool,
     pub needs_groups: bool,
+    pub may_be_solo: bool,
+    pub threads: u32,
     /// The global size, rounded up to a power of two and capped where more makes no difference.
     pub global: [u32; 3],
     /// The largest widths that divide the global size and the offset.
@@ -57,6 +63,18 @@ impl Class {
             }
             _ => launch.global,
         };
+        // Once each thread has a group, the size of the range makes no difference to a kernel that runs by groups.
+        let has_groups_enough = properties.needs_groups
+            && items / volume(launch.local) >= launch.threads.into()
+            && (items > SMALL_LAUNCH || properties.branches <= MANY_BRANCHES);
+        let global =
+            if has_groups_enough { launch.global.map(|size| if size == 1 { 1 } else { LARGE_SIZE }) } else { global };
+        let global_multiple = match () {
+            _ if properties.needs_groups => [1; 3],
+            _ if general => global.map(|size| if multiple(size) == MAX_WIDTH { MAX_WIDTH } else { 1 }),
+            _ => global.map(multiple),
+        };
+        let has_lone_atomics = properties.shares_atomics && launch.disjoint_buffers && launch.private_buffers;
         Class {
             assumed: Assumptions {
                 group_size: local.filter(|_| uniform_groups && !general),
@@ -64,6 +82,7 @@ impl Class {
                 zero_offset: launch.offset == [0; 3],
                 narrow: launch.largest_buffer <= NARROW_LIMIT && !(launch.stored_strays && properties.finds_pointers),
                 disjoint: launch.disjoint_buffers,
+                local_bytes: (!general).then(|| launch.local_bytes.next_power_of_two() as u32),
                 pinned: pinned.collect(),
                 silent: false,
                 probed: false,
@@ -71,8 +90,11 @@ impl Class {
             local,
             uniform_groups,
             needs_groups: properties.needs_groups,
-            global: global.map(|size| size.min(2048).next_power_of_two() as u32),
-            global_multiple: global.map(multiple),
+            // Other launches may have to wait for a solo one, so it must not wait for anything itself.
+            may_be_solo: has_lone_atomics && !properties.spins && !properties.prints,
+            threads: launch.threads,
+            global: global.map(|size| size.min(LARGE_SIZE).next_power_of_two() as u32),
+            global_multiple,
             offset_multiple: launch.offset.map(multiple),
         }
     }

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::candidates::{filled_width, layouts, narrower, scalar, variant, wider};
+use super::candidates::{filled_width, layouts, narrower, packed, scalar, variant, wider};
 use super::choose::{Choice, assess, fixed_width};
 use super::class::Class;
 use crate::cpu::compile::Subject;
-use crate::cpu::variant::Variant;
+use crate::cpu::variant::{Plans, Variant};
 use crate::unit::OptLevel;
 
 /// By how much the cost model may be wrong about which of two variants is the faster.
@@ -14,6 +14,7 @@ const MODEL_ERROR: f32 = 2.5;
 /// And by how much more between one lane and many. It cannot know how scalar items overlap, or how often lanes branch
 /// alike.
 const SCALAR_ERROR: f32 = 2.5;
+const SOLO_ERROR: f32 = 1.6;
 /// The most variants that are measured for one class of launches.
 const MOST_TRIED: usize = 8;
 /// What compiling any variant takes, in the units of an estimate's size.
@@ -46,13 +47,24 @@ pub fn is_tunable(subject: Subject) -> bool {
 /// The candidates that differ from the chosen one in one way, the quickest first.
 pub fn others(subject: Subject, class: &Class, chosen: &Choice) -> Vec<Rated> {
     let (native, own) = (subject.compiler.isa.native_width(), &chosen.variant);
-    let usual =
-        |lanes| Variant { prefetches: own.prefetches, ..variant(class, lanes, filled_width(class, lanes, native)) };
+    let Plans { prefetches, solo, .. } = own.plans;
+    let kept = |other: Variant| other.with(Plans { solo, ..other.plans });
+    let usual = |lanes| {
+        variant(class, lanes, filled_width(class, lanes, native)).with(Plans { prefetches, solo, ..Plans::default() })
+    };
     let mut variants = Vec::from_iter(layouts(subject, class, native).into_iter().map(usual));
-    if own.width > 1 {
+    if own.has_bundles() {
+        variants.extend(packed(subject, class, chosen.estimate.bundle_bytes).into_iter().map(kept));
+    } else {
         variants.extend(wider(subject, class, own).into_iter().chain(narrower(class, own)));
-        variants.extend([scalar(class), Variant { unrolls_walks: !own.unrolls_walks, ..own.clone() }]);
+        variants.push(own.with(Plans { walks: !own.plans.walks, ..own.plans }));
     }
+    variants.push(if own.width > 1 {
+        kept(scalar(class))
+    } else {
+        own.with(Plans { flat: !own.plans.flat, ..own.plans })
+    });
+    variants.extend(class.may_be_solo.then(|| own.with(Plans { solo: !solo, ..own.plans })));
     let rate =
         |choice: &Choice| Rated { variant: choice.variant.clone(), cycles: choice.cycles, size: choice.estimate.size };
     let mut rated = vec![rate(chosen)];
@@ -65,7 +77,7 @@ pub fn others(subject: Subject, class: &Class, chosen: &Choice) -> Vec<Rated> {
         }
     }
     // The model knows nothing of caches, so it rates this one the same.
-    rated[0].variant.prefetches ^= true;
+    rated[0].variant.plans.prefetches ^= true;
     if !chosen.estimate.far_steps {
         rated.remove(0);
     }
@@ -86,7 +98,7 @@ pub fn trials(
 ) -> Vec<Trial> {
     let own = assess(subject, class, best.clone());
     let is_hard_to_judge = |variant: &Variant| {
-        best.width == 1 || variant.width == 1 && (own.estimate.scattered || own.estimate.has_vectors)
+        best.has_bundles() || variant.width == 1 && (own.estimate.scattered || own.estimate.has_vectors)
     };
     let doubt = |other: &Rated| {
         other.cycles / own.cycles / if is_hard_to_judge(&other.variant) { SCALAR_ERROR.sqrt() } else { 1.0 }
@@ -94,6 +106,8 @@ pub fn trials(
     let mut others = others(subject, class, &own);
     others.retain(|other| {
         let error = if is_hard_to_judge(&other.variant) { MODEL_ERROR * SCALAR_ERROR } else { MODEL_ERROR };
+        // One thread can beat several only where locks take much of the time.
+        let error = if other.variant.plans.solo && !best.plans.solo { SOLO_ERROR } else { error };
         other.cycles < error * own.cycles && !tried.contains(&other.variant)
     });
     let price = |other: Rated| {

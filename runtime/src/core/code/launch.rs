@@ -164,6 +164,7 @@ impl Recipe {
             svm: Vec::new(),
             largest_buffer: largest_svm,
             strays: if has_strays { Strays::InMemory } else { Strays::Nowhere },
+            private_buffers: true,
             prepared: None,
             checked: None,
         };
@@ -181,6 +182,7 @@ impl Recipe {
     /// Gives the argument's memory object, if it has one.
     fn bind(&mut self, kernel: &str, index: usize, arg: &Arg, binding: &Binding) -> Result<Option<Arc<Memory>>> {
         let name = &arg.name;
+        self.private_buffers &= matches!(binding, Binding::Value | Binding::Local(_) | Binding::Memory(_));
         match binding {
             Binding::Unset | Binding::Value => {}
             Binding::Local(size) => {
@@ -212,6 +214,8 @@ impl Recipe {
         // A buffer is its address, and an image starts with its address.
         const { assert!(offset_of!(ImageDescriptor, address) == 0) };
         let intent = if only_reads { Intent::Read } else { Intent::Write };
+        let whole = memory.parent.as_ref().unwrap_or(&memory);
+        self.private_buffers &= !whole.has(CL_MEM_USE_HOST_PTR) && whole.addresses.get().is_none();
         self.uses.push(Use { offset: arg.offset, skipped, intent });
         self.largest_buffer = self.largest_buffer.max(memory.size as u64);
         memory

@@ -45,6 +45,7 @@ pub struct Recipe {
     pub svm: Vec<Range<u64>>,
     pub largest_buffer: u64,
     pub strays: Strays,
+    pub private_buffers: bool,
     pub prepared: Prepared,
     pub checked: Option<Box<Checked>>,
 }
@@ -61,8 +62,19 @@ pub struct Use {
 
 impl Recipe {
     pub fn invocation<'a>(&'a self, args: &'a [u8], buffers: &'a [Range<u64>]) -> Invocation<'a> {
-        let Self { kernel, local_bytes, largest_buffer, strays, .. } = *self;
+        let Self { kernel, local_bytes, largest_buffer, strays, private_buffers, .. } = *self;
         let (range, prepared) = (&self.range, &self.prepared);
-        Invocation { kernel, range, args, local_bytes, buffers, largest_buffer, strays, prepared, channel: None }
+        Invocation {
+            kernel,
+            range,
+            args,
+            local_bytes,
+            buffers,
+            largest_buffer,
+            strays,
+            private_buffers,
+            prepared,
+            channel: None,
+        }
     }
 }

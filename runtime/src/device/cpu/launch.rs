@@ -10,6 +10,7 @@ use cruller_backend::{Environment, Program};
 use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
 
 use super::brief::Brief;
+use super::claims::Claim;
 use super::cross_check::{self, Copies};
 use super::workspace::{self, Needs};
 use crate::device::{Invocation, KernelLimits, Module, Prepared, Strays};
@@ -55,7 +56,7 @@ impl CpuModule {
         ranges.filter(|range| !range.is_empty()).map(|range| unsafe { Mapping::of_host(range) }).collect()
     }
 
-    /// Runs a plan's tasks on this thread, as long as `take` gives any. Returns how many that were.
+    /// Runs chunks of a plan's tasks on this thread. Returns how many tasks that were.
     ///
     /// # Safety
     /// As for `Module::run`. The plan must be one of the invocation's, and needs an output if it prints.
@@ -64,7 +65,7 @@ impl CpuModule {
         invocation: &Invocation,
         plan: &Plan,
         output: Option<&Output>,
-        mut take: impl FnMut() -> Option<Range<u64>>,
+        mut chunks: impl Iterator<Item = Range<u64>>,
     ) -> Result<u64> {
         // A kernel that prints calls back into the host, which expects the default mode.
         let flushes = self.unit.kernels[invocation.kernel].flushes_denormals && !plan.prints();
@@ -75,7 +76,7 @@ impl CpuModule {
             let _mode = flushes.then(DefaultFloatMode::flushing);
             // SAFETY: the scratch memory outlives the chunks.
             let own_memory = unsafe { Mapping::of_host(scratch as u64..scratch as u64 + needs.scratch_bytes as u64) };
-            while let Some(chunk) = take() {
+            for chunk in chunks.by_ref() {
                 done += chunk.end - chunk.start;
                 // SAFETY: the caller vouches for the arguments and the output, and the scratch memory is this thread's.
                 let run = |sink: Option<&mut dyn Sink>| unsafe {
@@ -91,6 +92,16 @@ impl CpuModule {
         Ok(done)
     }
 
+    /// Claims the buffers of a kernel with atomics. If that makes a solo plan their sole user, it takes no locks.
+    fn claim(&self, invocation: &Invocation, plan: &mut Plan) -> Option<Claim> {
+        let claim = || Claim::new(invocation.buffers, plan.is_solo());
+        let claim = self.executable.shares_atomics(invocation.kernel).then(claim)?;
+        if claim.is_sole {
+            plan.set_alone();
+        }
+        Some(claim)
+    }
+
     /// Shares a plan's tasks among threads, and measures them.
     ///
     /// # Safety
@@ -99,15 +110,20 @@ impl CpuModule {
         &self,
         invocation: &Invocation,
         selection: &Selection,
-        plan: &Plan,
+        mut plan: Plan,
         on_print: Option<&Callback>,
     ) -> Result {
+        let claim = self.claim(invocation, &mut plan);
+        let (plan, is_alone) = (&plan, claim.as_ref().is_some_and(|claim| claim.is_sole));
         let (tasks, task_items) = (plan.tasks(), plan.items_per_task() as f32);
         let (items, task_time) = (tasks as f32 * task_items, item_nanoseconds(selection) * task_items);
         let is_one_piece = items <= ONE_PIECE_ITEMS
             && selection.measured_item_nanoseconds().is_some_and(|time| time * items < CHUNK_NANOSECONDS);
-        let threads = if is_one_piece { 1 } else { tasks.clamp(1, thread_count() as u64) as usize };
-        let chunks = Chunks::new(tasks, threads, (CHUNK_NANOSECONDS / task_time) as u64);
+        let threads = if is_one_piece || is_alone { 1 } else { tasks.clamp(1, thread_count() as u64) as usize };
+        // Text is printed in order, and a group may wait for earlier ones, as in a scan that looks back.
+        let order =
+            if self.executable.needs_order(invocation.kernel) { Chunks::ascending } else { Chunks::in_any_order };
+        let chunks = order(tasks, threads, (CHUNK_NANOSECONDS / task_time) as u64);
 
         let measure = |start: u64, end: u64, tasks: u64| {
             selection.set_item_nanoseconds((end - start) as f32 / (tasks as f32 * task_items));
@@ -117,7 +133,7 @@ impl CpuModule {
             pool().share(threads, urgency(selection, items), &|| {
                 let start = (threads > 1).then(now);
                 // SAFETY: the caller's promise.
-                let done = unsafe { self.work(invocation, plan, output, || chunks.take()) }?;
+                let done = unsafe { self.work(invocation, plan, output, chunks.for_this_thread()) }?;
                 // Use this thread's time for each task only if it ran at least its share of them.
                 start.filter(|_| done >= tasks / threads as u64).inspect(|&start| measure(start, now(), done));
                 Ok(())
@@ -164,9 +180,9 @@ impl CpuModule {
         let plan = self.executable.reference_plan(invocation.kernel, &invocation.launch(), copies.address(data.start));
         let plan = plan
             .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "the cross-check's code failed: {cause}").caused_by(&cause))?;
-        let (copied, chunks) = (Invocation { args, ..*invocation }, Chunks::new(plan.tasks(), thread_count(), 1));
+        let (copied, chunks) = (Invocation { args, ..*invocation }, Chunks::ascending(plan.tasks(), thread_count(), 1));
         // SAFETY: the arguments name the copies, and the plan does not print.
-        let work = || unsafe { self.work(&copied, &plan, None, || chunks.take()) }.map(drop);
+        let work = || unsafe { self.work(&copied, &plan, None, chunks.for_this_thread()) }.map(drop);
         pool().share(thread_count(), Urgency::Soon, &work)?;
         Ok(Some(copies))
     }
@@ -227,7 +243,8 @@ impl Module for CpuModule {
         let is_certain = is_instant(selection, items);
         let is_watched = plan.prints() || profiler().is_some() || cross_check::is_on();
         let flushes_denormals = self.unit.kernels[invocation.kernel].flushes_denormals;
-        (!is_watched && (is_certain || items <= ONE_PIECE_ITEMS)).then_some(Brief {
+        let needs_claim = invocation.private_buffers && self.executable.shares_atomics(invocation.kernel);
+        (!is_watched && !needs_claim && (is_certain || items <= ONE_PIECE_ITEMS)).then_some(Brief {
             plan,
             flushes_denormals,
             is_certain,
@@ -242,11 +259,11 @@ impl Module for CpuModule {
         let mut start_timing = || _ = timing.get_or_insert_with(|| profiler().map(|profiler| (profiler, now())));
         let mut left = Slice::whole(&launch);
         if is_instant(selection, left.items()) {
-            let plan = selection.plan_short(&launch);
-            let mut tasks = Some(0..plan.tasks());
+            let mut plan = selection.plan_short(&launch);
+            let _claim = self.claim(invocation, &mut plan);
             start_timing();
             // SAFETY: the caller's promise.
-            unsafe { self.work(invocation, &plan, None, || tasks.take()) }?;
+            unsafe { self.work(invocation, &plan, None, std::iter::once(0..plan.tasks())) }?;
         } else {
             let shared =
                 invocation.prepared.clone().and_then(|note| note.downcast().ok()).expect("this module has prepared it");
@@ -262,7 +279,7 @@ impl Module for CpuModule {
                 );
                 start_timing();
                 // SAFETY: the caller's promise.
-                unsafe { self.share(invocation, selection, &plan, on_print) }?;
+                unsafe { self.share(invocation, selection, plan, on_print) }?;
             }
         }
         if let Some((profiler, start)) = timing.flatten() {

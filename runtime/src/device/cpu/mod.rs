@@ -1,6 +1,7 @@
 //! The CPU device. It works in host memory, on the threads of the pool.
 
 mod brief;
+mod claims;
 mod cross_check;
 mod launch;
 mod transfer;

@@ -63,9 +63,9 @@ fn for_each_run(extent: Extent, work: &(dyn Fn(usize, Range<usize>) + Sync)) -> 
         cover(0..total);
         return Ok(());
     }
-    let chunks = Chunks::new(total.div_ceil(BLOCK) as u64, threads, 1);
+    let chunks = Chunks::in_any_order(total.div_ceil(BLOCK) as u64, threads, 1);
     pool().share(threads, Urgency::Now, &|| {
-        while let Some(blocks) = chunks.take() {
+        for blocks in chunks.for_this_thread() {
             cover(blocks.start as usize * BLOCK..total.min(blocks.end as usize * BLOCK));
         }
         Ok(())

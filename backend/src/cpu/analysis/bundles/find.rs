@@ -165,6 +165,10 @@ impl<'a> Finder<'a> {
                 && self.analysis.definitions.block(value) == Some(block)
                 && self.facts[value.index()].barriers == self.facts[values[0].index()].barriers
                 && !values[..lane].contains(&value)
+                && matches!(
+                    [values[0], value].map(|it| self.analysis.uniformity[it].stride()),
+                    [None, None] | [Some(0), Some(0)]
+                )
         };
         if ty.is_ptr() || !values.iter().enumerate().all(fits) {
             return None;
@@ -188,7 +192,11 @@ impl<'a> Finder<'a> {
     }
 
     fn params(&self, values: Values, block: BlockId) -> Option<Bundle> {
-        if block == Function::ENTRY || self.function.ty(values[0]) == Type::Bool {
+        // Where lanes arrive at different times, an edge selects each parameter, and does not copy it.
+        let (flow, schedule) = (&self.analysis.flow, &self.analysis.uniformity.schedule);
+        let is_staggered = |&from: &BlockId| schedule.leaves_divergent_loop(flow, from, block);
+        let joins_lanes = schedule[block].awaited || flow.cfg.predecessors(block).iter().any(is_staggered);
+        if block == Function::ENTRY || self.function.ty(values[0]) == Type::Bool || joins_lanes {
             return None;
         }
         let index = |value| self.function[block].params.iter().position(|param| param == value);

@@ -1,11 +1,17 @@
-//! Finds, in a function that runs one item at a time, the vectors that its source was written in.
+//! Finds, in a function that runs one item or a few at a time, the vectors that its source was written in.
 //!
 //! A *bundle* is a row of values that one vector instruction can give: the results of one load, parameters of one
 //! block, or the results of like instructions in one block. Bundles only advise. The code generator writes the scalar
 //! instructions too, and takes a value from its bundle's vector from the point at which that exists.
+//!
+//! A bundle's values are all uniform, or none is affine. In the second case its vector has the whole row of the first
+//! item, then that of the second, and so on.
 
 mod find;
 mod profit;
+mod votes;
+
+use rustc_hash::FxHashMap;
 
 use super::Analysis;
 use crate::gen_ir::{BlockId, Function, Op, Value, Values, index_type};
@@ -36,15 +42,28 @@ pub struct Bundles {
     pub all: Vec<Bundle>,
     /// Each value's bundle, and its lane there.
     places: Vec<Option<(BundleId, u32)>>,
+    /// Each value that combines a whole bundle, with one value of that bundle.
+    votes: FxHashMap<Value, Value>,
 }
 
 impl Bundles {
-    pub fn new(function: &Function, analysis: &Analysis, vector_bytes: u32) -> Bundles {
-        let found = find::find(function, analysis);
-        let pays = profit::pays(&found, function, analysis, vector_bytes);
-        let mut kept = Bundles::default();
-        found.all.into_iter().zip(pays).filter(|(_, pays)| *pays).for_each(|(bundle, _)| _ = kept.add(bundle));
-        kept
+    pub fn new(function: &Function, analysis: &Analysis) -> Bundles {
+        let mut bundles = find::find(function, analysis);
+        let mut pays = profit::pays(&bundles, function, analysis).into_iter();
+        bundles.retain(|_| pays.next() == Some(true));
+        bundles.votes = votes::find(&bundles, function, analysis);
+        bundles
+    }
+
+    pub fn retain(&mut self, keeps: impl FnMut(&Bundle) -> bool) {
+        let old = std::mem::take(self);
+        self.votes = old.votes;
+        old.all.into_iter().filter(keeps).for_each(|bundle| _ = self.add(bundle));
+    }
+
+    /// The bundle of `Bool`s that a value is the AND or the OR of.
+    pub fn voters(&self, value: Value) -> Option<BundleId> {
+        Some(self.place(*self.votes.get(&value)?)?.0)
     }
 
     fn add(&mut self, bundle: Bundle) -> BundleId {

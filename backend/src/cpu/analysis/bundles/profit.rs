@@ -11,7 +11,7 @@ use crate::gen_ir::{BlockId, Function, Op, Value};
 const LOOP_WEIGHT: f32 = 8.0;
 
 /// For each bundle, whether to keep it.
-pub fn pays(bundles: &Bundles, function: &Function, analysis: &Analysis, vector_bytes: u32) -> Vec<bool> {
+pub fn pays(bundles: &Bundles, function: &Function, analysis: &Analysis) -> Vec<bool> {
     let weight = |block: BlockId| LOOP_WEIGHT.powi(analysis.flow.loops.depth(block) as i32);
     let (mut webs, mut gains) = (Forest::new(bundles.all.len()), vec![0.0; bundles.all.len()]);
     let mut scalar_uses = vec![0_i32; function.value_count()];
@@ -24,8 +24,9 @@ pub fn pays(bundles: &Bundles, function: &Function, analysis: &Analysis, vector_
     for (index, bundle) in bundles.all.iter().enumerate() {
         let lanes = bundle.values.len() as u32;
         if bundle.kind != Kind::Params {
-            let registers = (lanes * function.ty(bundle.values[0]).bytes()).div_ceil(vector_bytes);
-            gains[index] += (lanes - registers) as f32 * weight(bundle.block);
+            let items = if analysis.uniformity[bundle.values[0]].is_uniform() { 1 } else { analysis.width };
+            let registers = (items * lanes * function.ty(bundle.values[0]).bytes()).div_ceil(analysis.isa.vector_bytes);
+            gains[index] += lanes.saturating_sub(registers) as f32 * weight(bundle.block);
         }
         for row in &bundle.inputs {
             // A row is put together as soon as its values are known.

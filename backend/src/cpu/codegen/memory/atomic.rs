@@ -34,6 +34,11 @@ impl Writer<'_> {
                 None => b.atomic(op, ordering, int, pointer, operands),
             };
             let unlocked = |pointer| self.unlocked(op, place, int, pointer, operands);
+            if self.variant.plans.solo && matches!(origin, Origin::Buffer(_)) {
+                let is_alone = b.compare_with(Predicate::Ne, self.dispatch_word(offset_of!(Dispatch, is_alone), 0), 0);
+                let (unlocked, locked) = (|| Vec::from_iter(unlocked(pointer)), || Vec::from_iter(locked()));
+                return self.either(Some(is_alone), unlocked, locked).pop();
+            }
             let Some(tally) = tally else { return if place.owned { unlocked(pointer) } else { locked() } };
             let (is_copied, copy) = self.in_tally(tally, pointer);
             self.either_effect(Some(is_copied), || _ = unlocked(copy), || _ = locked());

@@ -71,7 +71,7 @@ impl Writer<'_> {
     }
 
     /// A function from a lane's number to its address, or to a buffer on the stack if it is inactive.
-    fn safe_addresses(&self, mut place: Place, message_bytes: u32) -> impl Fn(u32) -> V {
+    pub fn safe_addresses(&self, mut place: Place, message_bytes: u32) -> impl Fn(u32) -> V {
         if let Some(active) = place.active {
             let substitute = self.b.splat(self.buffer(DATA, message_bytes), self.width);
             let base = self.b.select(self.plain_bool(active), self.pointers(place), substitute);

@@ -56,7 +56,7 @@ impl Writer<'_> {
         let place = Place {
             is_fallback: !matches!(method, Method::Scattered | Method::Lookup { .. })
                 && !matches!(inst.op, Op::Atomic(..)),
-            instruction_bytes: message.by_instruction(self.isa).map(|(bytes, _)| bytes),
+            instruction_bytes: message.by_instruction(self.isa, self.width).map(|(bytes, _)| bytes),
             base: self.held(address.base),
             index: address.index.map(|index| self.held(index)),
             displacement: address.displacement,

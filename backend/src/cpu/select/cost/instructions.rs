@@ -3,7 +3,8 @@
 use super::Model;
 use crate::cpu::analysis::access::Method;
 use crate::cpu::analysis::shape::Shape;
-use crate::gen_ir::{BinaryOp, Conversion, Inst, Op, Type, UnaryOp, Value};
+use crate::gen_ir::analysis::origin::Origin;
+use crate::gen_ir::{AtomicOp, BinaryOp, Conversion, Inst, Op, Type, UnaryOp, Value};
 
 const SCALAR: f32 = 0.3;
 /// One lane of a load or store that is made lane by lane.
@@ -11,6 +12,10 @@ const LANE: f32 = 1.6;
 /// A two-source shuffle, against other vector instructions: fewer ports take it, and it needs a copy of one source. In a
 /// gather, the loads hide that.
 const SHUFFLE: f32 = 2.0;
+/// A locked instruction on a cache line that other threads use too, and an update that a tally or a test often spares
+/// the lock.
+const LOCKED: f32 = 30.0;
+const OFTEN_UNLOCKED: f32 = 8.0;
 
 impl Model<'_> {
     /// The time that it occupies the CPU for, its latency, and whether it works lane by lane.
@@ -21,7 +26,7 @@ impl Model<'_> {
         let by_constant = inst.args.get(1).is_some_and(|&arg| self.function.bits(arg).is_some());
         let (work, latency) = match inst.op {
             Op::Load(_) | Op::Store(_) => return self.access(inst),
-            Op::Atomic(..) => return self.atomic(inst.args[0]),
+            Op::Atomic(op, _) => return self.atomic(op, inst.args[0]),
             Op::Printf { .. } => return (2.0 * self.width as f32, 20.0, false),
             Op::Call(callee) => return (self.callees[&callee].cycles + 10.0, 10.0, self.callees[&callee].scattered),
             Op::Special(_) | Op::Arg { .. } | Op::Base(_) | Op::Slot(_) | Op::Offset { .. } => {
@@ -45,11 +50,22 @@ impl Model<'_> {
         if inst.results.iter().all(|&result| self.shape(result).is_affine()) {
             return (work * if widest.is_float() { 0.4 } else { SCALAR } / self.packing(inst), latency, false);
         }
-        (work * self.isa.vector_op_cycles(self.width) * self.registers(widest), latency, false)
+        let packing = self.packing(inst);
+        (
+            work * self.isa.vector_op_cycles(self.width * packing as u32) * self.registers(widest) / packing,
+            latency,
+            false,
+        )
     }
 
-    fn atomic(&self, pointer: Value) -> (f32, f32, bool) {
-        let once = if self.analysis.origins[pointer.index()].is_owned(self.function.ty(pointer)) { 1.0 } else { 8.0 };
+    fn atomic(&self, op: AtomicOp, pointer: Value) -> (f32, f32, bool) {
+        let origin = self.analysis.origins[pointer.index()];
+        let once = match op {
+            _ if origin.is_owned(self.function.ty(pointer)) => 1.0,
+            _ if self.is_solo && matches!(origin, Origin::Buffer(_)) => 2.0,
+            AtomicOp::Exchange | AtomicOp::CompareExchange => LOCKED,
+            _ => OFTEN_UNLOCKED,
+        };
         match self.shape(pointer).is_uniform() {
             true => (once + 2.0 * self.width.ilog2() as f32, 6.0, false),
             false => ((once + LANE) * self.width as f32, 20.0, true),
@@ -69,15 +85,19 @@ impl Model<'_> {
         let test = if let Shape::Likely(_) = shape { 3.0 * self.registers(Type::I32) } else { 0.0 };
         let shuffles = |fields: f32| fields * fields.log2().ceil() * registers * self.isa.vector_op_cycles(self.width);
         match method {
+            _ if !shape.is_uniform() && self.bundle_length(inst).is_some() => {
+                let is_one_block = shape.stride() == Some((message.count * message.element).into());
+                (if is_one_block { 0.5 * count / self.packing(inst) } else { self.width as f32 }, 7.0, false)
+            }
             Method::Scalar => (0.5 * count / self.packing(inst) + test, 5.0, false),
             Method::Block { fields } => {
                 let fields = fields.abs() as f32;
                 (fields * registers + SHUFFLE * shuffles(fields) + test, 7.0, fields >= 8.0)
             }
             Method::Exchange => (4.0 * registers * registers, 12.0, false),
-            Method::Lookup { words } => (5.0 + count * (4 * words / self.isa.vector_bytes) as f32, 15.0, false),
+            Method::Lookup { words } => (4.0 + 0.7 * count * (4 * words / self.isa.vector_bytes) as f32, 15.0, false),
             Method::Scattered => {
-                let lane = message.by_instruction(self.isa).map_or(LANE, |(_, cycles)| cycles);
+                let lane = message.by_instruction(self.isa, self.width).map_or(LANE, |(_, cycles)| cycles);
                 (lane * self.width as f32 + shuffles(count) + 3.0, 25.0, true)
             }
         }

@@ -4,7 +4,7 @@ use super::Model;
 use crate::cpu::analysis::data_flow::Source;
 use crate::cpu::analysis::steps::Step;
 use crate::gen_ir::analysis::cfg::LoopId;
-use crate::gen_ir::{BinaryOp, BlockId, Inst, Op, Terminator, Value};
+use crate::gen_ir::{AtomicOp, BinaryOp, BlockId, Inst, Op, Terminator, Value};
 
 const TRIPS: f32 = 24.0;
 /// A loop that LLVM vectorises is soon held up by memory, so it gains no more than this.
@@ -39,7 +39,14 @@ impl Model<'_> {
     }
 
     /// A loop that counts in steps of a few has been unrolled, and makes that many times fewer rounds.
-    pub fn trips(&self, id: LoopId) -> f32 {
+    /// One that retries a compare-and-exchange seldom has to.
+    pub fn trips(&self, id: LoopId, tests: &[Value]) -> f32 {
+        let inst = |value| self.analysis.definitions.inst(self.function, value);
+        let is_exchange =
+            |&arg: &Value| inst(arg).is_some_and(|it| matches!(it.op, Op::Atomic(AtomicOp::CompareExchange, _)));
+        if tests.iter().filter_map(|&test| inst(test)).any(|test| test.args.iter().any(is_exchange)) {
+            return 1.0;
+        }
         let counters = self.function[self.analysis.flow.loops[id].header]
             .params
             .iter()

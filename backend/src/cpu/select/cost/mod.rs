@@ -9,7 +9,7 @@ mod loops;
 use rustc_hash::FxHashMap;
 
 use crate::cpu::analysis::Analysis;
-use crate::cpu::analysis::bundles::Bundles;
+use crate::cpu::analysis::bundles::{Bundle, Bundles};
 use crate::cpu::analysis::data_flow::{Source, sources};
 use crate::cpu::analysis::shape::Shape;
 use crate::cpu::analysis::steps::{Step, Steps};
@@ -51,6 +51,8 @@ pub struct Estimate {
     pub grid_steps: bool,
     /// Whether any load or store has four values or more.
     pub has_vectors: bool,
+    /// The bytes of one item in the bundles that do the most work.
+    pub bundle_bytes: u32,
     /// How many branches depend on ids or data, in all functions.
     pub item_branches: usize,
 }
@@ -61,8 +63,18 @@ pub fn estimate(functions: &[Prepared], variant: &Variant, isa: &Isa) -> Estimat
     let mut last = Estimate::default();
     for Prepared { id, function, analysis, bundles, .. } in functions {
         let (steps, sources) = (Steps::new(function, analysis), sources(function, analysis));
-        last = Model { function, analysis, bundles, steps, sources, width: variant.width, isa, callees: &known }
-            .function();
+        last = Model {
+            function,
+            analysis,
+            bundles,
+            steps,
+            sources,
+            width: variant.width,
+            is_solo: variant.plans.solo,
+            isa,
+            callees: &known,
+        }
+        .function();
         known.insert(*id, last);
     }
     let item_branches = known.values().map(|estimate| estimate.item_branches).sum();
@@ -115,6 +127,7 @@ struct Model<'a> {
     steps: Steps<'a>,
     sources: Vec<Source>,
     width: u32,
+    is_solo: bool,
     isa: &'a Isa,
     callees: &'a FxHashMap<FuncId, Estimate>,
 }
@@ -124,11 +137,27 @@ impl Model<'_> {
         self.analysis.uniformity[value]
     }
 
-    /// How many scalar operations, or values of a message, one instruction does the work of.
-    fn packing(&self, inst: &Inst) -> f32 {
+    /// The number of values in the bundle that holds an instruction's result, or all that it moves.
+    fn bundle_length(&self, inst: &Inst) -> Option<u32> {
         let row = if let Op::Store(_) = inst.op { &inst.args[1..] } else { &inst.results[..] };
-        let Some(id) = row.first().and_then(|_| self.bundles.holding(row)) else { return 1.0 };
-        (self.bundles[id].values.len() as u32).min(self.isa.vector_bytes / self.function.ty(row[0]).bytes()) as f32
+        Some(self.bundles[row.first().and_then(|_| self.bundles.holding(row))?].values.len() as u32)
+    }
+
+    /// How many operations, or values of a message, one instruction does the work of.
+    fn packing(&self, inst: &Inst) -> f32 {
+        let Some(length) = self.bundle_length(inst) else { return 1.0 };
+        let value = *inst.results.first().unwrap_or_else(|| &inst.args[1]);
+        let items = if self.shape(value).is_uniform() { 1 } else { self.width };
+        length.min(self.isa.vector_bytes / (items * self.function.ty(value).bytes())).max(1) as f32
+    }
+
+    fn bundle_bytes(&self) -> u32 {
+        let mut work = FxHashMap::<u32, f32>::default();
+        for Bundle { values, block, .. } in &self.bundles.all {
+            let bytes = (values.len() as u32 * self.function.ty(values[0]).bytes()).next_power_of_two();
+            *work.entry(bytes).or_default() += 8_f32.powi(self.analysis.flow.loops.depth(*block) as i32);
+        }
+        work.into_iter().max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0))).map_or(0, |(bytes, _)| bytes)
     }
 
     /// 0 for the code outside all loops.
@@ -141,6 +170,7 @@ impl Model<'_> {
         let mut result = Estimate {
             loops: !flow.loops.all.is_empty(),
             divergent_loops: uniformity.schedule.divergent_loops.contains(&true),
+            bundle_bytes: self.bundle_bytes(),
             ..Estimate::default()
         };
         let mut levels = vec![Level::default(); flow.loops.all.len() + 1];
@@ -176,7 +206,7 @@ impl Model<'_> {
         }
         for ((index, found), tests) in flow.loops.all.iter().enumerate().zip(self.exit_tests()).rev() {
             let (id, preheader) = (LoopId::new(index), order.scope(found.header));
-            let rounds = self.trips(id) * self.stragglers(id, &tests) / self.gain_from_vectorising(id, &tests);
+            let rounds = self.trips(id, &tests) * self.stragglers(id, &tests) / self.gain_from_vectorising(id, &tests);
             result.lists |= tests.iter().any(|&test| self.ends_list(id, test));
             let ends_unforeseen = tests.iter().any(|test| self.sources[test.index()] == Source::Data);
             let time = self.time(&levels[index + 1]) * rounds + if ends_unforeseen { MISPREDICTION } else { 0.0 };
@@ -269,7 +299,11 @@ impl Model<'_> {
         }
         for (value, life) in (0..).map(Value).zip(lives).filter(|(value, _)| !self.shape(*value).is_affine()) {
             if let Some((level, start, end)) = life {
-                let registers = self.registers(self.function.ty(value));
+                let ty = self.function.ty(value);
+                let registers = match self.bundles.place(value) {
+                    Some(_) => (self.width * ty.bytes()) as f32 / self.isa.vector_bytes as f32,
+                    None => self.registers(ty),
+                };
                 changes.extend([(level, 2 * start + 1, registers), (level, 2 * end, -registers)]);
             }
         }
