@@ -32,6 +32,11 @@ pub fn cpus() -> &'static [Cpu] {
     &CPUS
 }
 
+/// This is far quicker than `cpus`.
+pub fn has_several_nodes() -> bool {
+    fs::read_to_string("/sys/devices/system/node/online").is_ok_and(|list| list.contains([',', '-']))
+}
+
 impl Cpu {
     fn read(number: usize) -> Cpu {
         let folder = format!("/sys/devices/system/cpu/cpu{number}");

@@ -3,9 +3,9 @@
 //! Chunks start large, so that few are taken, and shrink towards the end, so that all threads finish at about the same
 //! time even when tasks differ in cost.
 //!
-//! Where the order is free, each thread starts on a share of its own: the one that it had the last time. So a kernel that is
-//! launched again finds its data in each core's cache, and a page is first touched by the thread that will use it. A thread
-//! that has ended its share takes from the far ends of the others.
+//! Where the order is free, each thread starts on a share of its own, at the same fraction of every range. So a kernel that
+//! is launched again finds its data in each core's cache, and a page is first touched on the NUMA node that will use it. A
+//! thread that has ended its share takes from the far ends of the others.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -32,7 +32,12 @@ struct Share {
     is_owned: AtomicBool,
 }
 
-thread_local!(static LAST_SHARE: Cell<usize> = const { Cell::new(0) });
+thread_local!(static HOME: Cell<(usize, usize)> = const { Cell::new((0, 1)) });
+
+/// Makes the calling thread start `place / places` of the way through ranges.
+pub fn set_home(place: usize, places: usize) {
+    HOME.set((place, places));
+}
 
 impl Chunks {
     /// Each chunk comes after all that have been taken. `smallest` is the chunk size that outweighs the cost of taking a
@@ -65,8 +70,9 @@ impl Chunks {
     pub fn for_this_thread(&self) -> impl Iterator<Item = Range<u64>> {
         let count = self.shares.len();
         let is_free = |&index: &usize| !self.shares[index].is_owned.swap(true, Ordering::Relaxed);
-        let own = (count > 1).then(|| (0..count).map(|step| (LAST_SHARE.get() + step) % count).find(is_free));
-        let own = own.flatten().inspect(|&own| LAST_SHARE.set(own)).unwrap_or(0);
+        let (place, places) = HOME.get();
+        let own = (count > 1).then(|| (place * count / places..count).chain(0..count).find(is_free));
+        let own = own.flatten().unwrap_or(0);
         let (before, after) = self.shares.split_at(own);
         let shares = after.iter().chain(before).enumerate();
         shares.flat_map(move |(turn, share)| std::iter::from_fn(move || self.take(share, turn == 0)))
@@ -120,11 +126,11 @@ mod tests {
     }
 
     #[test]
-    fn a_thread_comes_back_to_its_share() {
+    fn a_thread_starts_at_its_home_or_at_the_next_free_share() {
         let first_start = |chunks: &Chunks| chunks.for_this_thread().next().map(|chunk| chunk.start);
+        set_home(5, 8);
         let chunks = Chunks::in_any_order(900, 3, 1);
-        std::thread::scope(|scope| assert_eq!(scope.spawn(|| first_start(&chunks)).join().unwrap(), Some(0)));
-        assert_eq!(first_start(&chunks), Some(300));
-        assert_eq!(first_start(&Chunks::in_any_order(900, 3, 1)), Some(300));
+        assert_eq!([(); 3].map(|()| first_start(&chunks)), [300, 600, 0].map(Some));
+        assert_eq!(first_start(&Chunks::in_any_order(800, 8, 1)), Some(500));
     }
 }

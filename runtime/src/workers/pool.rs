@@ -4,6 +4,9 @@
 //! watcher, polls for work at every tick, and small work wakes no thread. After that, all workers sleep until they are
 //! signalled.
 //!
+//! No thread wakes more than a few others, and each helper of a job wakes the next ones. So a job that ends soon leaves most
+//! of a large machine's workers asleep.
+//!
 //! A sub-device's units have a pool of their own, whose workers stay on those units' CPUs. It lasts as long as the process,
 //! and serves each sub-device with the same units.
 //!
@@ -18,12 +21,15 @@ use std::time::Duration;
 
 use cruller_sync::{Condvar, Mutex, MutexGuard};
 
+use super::chunks;
 use super::units::Units;
 use crate::plain::error::{Error, Result, contain};
 use crate::process::{self, Cpus, PerProcess, now};
 
 const TICK: Duration = Duration::from_micros(250);
 const TICKS_BEFORE_SLEEP: u32 = 24;
+/// The most workers that one thread wakes or starts at a time.
+const FAN_OUT: usize = 4;
 /// The most workers that start in the place of those that stalled commands hold.
 const MAX_STAND_INS: usize = 256;
 /// How long a fork waits for running commands, which would fail in the child.
@@ -95,8 +101,9 @@ pub fn pool_of(units: Option<Units>) -> &'static Pool {
     let Some(units) = units else { return whole };
     let mut parts = parts.lock();
     parts.iter().copied().find(|pool| pool.units() == Some(units)).unwrap_or_else(|| {
-        let pool = Box::leak(Box::new(Pool { confinement: Some((units, units.cpus())), ..Pool::default() }));
-        parts.push_mut(pool)
+        let pool = &*Box::leak(Box::new(Pool { confinement: Some((units, units.cpus())), ..Pool::default() }));
+        parts.push(pool);
+        pool
     })
 }
 
@@ -269,7 +276,7 @@ impl Pool {
     /// Wakes or starts up to `wanted` workers. Those that are spinning count as woken.
     fn call(&'static self, state: &mut State, wanted: usize) {
         self.calls.fetch_add(1, Ordering::Release);
-        let wanted = wanted.saturating_sub(state.spinning);
+        let wanted = wanted.saturating_sub(state.spinning).min(FAN_OUT);
         match wanted.min(state.sleeping) {
             0 => {}
             all if all == state.sleeping => self.called.notify_all(),
@@ -277,16 +284,22 @@ impl Pool {
         }
         for _ in 0..wanted.saturating_sub(state.sleeping).min(state.most_workers(self).saturating_sub(state.started)) {
             // If no thread can be started, commands still run on the application threads that wait for them.
+            // The application's own thread takes the place of the first unit.
+            let number = state.started + 1;
             let started = match &self.confinement {
-                Some((_, cpus)) => process::spawn_on(cpus, "cruller-worker", || self.work()),
-                None => process::spawn("cruller-worker", || self.work()),
+                Some((_, cpus)) => process::spawn_on(cpus, "cruller-worker", move || self.work(number)),
+                None => process::spawn_on(Cpus::of_process(), "cruller-worker", move || self.work(number)),
             };
             state.started += usize::from(started.is_ok());
         }
     }
 
-    fn work(&'static self) {
+    fn work(&'static self, number: usize) {
+        let units = self.units().unwrap_or_else(Units::all);
+        let place = number % units.count;
         OWN_UNITS.set(self.units());
+        chunks::set_home(place, units.count);
+        units.node_cpus(place).inspect(Cpus::confine_caller);
         let mut state = self.lock();
         let mut idle_ticks = 0;
         loop {
@@ -335,10 +348,9 @@ impl Pool {
     fn help(&'static self, state: Guard, reference: JobRef) -> Guard {
         // SAFETY: the job is open and the lock is held; from the next line on, this thread is one of its helpers.
         let job = unsafe { reference.get() };
-        let first = job.helpers.fetch_add(1, Ordering::Relaxed) == 0;
-        // The job has lasted until a helper came, so its owner may have underestimated it. The first helper wakes the
-        // others.
-        let mut state = self.occupied(state, if first { job.room() } else { 0 }, || {
+        job.helpers.fetch_add(1, Ordering::Relaxed);
+        // The job has lasted until this helper came, so it is worth more of them, even if its owner took it for small.
+        let mut state = self.occupied(state, job.room(), || {
             if let Err(error) = contain(job.body) {
                 *job.failure.lock() = Some(error);
             }

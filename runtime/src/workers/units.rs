@@ -46,6 +46,18 @@ impl Units {
         Cpus::of(cpus.get(self.places(Units::all().count, cpus.len())).into_iter().flatten().map(|cpu| cpu.number))
     }
 
+    /// The CPUs of these units that share a NUMA node with one of them. `None` if the machine has one node.
+    pub fn node_cpus(self, place: usize) -> Option<Cpus> {
+        topology::has_several_nodes().then(|| Cpus::of(self.node_of(place, Units::all().count, topology::cpus())))
+    }
+
+    fn node_of(self, place: usize, all: usize, cpus: &[Cpu]) -> impl Iterator<Item = usize> {
+        let node = |cpu: &Cpu| cpu.domains[Domain::Node as usize];
+        let own = cpus.get(Units { first: self.first + place, count: 1 }.places(all, cpus.len()).start).map(node);
+        let allowed = cpus.get(self.places(all, cpus.len())).into_iter().flatten();
+        allowed.filter(move |cpu| Some(node(cpu)) == own).map(|cpu| cpu.number)
+    }
+
     fn domain_sizes(self, domain: Domain, all: usize, cpus: &[Cpu]) -> Vec<usize> {
         let home = |first| cpus.get(Units { first, count: 1 }.places(all, cpus.len()).start);
         let homes = (self.first..self.first + self.count).map(|unit| home(unit)?.domains[domain as usize]);
@@ -79,6 +91,14 @@ mod tests {
         assert_eq!(sizes(4, 4, Domain::Level3, 8), [4]);
         assert_eq!([sizes(0, 2, Domain::Node, 2), sizes(0, 16, Domain::Node, 16)], [[1, 1], [8, 8]]);
         assert_eq!(Vec::from_iter(machine()[4..].iter().map(|cpu| cpu.number)), [1, 5, 3, 7]);
+    }
+
+    #[test]
+    fn a_worker_has_the_cpus_of_its_node() {
+        let cpus = |first, count, place, all| Vec::from_iter(Units { first, count }.node_of(place, all, &machine()));
+        assert_eq!([cpus(0, 8, 3, 8), cpus(0, 8, 4, 8)], [[0, 4, 2, 6], [1, 5, 3, 7]]);
+        assert_eq!(cpus(0, 2, 1, 2), [1, 5, 3, 7]);
+        assert_eq!([cpus(2, 4, 1, 8), cpus(2, 4, 2, 8)], [[2, 6], [1, 5]]);
     }
 
     #[test]

@@ -26,6 +26,7 @@ use crate::workers::pool::{pool, thread_count};
 const SMALL_LAUNCH_NANOSECONDS: f32 = 25_000.0;
 /// The shortest chunk for which the cost of taking it is negligible.
 const CHUNK_NANOSECONDS: f32 = 2_000.0;
+const FEWEST_SHARES: usize = 4;
 /// No other thread can join a launch that runs in one piece, so it must be too small for a wrong guess to matter.
 const ONE_PIECE_ITEMS: f32 = 1024.0;
 
@@ -123,7 +124,8 @@ impl CpuModule {
         // Text is printed in order, and a group may wait for earlier ones, as in a scan that looks back.
         let order =
             if self.executable.needs_order(invocation.kernel) { Chunks::ascending } else { Chunks::in_any_order };
-        let chunks = order(tasks, threads, (CHUNK_NANOSECONDS / task_time) as u64);
+        let expected = expected_threads(threads, task_time * tasks as f32);
+        let chunks = order(tasks, expected, (CHUNK_NANOSECONDS / task_time) as u64);
 
         let measure = |start: u64, end: u64, tasks: u64| {
             selection.set_item_nanoseconds((end - start) as f32 / (tasks as f32 * task_items));
@@ -195,6 +197,12 @@ fn selection_of<'a>(invocation: &Invocation<'a>) -> &'a Selection {
 /// The time for one item: as measured in the last run, or estimated from the code before the first.
 fn item_nanoseconds(selection: &Selection) -> f32 {
     selection.measured_item_nanoseconds().unwrap_or_else(|| selection.guessed_item_nanoseconds())
+}
+
+/// The threads that a launch is cut up for, so that a short one pays nothing for those that will not come. If it turns out
+/// long, there are still chunks for eight times as many.
+fn expected_threads(threads: usize, nanoseconds: f32) -> usize {
+    threads.min(FEWEST_SHARES.max((nanoseconds / SMALL_LAUNCH_NANOSECONDS) as usize))
 }
 
 /// Underestimating a launch delays the other threads by only one tick of the pool, when the watcher joins in.
@@ -291,5 +299,17 @@ impl Module for CpuModule {
             unsafe { copies.compare(&self.unit.kernels[invocation.kernel], invocation, self.executable.data_range()) };
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_launch_is_cut_up_for_the_threads_that_can_come() {
+        let times = [1e3, 124_999.0, 125_000.0, 1e9];
+        assert_eq!(times.map(|time| expected_threads(128, time)), [4, 4, 5, 128]);
+        assert_eq!(times.map(|time| expected_threads(2, time)), [2; 4]);
     }
 }
