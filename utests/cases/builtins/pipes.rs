@@ -76,9 +76,9 @@ fn reserved_runs_stay_whole() {
 
 fn groups_reserve_together() {
     const ITEMS: usize = 640;
-    for group in ["work_group", "sub_group"] {
-        let pipe = new_pipe(8, ITEMS + 5);
-        // Room is left for no further group.
+    // Room is left for no further group, and a sub-group may have one item.
+    for (group, spare) in [("work_group", 5), ("sub_group", 0)] {
+        let pipe = new_pipe(8, ITEMS + spare);
         let sizes: Vec<i32> = kernel(FILE, &format!("put_by_{group}")).map((2 * ITEMS, 32), &[&Handle(pipe.raw())]);
         let sent = Vec::from_iter((0..).zip(sizes).filter(|&(_, size)| size > 0));
         assert_eq!(sent.len(), ITEMS);
