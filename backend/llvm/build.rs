@@ -12,8 +12,11 @@ const SHIM: &[&str] =
 const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Options ParseWatched Serialization Sema Analysis \
     AnalysisLifetimeSafety APINotes ASTMatchers AST Edit Lex Support Basic";
 
-const LLVM_COMPONENTS: &str = "x86 nvptx orcjit passes irreader linker coverage lto option frontenddriver \
+const LLVM_COMPONENTS: &str = "nvptx orcjit passes irreader linker coverage lto option frontenddriver \
     frontendhlsl frontendopenmp windowsdriver";
+
+/// In a cross build, the folder into which the target's Debian packages were unpacked.
+const CROSS_ROOT: &str = "CROSS_ROOT";
 
 /// The methods of `Sema` whose calls from clang's parser go to `shim/initialiser_watch.h`, by their symbols.
 const WATCHED: [(&str, &str); 2] = [
@@ -27,6 +30,7 @@ const WATCHED: [(&str, &str); 2] = [
 fn main() {
     println!("cargo:rerun-if-changed=shim");
     println!("cargo:rerun-if-env-changed=LLVM_SYS_221_PREFIX");
+    println!("cargo:rerun-if-env-changed={CROSS_ROOT}");
 
     let mut shim = cc::Build::new();
     // Only its work on each token gains from optimising, and higher levels would double its compile time.
@@ -36,13 +40,20 @@ fn main() {
     shim.flags(llvm_config(&["--cxxflags"]).split_whitespace()).compile("cruller_shim");
 
     let directory = PathBuf::from(llvm_config(&["--libdir"]));
-    println!("cargo:rustc-link-search=native={}", directory.display());
     println!("cargo:rustc-env=CLANG_HEADERS={}", directory.join("clang/22/include").display());
+    let root = env::var(CROSS_ROOT).unwrap_or_default();
+    let directory = PathBuf::from(format!("{root}{}", directory.display()));
+    println!("cargo:rustc-link-search=native={}", directory.display());
+    let cpu = env::var("CARGO_CFG_TARGET_ARCH").expect("cargo sets it");
+    if !root.is_empty() {
+        shim.flag(format!("-B{root}/usr/lib/{cpu}-linux-gnu"));
+    }
 
     copy_watched_parser(&directory);
     copy_yielding_jit_interface(&directory);
 
-    let arguments: Vec<&str> = ["--link-static", "--libs"].into_iter().chain(LLVM_COMPONENTS.split(' ')).collect();
+    let options = ["--link-static", "--libs", cpu.trim_end_matches("_64")];
+    let arguments: Vec<&str> = options.into_iter().chain(LLVM_COMPONENTS.split(' ')).collect();
     let llvm = llvm_config(&arguments);
     let llvm = llvm.split(' ').map(|flag| flag.trim_start_matches("-l").replace("OrcTargetProcess", "OrcYielding"));
     let clang = CLANG_LIBRARIES.split(' ').map(|name| format!("clang{name}"));
@@ -59,7 +70,7 @@ fn main() {
 fn copy_watched_parser(libraries: &Path) {
     let copy = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("libclangParseWatched.a");
     let renames = WATCHED.map(|(method, hook)| format!("--redefine-sym={method}={hook}"));
-    output(Command::new("objcopy").args(renames).arg(libraries.join("libclangParse.a")).arg(copy));
+    output(objcopy().args(renames).arg(libraries.join("libclangParse.a")).arg(copy));
 }
 
 /// Debuggers look for these symbols among a library's exports, and those of archives are hidden. So LLVM's own
@@ -67,7 +78,12 @@ fn copy_watched_parser(libraries: &Path) {
 fn copy_yielding_jit_interface(libraries: &Path) {
     let copy = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("libLLVMOrcYielding.a");
     let weakened = ["descriptor", "register_code"].map(|name| format!("--weaken-symbol=__jit_debug_{name}"));
-    output(Command::new("objcopy").args(weakened).arg(libraries.join("libLLVMOrcTargetProcess.a")).arg(copy));
+    output(objcopy().args(weakened).arg(libraries.join("libLLVMOrcTargetProcess.a")).arg(copy));
+}
+
+/// LLVM's reads the objects of every architecture.
+fn objcopy() -> Command {
+    Command::new(Path::new(&llvm_config(&["--bindir"])).join("llvm-objcopy"))
 }
 
 fn link_system_archive(build: &cc::Build, name: &str) {

@@ -6,7 +6,8 @@
 /// The linker names the dynamic linker by itself only in ordinary executables.
 #[used]
 #[unsafe(link_section = ".interp")]
-static INTERPRETER: [u8; 28] = *b"/lib64/ld-linux-x86-64.so.2\0";
+static INTERPRETER: [u8; 28] =
+    if cfg!(target_arch = "aarch64") { *b"/lib/ld-linux-aarch64.so.1\0\0" } else { *b"/lib64/ld-linux-x86-64.so.2\0" };
 
 fn main() -> std::process::ExitCode {
     cruller_command::main()

@@ -62,7 +62,11 @@ fn claim_count() -> &'static Count {
     let _ = RELEASE_AT_EXIT.try_with(|_| ());
     let mut counts = counts();
     let free = counts.iter().copied().find(|count| !count.is_claimed.load(Ordering::Acquire));
-    let count = free.unwrap_or_else(|| *counts.push_mut(Box::leak(Box::default())));
+    let count = free.unwrap_or_else(|| {
+        let new: &Count = Box::leak(Box::default());
+        counts.push(new);
+        new
+    });
     count.is_claimed.store(true, Ordering::Relaxed);
     OWN_COUNT.set(Some(count));
     count

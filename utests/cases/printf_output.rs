@@ -62,12 +62,12 @@ fn the_hosts_locale_and_rounding_change_nothing() {
         skip("localedef cannot make a locale");
     }
     let child = Child::new(|| {
-        const ROUND_UP_AND_FLUSH_DENORMALS: u32 = 0xdfc0;
+        use cruller_utests::float_mode;
         // SAFETY: this process has one thread, and does no floating-point arithmetic of its own from here on.
         unsafe {
             assert!(!libc::setlocale(libc::LC_NUMERIC, c"comma".as_ptr()).is_null());
             libc::printf(c"%.1f ".as_ptr(), 0.5f64);
-            std::arch::asm!("ldmxcsr [{}]", in(reg) &ROUND_UP_AND_FLUSH_DENORMALS);
+            float_mode::swap(float_mode::ROUND_UP_AND_FLUSH_DENORMALS);
         }
         kernel(FILE, "tiny").run(1, &[&0.25f32, &5e-324f64]);
     });

@@ -9,6 +9,14 @@ use std::ffi::OsStr;
 use std::process::{Command, ExitStatus, Stdio};
 
 const FUNCTION_VARIABLE: &str = "UTESTS_CHILD_FUNCTION";
+const EMULATOR_VARIABLE: &str = "UTESTS_EMULATOR";
+
+/// Ends a case that an emulator cannot run.
+pub fn native_only(reason: &str) {
+    if env::var_os(EMULATOR_VARIABLE).is_some() {
+        crate::skip(reason);
+    }
+}
 
 pub struct Child {
     command: Command,
@@ -31,8 +39,9 @@ impl Child {
 
     /// A process that runs the harness itself.
     pub(crate) fn harness() -> Self {
-        let mut command = Command::new(env::current_exe().unwrap());
-        command.env_remove(FUNCTION_VARIABLE);
+        let mut words = env::var_os(EMULATOR_VARIABLE).into_iter().chain([env::current_exe().unwrap().into()]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).env_remove(FUNCTION_VARIABLE);
         Self::of(command)
     }
 

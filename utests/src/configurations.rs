@@ -46,10 +46,9 @@ fn cpu_configurations() -> Vec<(String, Vec<Setting>)> {
     all.extend(
         [4, 64].map(|width| (format!("width_{width}_optimised"), vec![("CRULLER_SIMD_WIDTH", width.to_string())])),
     );
-    all.extend(
-        ["sse2", "sse4", "avx2"]
-            .map(|cpu| (cpu.to_owned(), vec![("CRULLER_CPU", cpu.to_owned()), ("CRULLER_GATHERS", "slow".to_owned())])),
-    );
+    let older_cpus: &[&str] = if cfg!(target_arch = "aarch64") { &["neon"] } else { &["sse2", "sse4", "avx2"] };
+    let older = |&cpu: &&str| (cpu.to_owned(), vec![("CRULLER_CPU", cpu.into()), ("CRULLER_GATHERS", "slow".into())]);
+    all.extend(older_cpus.iter().map(older));
     // The plans and instructions that the compiler would take for few kernels, or on other CPUs.
     let named = |name: &str, settings: &[(&'static str, &str)]| {
         (name.to_owned(), settings.iter().map(|&(variable, value)| (variable, value.to_owned())).collect())
@@ -57,7 +56,9 @@ fn cpu_configurations() -> Vec<(String, Vec<Setting>)> {
     all.extend([
         named("forced_plans", &[("CRULLER_FORCE", "walks,prefetches,pieces"), ("CRULLER_GATHERS", "quick")]),
         named("packed_and_solo", &[("CRULLER_FORCE", "packed,solo")]),
+        #[cfg(target_arch = "x86_64")]
         named("fair_gathers", &[("CRULLER_GATHERS", "fair"), ("CRULLER_SIMD_WIDTH", "16")]),
+        #[cfg(target_arch = "x86_64")]
         named("avx2_quick_gathers", &[("CRULLER_CPU", "avxvnni"), ("CRULLER_GATHERS", "quick")]),
     ]);
     // clang takes too long to make modules for every case.

@@ -9,6 +9,7 @@ mod check;
 mod child;
 mod configurations;
 mod findings;
+pub mod float_mode;
 mod harness;
 pub mod integer;
 mod objects;
@@ -18,7 +19,7 @@ mod real;
 mod trials;
 
 pub use check::{assert_contains, assert_same};
-pub use child::{Child, Exit};
+pub use child::{Child, Exit, native_only};
 pub use cruller_client as client;
 pub use cruller_client::sys::*;
 pub use findings::assert_finds;

@@ -18,6 +18,9 @@ use crate::{Error, checked};
 pub fn initialise_targets() {
     static TARGETS: OnceLock<()> = OnceLock::new();
     TARGETS.get_or_init(|| {
+        #[cfg(target_arch = "aarch64")]
+        Target::initialize_aarch64(&InitializationConfig::default());
+        #[cfg(target_arch = "x86_64")]
         Target::initialize_x86(&InitializationConfig::default());
         Target::initialize_nvptx(&InitializationConfig::default());
     });
@@ -35,7 +38,7 @@ pub struct Codegen {
 unsafe impl Send for Codegen {}
 
 impl Codegen {
-    /// A code generator for an `x86_64` or `nvptx64` triple.
+    /// A code generator for the host's triple, or for `nvptx64`.
     pub fn new(triple: &str, cpu: &str, features: &str, level: OptimizationLevel) -> Result<Codegen, Error> {
         initialise_targets();
         let triple = TargetTriple::create(triple);

@@ -6,14 +6,14 @@
 use super::analysis::bundles::{Bundle, Bundles};
 use super::analysis::families::element_sizes;
 use super::analysis::{Analysis, Premises};
-use super::isa::{Isa, x86};
+use super::isa::{Gathers, Isa};
 use super::variant::{Assumptions, Lanes, Plans, Variant};
 use super::{masked, passes};
 use crate::gen_ir::{FuncId, Function, Op, Printer};
 use crate::runner::{Pass, run_named};
 
 const WIDTH: u32 = 16;
-const AVX512: Isa = x86::with_gathers(x86::AVX512, x86::Gathers::Quick);
+const AVX512: Isa = Isa::WIDEST.with_gathers(Gathers::Quick);
 
 /// The passes in order, each with whether it is optional.
 pub(crate) fn listing() -> impl Iterator<Item = (&'static str, bool)> {

@@ -223,6 +223,12 @@ impl V {
         self
     }
 
+    /// Makes a store atomic, and one that no thread sees ahead of earlier ones.
+    pub fn releasing(self) -> V {
+        self.call_with(LLVMSetOrdering, LLVMAtomicOrdering::LLVMAtomicOrderingRelease);
+        self
+    }
+
     pub fn volatile(self, volatile: bool) -> V {
         self.call_with(LLVMSetVolatile, i32::from(volatile));
         self

@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 
-use super::machine::memory_size;
+use super::machine::{memory_size, page_size};
 use crate::plain::error::{Result, error};
 
 /// The alignment of `long16`, the largest type.
 pub const ALIGNMENT: usize = 128;
+/// The smallest page of any CPU.
 pub const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
 /// Memory that a GPU may copy has pages of its own past this size, so that they can be pinned.
@@ -159,7 +160,7 @@ impl Owner {
         // SAFETY: a new anonymous mapping touches nothing that exists.
         let base = unsafe { libc::mmap(null_mut(), length, access, flags, -1, 0) };
         let base = (base != libc::MAP_FAILED).then_some(base as usize)?;
-        Some((base, Self::Mapping(Arc::new(Pages(base..base + length.next_multiple_of(PAGE))))))
+        Some((base, Self::Mapping(Arc::new(Pages(base..base + length.next_multiple_of(page_size()))))))
     }
 }
 

@@ -11,10 +11,14 @@ fn sysconf(name: i32) -> u64 {
     unsafe { libc::sysconf(name) }.max(0) as u64
 }
 
+pub fn page_size() -> usize {
+    sysconf(libc::_SC_PAGESIZE) as usize
+}
+
 /// Physical memory, or the cgroup's limit if that is lower.
 pub fn memory_size() -> u64 {
     static SIZE: LazyLock<u64> = LazyLock::new(|| {
-        let physical = sysconf(libc::_SC_PHYS_PAGES) * sysconf(libc::_SC_PAGESIZE);
+        let physical = sysconf(libc::_SC_PHYS_PAGES) * page_size() as u64;
         let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
         groups.lines().filter_map(cgroup_limit).fold(physical, u64::min)
     });
@@ -46,5 +50,7 @@ pub fn model_and_clock() -> (String, u32) {
     let highest = read_to_string("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq").ok();
     let highest = highest.and_then(|kilohertz| Some(kilohertz.trim().parse::<f64>().ok()? / 1000.0));
     let megahertz = highest.or_else(|| field("cpu MHz")?.parse().ok()).unwrap_or_default();
-    (field("model name").unwrap_or("an unknown CPU").into(), megahertz as u32)
+    // On AArch64, Linux gives only the numbers of the designer and of the core.
+    let numbered = || Some(format!("Arm core {}:{}", field("CPU implementer")?, field("CPU part")?));
+    (field("model name").map(String::from).or_else(numbered).unwrap_or("an unknown CPU".into()), megahertz as u32)
 }

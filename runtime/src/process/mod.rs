@@ -2,11 +2,15 @@
 //!
 //! Nothing is torn down at exit, so workers and the application's exit handlers may use the runtime to the end.
 
+#[cfg_attr(target_arch = "aarch64", path = "registers/aarch64.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "registers/x86.rs")]
+mod registers;
+
 mod cpus;
+mod float_mode;
 pub mod log;
 pub mod topology;
 
-use std::arch::asm;
 use std::fs::File;
 use std::io::{self, Write};
 use std::marker::PhantomData;
@@ -19,6 +23,8 @@ use std::thread;
 use opencl_sys::CL_OUT_OF_RESOURCES;
 
 pub use self::cpus::Cpus;
+pub use self::float_mode::DefaultFloatMode;
+pub use self::registers::call_on_stack;
 use crate::plain::error::{Result, error};
 
 static GENERATION: AtomicU32 = AtomicU32::new(0);
@@ -116,52 +122,6 @@ pub fn without_signals<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: the call above initialised `before`.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), null_mut()) };
     result
-}
-
-/// While this lives, the thread rounds to nearest, keeps denormals and traps on nothing. Then its own mode comes back,
-/// with the exception flags as they were.
-pub struct DefaultFloatMode {
-    outer: u32,
-}
-
-impl DefaultFloatMode {
-    pub fn enter() -> Self {
-        const DEFAULT: u32 = 0x1F80;
-        const FLAGS: u32 = 0x3F;
-        let outer = read_mxcsr();
-        change_mxcsr(outer, DEFAULT | outer & FLAGS);
-        Self { outer }
-    }
-
-    /// The same, except that results which would be denormal become zero.
-    pub fn flushing() -> Self {
-        const FLUSH_TO_ZERO: u32 = 0x8000;
-        let (mode, current) = (Self::enter(), read_mxcsr());
-        change_mxcsr(current, current | FLUSH_TO_ZERO);
-        mode
-    }
-}
-
-impl Drop for DefaultFloatMode {
-    fn drop(&mut self) {
-        change_mxcsr(read_mxcsr(), self.outer);
-    }
-}
-
-fn read_mxcsr() -> u32 {
-    let mut value = 0u32;
-    // SAFETY: this only writes `value`.
-    unsafe { asm!("stmxcsr [{}]", in(reg) &mut value, options(nostack)) };
-    value
-}
-
-/// Writes MXCSR only if it must change, because that is slow.
-fn change_mxcsr(current: u32, wanted: u32) {
-    if current != wanted {
-        // SAFETY: the value is the default mode, which Rust code assumes, the one that the caller came with, or one
-        // under which only kernels compute.
-        unsafe { asm!("ldmxcsr [{}]", in(reg) &wanted, options(nostack)) };
-    }
 }
 
 /// Opens `/dev/null`, read-only, in the place of each standard stream that is closed. Otherwise the GPU driver's device

@@ -1,7 +1,6 @@
 //! The runtime as a guest: forks, exit, signals, the floating-point mode, stacks and threads.
 
 use super::*;
-use std::arch::asm;
 
 /// Builds a new program, and runs it on enough items to need every thread.
 pub fn build_and_count(step: u32) {
@@ -139,23 +138,18 @@ unsafe fn signals_stay_with_the_application() {
 }
 
 fn kernels_ignore_the_threads_floating_point_mode_and_leave_it() {
-    /// Round towards zero, flush denormals, and trap on division by zero.
-    const ODD_MODE: u32 = 0xFFC0 & !0x200;
-    fn swap_mode(new: u32) -> u32 {
-        let mut old = 0;
-        // SAFETY: this test does no floating-point arithmetic of its own while the mode is odd.
-        unsafe { asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new) };
-        old
-    }
+    use cruller_utests::float_mode::{ODD, swap};
+    // SAFETY: this test does no floating-point arithmetic of its own while the mode is odd.
+    const SWAP_MODE: fn(u32) -> u32 = |new| unsafe { swap(new) };
     Child::new(|| {
         let inputs = [[1f32, 3.0], [f32::MIN_POSITIVE, 4.0], [1.0, 0.0]];
         let expected = inputs.map(|[dividend, divisor]| vec![(dividend / divisor).to_bits(); 1 << 16]);
         // Loading any C++ library may set the inexact flag.
         context();
-        let usual = swap_mode(ODD_MODE);
+        let usual = SWAP_MODE(ODD);
         let mut divide = kernel("host", "divide");
         let quotients = inputs.map(|[dividend, divisor]| divide.map::<u32>(1 << 16, &[&dividend, &divisor]));
-        assert_eq!(swap_mode(usual), ODD_MODE);
+        assert_eq!(SWAP_MODE(usual), ODD);
         assert!(quotients == expected);
     })
     .run();

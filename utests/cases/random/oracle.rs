@@ -64,7 +64,8 @@ fn compile(samples: &[Sample]) -> Result<Library, String> {
     fs::write(folder.path().join("prelude.h"), sample::PRELUDE).unwrap();
     fs::write(folder.path().join("unit.c"), unit).unwrap();
     let flags = "-shared -fPIC -pipe -w -fsigned-char -ffp-contract=off -Wl,-z,defs unit.c -o unit.so";
-    let exit = Child::of(Command::new("cc")).with(|cc| cc.args(flags.split(' ')).current_dir(folder.path())).output();
+    let compiler = Command::new(format!("{}-linux-gnu-gcc", std::env::consts::ARCH));
+    let exit = Child::of(compiler).with(|cc| cc.args(flags.split(' ')).current_dir(folder.path())).output();
     if !exit.status.success() {
         return Err(exit.stderr);
     }

@@ -11,7 +11,8 @@ pub struct Pages {
 }
 
 impl Pages {
-    pub const SIZE: usize = 4096;
+    /// The largest page that the architecture's kernels use.
+    pub const SIZE: usize = if cfg!(target_arch = "aarch64") { 64 << 10 } else { 4096 };
 
     pub fn reserve(bytes: usize) -> Self {
         let (count, flags) =

@@ -59,20 +59,13 @@ impl Writer<'_> {
         }
     }
 
-    /// The instruction for bytes takes unsigned ones and signed ones. Flipping a byte's top bit makes it the other kind,
-    /// and moves it by what 0x80 is in that kind.
     fn dot_product(&self, op: BinaryOp, x: V, y: V) -> V {
-        let (b, top_bits) = (self.b, x.ty().int(0x8080_8080));
-        match op {
-            _ if !self.isa.has_byte_dot_product => {
-                let [x, y] = [(x, op == BinaryOp::DotSigned), (y, op != BinaryOp::DotUnsigned)]
-                    .map(|(word, signed)| self.even_and_odd_bytes(word, signed));
-                b.add(self.dot_of_shorts(x[0], y[0]), self.dot_of_shorts(x[1], y[1]))
-            }
-            BinaryOp::DotSigned => b.sub(self.dot_of_bytes(b.xor(x, top_bits), y), self.dot_of_bytes(top_bits, y)),
-            BinaryOp::DotUnsigned => b.sub(self.dot_of_bytes(x, b.xor(y, top_bits)), self.dot_of_bytes(x, top_bits)),
-            _ => self.dot_of_bytes(x, y),
+        if self.isa.has_byte_dot_product {
+            return self.dot_of_bytes(op, x, y);
         }
+        let [x, y] = [(x, op == BinaryOp::DotSigned), (y, op != BinaryOp::DotUnsigned)]
+            .map(|(word, signed)| self.even_and_odd_bytes(word, signed));
+        self.b.add(self.dot_of_shorts(x[0], y[0]), self.dot_of_shorts(x[1], y[1]))
     }
 
     /// Two words, each with two of this one's bytes widened to 16 bits.

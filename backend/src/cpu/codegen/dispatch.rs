@@ -18,11 +18,14 @@ macro_rules! support_functions {
 
 /// Their names, each with a zero byte after it, and their addresses.
 pub fn support_functions() -> impl Iterator<Item = (&'static str, usize)> {
-    support_functions!(
+    #[cfg(target_arch = "aarch64")]
+    let all = support_functions!(memcpy memmove memset);
+    #[cfg(target_arch = "x86_64")]
+    let all = support_functions!(
         memcpy memmove memset fma fmaf floor floorf ceil ceilf trunc truncf rint rintf fmin fminf fmax fmaxf
         __extendhfsf2 __truncsfhf2 __truncdfhf2
-    )
-    .into_iter()
+    );
+    all.into_iter()
 }
 
 /// The symbol of a kernel's entry. It is the kernel's own name only where debuggers are told of it.

@@ -10,6 +10,9 @@ mod call;
 pub mod dispatch;
 mod division;
 mod group;
+#[cfg_attr(target_arch = "aarch64", path = "intrinsics/aarch64.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "intrinsics/x86.rs")]
+mod intrinsics;
 mod lanes;
 mod memory;
 mod observed;
@@ -18,7 +21,6 @@ mod printf;
 mod registers;
 mod sub_group;
 mod values;
-mod x86;
 
 use std::cell::{Cell, RefCell};
 

@@ -65,7 +65,8 @@ impl Writer<'_> {
         if !self.part.regions.resumptions.is_empty() {
             progress = b.select(b.compare_with(Predicate::Eq, b.load(int, yielded), 0), progress, b.load(int, place));
         }
-        b.store(place, progress).volatile(true);
+        // The ticker must see the records of those items first.
+        b.store(place, progress).releasing();
     }
 
     fn call_sink(&self, field: usize, args: &[V], result: Ty) -> V {

@@ -59,7 +59,7 @@ impl Dump {
         fs::create_dir_all(&folder)?;
         let path = folder.join(format!("jit-{process}.dump"));
         let mut file = File::options().read(true).write(true).create(true).truncate(true).open(path)?;
-        let header = words([MAGIC, 1, HEADER_BYTES, libc::EM_X86_64.into(), 0, process]);
+        let header = words([MAGIC, 1, HEADER_BYTES, crate::cpu::isa::host::ELF_MACHINE.into(), 0, process]);
         file.write_all(&[header, longs([now(), 0])].concat())?;
         // `perf record` learns of the file from this mapping, which stays.
         let access = libc::PROT_READ | libc::PROT_EXEC;

@@ -121,6 +121,7 @@ impl Plan {
     /// `scratch` has `scratch_bytes()` bytes, aligned to `SCRATCH_ALIGN`, that nothing else uses. There is a `sink` if
     /// the kernel prints.
     pub unsafe fn run(&self, tasks: Range<u64>, args: *const u8, scratch: *mut u8, mut sink: Option<&mut dyn Sink>) {
+        crate::cpu::isa::host::see_new_code();
         // SAFETY: the scratch memory starts with the tallies.
         unsafe { scratch.write_bytes(0, self.tally_bytes()) };
         let private = scratch.wrapping_add(self.tally_bytes() + PADDING as usize);

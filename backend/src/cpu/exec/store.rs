@@ -50,7 +50,7 @@ impl Store<'_> {
         if let Some(code) = loaded.iter().find(|code| code.layout.variant == *variant) {
             return Ok(Arc::clone(code));
         }
-        Ok(Arc::clone(loaded.push_mut(self.load(variant, choice)?)))
+        self.load(variant, choice).inspect(|code| loaded.push(Arc::clone(code)))
     }
 
     /// The same, but a launch that needs another variant does not wait for it. It is unloaded if it loses.

@@ -3,28 +3,12 @@
 use std::arch::x86_64::{__cpuid, _rdtsc};
 use std::arch::{asm, is_x86_feature_detected as has};
 
-use super::Isa;
+use super::{Extra, Gathers, Isa};
 
 /// In increasing order.
 pub const LEVELS: [Isa; 5] = [SSE2, SSE4, AVX2, AVX_VNNI, AVX512];
 
-const SSE2: Isa = Isa {
-    name: "sse2",
-    llvm_cpu: "x86-64",
-    extras: 0,
-    vector_bytes: 16,
-    vector_registers: 16,
-    has_fma: false,
-    has_permute: false,
-    has_mask_registers: false,
-    gather_cycles: None,
-    scatter_cycles: None,
-    has_quick_gather: false,
-    has_rsqrt_estimate: false,
-    has_byte_dot_product: false,
-    smallest_masked_element: None,
-    has_quick_masked_store: false,
-};
+const SSE2: Isa = Isa { name: "sse2", llvm_cpu: "x86-64", ..Isa::PLAIN };
 
 const SSE4: Isa = Isa { name: "sse4", llvm_cpu: "x86-64-v2", ..SSE2 };
 
@@ -42,24 +26,13 @@ const AVX2: Isa = Isa {
 /// Not a step on the way to AVX-512: some CPUs have that without this.
 const AVX_VNNI: Isa = Isa { name: "avxvnni", has_byte_dot_product: true, ..AVX2 };
 
-pub const AVX512: Isa = Isa {
-    name: "avx512",
-    llvm_cpu: "x86-64-v4",
-    vector_bytes: 64,
-    vector_registers: 32,
-    has_mask_registers: true,
-    has_rsqrt_estimate: true,
-    smallest_masked_element: Some(1),
-    has_quick_masked_store: true,
-    ..AVX2
-};
+const AVX512: Isa = Isa { name: "avx512", llvm_cpu: "x86-64-v4", ..Isa::WIDEST };
 
 pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
+pub const ELF_MACHINE: u16 = libc::EM_X86_64;
 
-/// LLVM's name for something that AVX-512 code may use beyond its level, and a test for it.
-type Extra = (&'static str, fn() -> bool);
-
-const EXTRAS: [Extra; 7] = [
+/// For AVX-512.
+pub(super) const EXTRAS: [Extra; 7] = [
     ("+avx512vbmi", || has!("avx512vbmi")),
     ("+avx512vbmi2", || has!("avx512vbmi2")),
     ("+avx512bitalg", || has!("avx512bitalg")),
@@ -69,50 +42,22 @@ const EXTRAS: [Extra; 7] = [
     ("-prefer-256-bit", || true),
 ];
 
-/// How quick gathers and scatters are. That differs several times over between CPUs with the same feature flags.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Gathers {
-    /// Slowed by microcode, as that against the Downfall flaw.
-    Slow,
-    /// AMD's, and those that microcode has slowed less: a gather pays only at 512 bits, and a scatter never.
-    Fair,
-    /// Intel's.
-    Quick,
+/// A level, with what else this CPU has.
+pub(super) fn refine(mut level: Isa, gathers: Option<Gathers>) -> Isa {
+    if level.name == AVX512.name {
+        level = Isa { has_byte_dot_product: has!("avx512vnni"), ..level.with_extras() };
+    }
+    level.with_gathers(if level.has_permute { gathers.unwrap_or_else(host_gathers) } else { Gathers::Slow })
 }
 
-pub const GATHERS: [Gathers; 3] = [Gathers::Slow, Gathers::Fair, Gathers::Quick];
-
-/// The best that this CPU has, up to `LEVELS[highest]`.
-pub fn detect(highest: usize, gathers: Option<Gathers>) -> Isa {
-    let mut level = LEVELS
-        .into_iter()
-        .zip(host_levels())
-        .take(highest.saturating_add(1))
-        .rfind(|row| row.1)
-        .map_or(SSE2, |row| row.0);
-    level.has_byte_dot_product |= level.name == AVX512.name && has!("avx512vnni");
-    let extras = EXTRAS.iter().enumerate().filter(|(_, (_, present))| level.name == AVX512.name && present());
-    let gathers = if level.has_permute { gathers.unwrap_or_else(host_gathers) } else { Gathers::Slow };
-    with_gathers(Isa { extras: extras.map(|(bit, _)| 1 << bit).sum(), ..level }, gathers)
-}
-
-pub const fn with_gathers(isa: Isa, gathers: Gathers) -> Isa {
-    let (gather_cycles, scatter_cycles) = match (gathers, isa.has_mask_registers) {
-        (Gathers::Slow, _) | (Gathers::Fair, false) => (None, None),
-        (Gathers::Fair, true) => (Some(1.4), None),
-        (Gathers::Quick, false) => (Some(0.8), None),
-        (Gathers::Quick, true) => (Some(0.7), Some(1.0)),
-    };
-    Isa { gather_cycles, scatter_cycles, has_quick_gather: matches!(gathers, Gathers::Quick), ..isa }
-}
-
-pub fn llvm_features(isa: &Isa) -> String {
-    let present = EXTRAS.iter().enumerate().filter(|(bit, _)| isa.extras >> bit & 1 == 1).map(|(_, (name, _))| *name);
+pub(super) fn llvm_features(isa: &Isa) -> impl Iterator<Item = &'static str> {
     let gather = if isa.gather_cycles.is_some() { "+fast-gather" } else { "+prefer-no-gather" };
     let scatter = isa.scatter_cycles.is_none().then_some("+prefer-no-scatter");
-    let dot_product = (isa.name == AVX_VNNI.name).then_some("+avxvnni");
-    Vec::from_iter(present.chain([gather]).chain(scatter).chain(dot_product)).join(",")
+    [Some(gather), scatter, (isa.name == AVX_VNNI.name).then_some("+avxvnni")].into_iter().flatten()
 }
+
+/// Instruction fetch is coherent with the stores of all cores, so there is nothing to do.
+pub fn see_new_code() {}
 
 /// No flag tells whether microcode has slowed gathers, least of all in a virtual machine, so they are timed. Eight lanes
 /// take 4 to 20 cycles on a sound CPU, about 25 on a slowed Ice Lake, and about 50 on older ones. The CPU must have AVX2.
@@ -165,7 +110,7 @@ fn host_gathers() -> Gathers {
 }
 
 /// Which of `LEVELS` this CPU has.
-fn host_levels() -> [bool; LEVELS.len()] {
+pub(super) fn present_levels() -> [bool; LEVELS.len()] {
     let sse4 = has!("sse4.2") && has!("sse4.1") && has!("ssse3") && has!("popcnt") && has!("cmpxchg16b");
     let bit_instructions = has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("movbe");
     let avx2 = sse4 && has!("avx2") && has!("fma") && has!("f16c") && bit_instructions;

@@ -66,10 +66,12 @@ impl<'m> Body<'_, 'm, '_> {
                 let excess = self.at.binary(And, address, cleared);
                 Ok(smallvec![self.at.offset(pointer, excess, -1)])
             }
-            [name, _] if let Some(op) = float_function(name) => self.map_op::<1>(inst, Op::Unary(op)),
-            _ => self
-                .integer_intrinsic(inst, &words)
-                .unwrap_or_else(|| Err(Error::Unsupported(format!("llvm.{name} is not supported")))),
+            _ => match float_function(words[0]).filter(|_| words.len() == 2) {
+                Some(op) => self.map_op::<1>(inst, Op::Unary(op)),
+                None => self
+                    .integer_intrinsic(inst, &words)
+                    .unwrap_or_else(|| Err(Error::Unsupported(format!("llvm.{name} is not supported")))),
+            },
         }
     }
 
@@ -106,7 +108,8 @@ impl<'m> Body<'_, 'm, '_> {
                     lanes[1..].iter().fold(lanes[0].clone(), |a, b| combine(&a, &mut self.at, op, b)).limbs
                 })
             }
-            [name, _] | [name, "sat", _] if let Some(op) = bound(name) => {
+            [name, _] | [name, "sat", _] if bound(name).is_some() => {
+                let op = bound(name)?;
                 self.map_ints(inst, |at, [a, b]| a.bounded(at, op, b).limbs)
             }
             [name, _] => {

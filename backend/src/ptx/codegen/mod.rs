@@ -335,8 +335,6 @@ impl<'a> Writer<'a> {
                 // LLVM would convert the wide value instead, which takes the GPU eight times as long.
                 vec![b.convert(conversion, b.opaque(args[0], "=r,0"), b.ty(result()))]
             }
-            Op::Binary(_) if let Some(sum) = self.dot_product(inst, b.i32(0)) => vec![sum],
-            Op::Binary(BinaryOp::Add) if let Some(sum) = self.add_by_dot_product(inst) => vec![sum],
             Op::Binary(BinaryOp::EstimateOr) => vec![args[0]],
             Op::Binary(BinaryOp::Exp2Or) => vec![b.apply("llvm.nvvm.ex2.approx.ftz", &args[..1])],
             Op::Binary(BinaryOp::Log2Or) => vec![self.nvvm("lg2.approx.ftz.f", &args[..1])],
@@ -347,7 +345,14 @@ impl<'a> Writer<'a> {
                 self.effect(inst, &args);
                 Vec::new()
             }
-            op => vec![b.arithmetic(op, &args, b.ty(result()))],
+            op => {
+                let dot = if op == Op::Binary(BinaryOp::Add) {
+                    self.add_by_dot_product(inst)
+                } else {
+                    self.dot_product(inst, b.i32(0))
+                };
+                vec![dot.unwrap_or_else(|| b.arithmetic(op, &args, b.ty(result())))]
+            }
         }
     }
 
@@ -398,8 +403,10 @@ impl<'a> Writer<'a> {
     fn terminate(&mut self, block: BlockId) {
         let b = self.b;
         match &self.part.function[block].terminator {
-            Terminator::Return(_) if let Some(next) = self.next_item => b.jump(next),
-            Terminator::Return(values) => b.ret((!values.is_empty()).then(|| b.aggregate(&self.values(values)))),
+            Terminator::Return(values) => match self.next_item {
+                Some(next) => b.jump(next),
+                None => b.ret((!values.is_empty()).then(|| b.aggregate(&self.values(values)))),
+            },
             Terminator::Jump(edge) => self.take_edge(block, edge),
             Terminator::Branch(condition, edges) => {
                 let labels = [b.new_label(), b.new_label()];

@@ -80,7 +80,12 @@ impl Storage {
         locked(copies, |copies| {
             let address = match copies.on_device(holder) {
                 Some(allocation) => allocation.address(),
-                None => copies.on_devices.push_mut((holder, memory.allocate(self.host.size())?)).1.address(),
+                None => {
+                    let allocation = memory.allocate(self.host.size())?;
+                    let address = allocation.address();
+                    copies.on_devices.push((holder, allocation));
+                    address
+                }
             };
             copies.acquire(&self.host, holder, range, intent).map(|()| address)
         })

@@ -81,7 +81,7 @@ impl Driver for Cpu {
         let vector_bytes = target.map_or(16, |target| target.vector_bytes());
         let (model, megahertz) = machine::model_and_clock();
         Description {
-            name: format!("Cruller {} on {model}", target.map_or("x86-64", |target| target.isa_name())),
+            name: format!("Cruller {} on {model}", target.map_or(std::env::consts::ARCH, |target| target.isa_name())),
             // A CPU shows no serial number, and a machine has only one such device.
             uuid: Key::of(model.as_bytes()).0,
             compute_units: Units::all().count as u32,

@@ -3,7 +3,6 @@
 //! The thread may be the application's, with a tiny stack and any rounding mode, so kernels use neither. An application
 //! may have hundreds of such threads, so each keeps only a small workspace, and they share the large ones.
 
-use std::arch::asm;
 use std::cell::Cell;
 
 use cruller_backend::cpu::{SCRATCH_ALIGN, Stack};
@@ -12,7 +11,7 @@ use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
 
 use crate::device::host_memory::HostMemory;
 use crate::plain::error::{Result, contain, error};
-use crate::process::DefaultFloatMode;
+use crate::process::{DefaultFloatMode, call_on_stack};
 use crate::workers::pool::thread_count;
 
 /// Room on the stack for the runtime's frames, and for the application's signal handlers.
@@ -105,18 +104,6 @@ fn run_on(stack: &mut Stack, mut work: &mut dyn FnMut()) {
     extern "C" fn call(work: &mut &mut dyn FnMut()) {
         work();
     }
-    // SAFETY: the stack is aligned and not in use. The stack pointer is put back.
-    unsafe {
-        asm!(
-            "mov r12, rsp",
-            "mov rsp, {top}",
-            "call {call}",
-            "mov rsp, r12",
-            top = in(reg) stack.top(),
-            call = sym call,
-            in("rdi") &raw mut work,
-            out("r12") _,
-            clobber_abi("C"),
-        );
-    }
+    // SAFETY: the stack is aligned and not in use, and has room for what `Needs` gives.
+    unsafe { call_on_stack(stack.top(), call, &mut work) };
 }

@@ -41,7 +41,9 @@ impl GpuChannel {
         // SAFETY: a context is current.
         context.enter(|api| unsafe { api.cuStreamCreate(&mut stream, cuda::STREAM_NON_BLOCKING) })?;
         let (fences, args, ring) = Default::default();
-        Ok(Arc::clone(channels.push_mut(Arc::new(GpuChannel { context, stream, fences, args, ring }))))
+        let channel = Arc::new(GpuChannel { context, stream, fences, args, ring });
+        channels.push(Arc::clone(&channel));
+        Ok(channel)
     }
 
     /// The channel must be a GPU's.

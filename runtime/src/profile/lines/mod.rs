@@ -31,9 +31,16 @@ pub fn watch(kernel: &str, variant: String, width: u32, table: &Table, source: &
     let mut all = SAMPLED.get().lock();
     let known = all.iter().rfind(|known| *known.source == *source).map(|known| Arc::clone(&known.source));
     let source = known.unwrap_or_else(|| Arc::new(source.clone()));
-    let sampled =
-        Sampled { kernel: kernel.into(), variant, width, table: table.clone(), source, totals: Arc::default() };
-    Arc::clone(&all.push_mut(sampled).totals)
+    let totals = Arc::default();
+    all.push(Sampled {
+        kernel: kernel.into(),
+        variant,
+        width,
+        table: table.clone(),
+        source,
+        totals: Arc::clone(&totals),
+    });
+    totals
 }
 
 /// Writes the listings to standard error, or as a page.

@@ -77,7 +77,8 @@ fn uuids_are_the_same_in_every_process() {
     }
     let own = uuids();
     assert!(own[0] != own[1] && own.iter().all(|uuid| uuid.len() == 16 && *uuid != [0; 16]));
-    assert_eq!(Child::new(|| eprint!("{:?}", uuids())).env("CRULLER_CPU", "sse2").run().stderr, format!("{own:?}"));
+    let oldest = if cfg!(target_arch = "aarch64") { "neon" } else { "sse2" };
+    assert_eq!(Child::new(|| eprint!("{:?}", uuids())).env("CRULLER_CPU", oldest).run().stderr, format!("{own:?}"));
     // SAFETY: as above.
     let size = |name| unsafe { info!([u8], clGetDeviceInfo(device(), name)) }.len();
     assert_eq!([CL_DEVICE_LUID_VALID, CL_DEVICE_LUID, CL_DEVICE_NODE_MASK].map(size), [4, 8, 4]);

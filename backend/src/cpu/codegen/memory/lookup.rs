@@ -9,6 +9,7 @@ use crate::cpu::codegen::Writer;
 use crate::emit::{Ty, V};
 use crate::gen_ir::Predicate;
 
+/// The smallest page of any CPU.
 const PAGE_BYTES: i64 = 4096;
 
 impl Writer<'_> {

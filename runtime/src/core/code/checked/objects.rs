@@ -167,7 +167,9 @@ fn new_cells(size: u64, granule: u32, kept: &mut Vec<HostMemory>) -> Option<u64>
         findings::warn_once(&format!("races on a buffer of {size} bytes are not checked: {}", error.cause))
     };
     let cells = HostMemory::new(cell_bytes(size, granule) as usize, 1).inspect_err(refuse).ok()?;
-    Some(kept.push_mut(cells).address() as u64)
+    let address = cells.address() as u64;
+    kept.push(cells);
+    Some(address)
 }
 
 /// Objects that overlap share their cells if they have the same granule. Those that nothing writes need none.

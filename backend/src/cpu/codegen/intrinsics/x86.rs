@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::emit::V;
-use crate::gen_ir::Predicate;
+use crate::gen_ir::{BinaryOp, Predicate};
 
 impl Writer<'_> {
     /// Every width uses the same family of instructions, so that results do not depend on the width.
@@ -27,8 +27,19 @@ impl Writer<'_> {
         self.b.opaque(vector, "=v,0")
     }
 
+    /// The instruction takes unsigned bytes and signed ones. Flipping a byte's top bit makes it the other kind, and moves
+    /// it by what 0x80 is in that kind.
+    pub(super) fn dot_of_bytes(&self, op: BinaryOp, x: V, y: V) -> V {
+        let (b, top_bits) = (self.b, x.ty().int(0x8080_8080));
+        match op {
+            BinaryOp::DotSigned => b.sub(self.mixed_dot(b.xor(x, top_bits), y), self.mixed_dot(top_bits, y)),
+            BinaryOp::DotUnsigned => b.sub(self.mixed_dot(x, b.xor(y, top_bits)), self.mixed_dot(x, top_bits)),
+            _ => self.mixed_dot(x, y),
+        }
+    }
+
     /// In each 32-bit lane, the dot product of four unsigned bytes and four signed ones.
-    pub(super) fn dot_of_bytes(&self, unsigned: V, signed: V) -> V {
+    fn mixed_dot(&self, unsigned: V, signed: V) -> V {
         let (b, lanes) = (self.b, self.register_lanes(signed));
         // LLVM has one name for this instruction, in AVX-512 and in AVX-VNNI.
         let name = format!("llvm.x86.avx512.vpdpbusd.{}", lanes * 32);
