@@ -37,3 +37,10 @@ fn python_host_runs() {
     let line = "PATH=$ROOT/target/python/bin:$PATH cruller exec -- python3 $ROOT/examples/host.py";
     assert_eq!(Folder::with("").output(line), SQUARES);
 }
+
+#[test]
+fn a_split_job_is_checked_by_its_host() {
+    let line = "cc -O1 -Wall -Wextra $ROOT/examples/split.c -o split -lOpenCL -pthread && cruller exec -- ./split 4";
+    let report = Folder::with("").output(line);
+    assert!(report.ends_with("all 1048576 results are right; 837799 takes the most steps, 524\n"), "{report}");
+}

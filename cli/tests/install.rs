@@ -7,7 +7,7 @@ use crate::folder::Folder;
 fn prepare() -> (Folder, &'static str) {
     let folder = Folder::with("#include <cruller.h>\nclCreateProgramWithLLVMIntel_fn create;\n");
     folder.output("mkdir built && ln -s $(which cruller) $(dirname $(which cruller))/deps/libcruller.so built");
-    (folder, "MAKEFLAGS= make --silent --no-print-directory --old-file=all -C $ROOT RELEASE=$PWD/built")
+    (folder, "MAKEFLAGS= make --silent --no-print-directory --old-file=binaries -C $ROOT RELEASE=$PWD/built")
 }
 
 #[test]
@@ -26,6 +26,13 @@ fn staged_files_name_their_final_place() {
     let (folder, make) = prepare();
     folder.output(&format!("{make} install DESTDIR=$PWD/stage PREFIX=/usr"));
     assert_eq!(folder.output("cat stage/etc/OpenCL/vendors/cruller.icd"), "/usr/lib/libcruller.so\n");
+    // Each crate has a folder, which holds the text of a licence.
+    let crates = "cd $ROOT && cargo tree --frozen -p cruller -e normal --prefix none | grep -v ' (/' | sort -u";
+    let crates = folder.output(&format!("{crates} | sed -E 's/ v([^ ]*).*/-\\1/'"));
+    assert!(crates.contains("inkwell-"), "{crates}");
+    for part in crates.lines().chain(["llvm", "clang", "libstdc++", "zlib", "zstd", "rust-std"]) {
+        folder.output(&format!("grep -qriE 'permission|permitted' stage/usr/share/doc/cruller/third-party/{part}"));
+    }
     assert_eq!(folder.output(&format!("{make} uninstall DESTDIR=$PWD/stage PREFIX=/usr && find stage ! -type d")), "");
 }
 
