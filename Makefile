@@ -72,7 +72,7 @@ lint: $(PYTHON)/installed
 	$(PYTHON)/bin/mypy
 	$(PYTHON)/bin/python scripts/check_polynomials.py
 
-SETS ?= regular hard irregular further further_hard jobs replay spirv line_profile growth
+SETS ?= regular hard irregular further further_hard jobs replay workers spirv line_profile checks growth
 PEERS ?= intel pocl
 LIBRARY ?= $(RELEASE)/libcruller.so
 BENCH = $(PYTHON)/bin/python -B benchmarks
@@ -85,8 +85,8 @@ bench: $(PYTHON)/installed $(if $(filter file,$(origin LIBRARY)),binaries)
 	    case $$set in \
 	    jobs) $(BENCH)/jobs.py $(PEERS) "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
 	    growth) $(BENCH)/growth.py "$(LIBRARY)" --only '$(ONLY)';; \
-	    replay) $(BENCH)/replay.py "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
-	    line_profile) $(BENCH)/line_profile.py "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
+	    replay|workers|line_profile) $(BENCH)/$$set.py "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
+	    checks) $(BENCH)/checks.py "$(LIBRARY)" --only '$(ONLY)';; \
 	    spirv) for kernels in regular hard; do $(BENCH)/yardstick.py "$(LIBRARY)" "$(LIBRARY)@O2" \
 	        --workloads benchmarks/$$kernels.py --only '$(ONLY)' $(OPTIONS) || status=1; done;; \
 	    *) $(BENCH)/yardstick.py $(PEERS) "$(LIBRARY)" --workloads benchmarks/$$set.py --only '$(ONLY)' $(OPTIONS);; \
