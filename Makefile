@@ -38,8 +38,8 @@ CROSS = $(BUILT)/aarch64
 CROSS_TOOLS = $(CROSS)/installed
 RELEASE = $(CROSS)/aarch64-unknown-linux-gnu/release
 WITH = packaging/aarch64/with-tools "$(CROSS)"
-EMULATOR = $(WITH) qemu-aarch64
-BUILD_PACKAGES += g++-aarch64-linux-gnu qemu-user python3-venv
+EMULATOR = $(WITH) qemu-execve-aarch64
+BUILD_PACKAGES += g++-aarch64-linux-gnu python3-venv
 TESTS = --release -p cruller-utests -- --skip configurations
 STRIP = aarch64-linux-gnu-strip
 endif

@@ -10,6 +10,8 @@ use std::process::{Command, ExitStatus, Stdio};
 
 const FUNCTION_VARIABLE: &str = "UTESTS_CHILD_FUNCTION";
 const EMULATOR_VARIABLE: &str = "UTESTS_EMULATOR";
+/// The exit status of a child whose function was skipped. The reason is on its standard error.
+pub(crate) const SKIPPED: u8 = 77;
 
 /// Ends a case that an emulator cannot run.
 pub fn native_only(reason: &str) {
@@ -78,10 +80,13 @@ impl Child {
         Exit { status, stdout: text(stdout), stderr: text(stderr) }
     }
 
-    /// Runs the child, which must succeed.
+    /// Runs the child, which must succeed. If it is skipped, so is the case.
     #[track_caller]
     pub fn run(self) -> Exit {
         let exit = self.output();
+        if exit.status.code() == Some(SKIPPED.into()) {
+            crate::skip(&exit.stderr);
+        }
         assert!(exit.status.success(), "the child ended with {}\n{}{}", exit.status, tail(&exit.stdout), exit.stderr);
         exit
     }

@@ -95,8 +95,10 @@ pub fn named_pipe(folder: &TempDir) -> PathBuf {
 /// The test binary's `main`.
 pub fn main() -> ExitCode {
     if let Some(function) = child::requested_function() {
-        with_time_limit(function);
-        return ExitCode::SUCCESS;
+        let Err(payload) = panic::catch_unwind(|| with_time_limit(function)) else { return ExitCode::SUCCESS };
+        let skipped = payload.downcast::<Skipped>().unwrap_or_else(|payload| panic::resume_unwind(payload));
+        eprint!("{}", skipped.0);
+        return child::SKIPPED.into();
     }
     let _root = env::var_os(ROOT_VARIABLE).is_none().then(prepare_environment);
 

@@ -288,7 +288,7 @@ impl Pool {
             let number = state.started + 1;
             let started = match &self.confinement {
                 Some((_, cpus)) => process::spawn_on(cpus, "cruller-worker", move || self.work(number)),
-                None => process::spawn_on(Cpus::of_process(), "cruller-worker", move || self.work(number)),
+                None => process::spawn("cruller-worker", move || self.work(number)),
             };
             state.started += usize::from(started.is_ok());
         }
@@ -299,6 +299,8 @@ impl Pool {
         let place = number % units.count;
         OWN_UNITS.set(self.units());
         chunks::set_home(place, units.count);
+        // The thread that started this one sets its CPUs too, under the lock.
+        drop(self.lock());
         units.node_cpus(place).inspect(Cpus::confine_caller);
         let mut state = self.lock();
         let mut idle_ticks = 0;

@@ -26,7 +26,7 @@ fn fork_beside(forks: usize, others: &[&(dyn Fn(u32) + Sync)], child: impl Fn(us
             }
         }));
         stop.store(true, Ordering::Relaxed);
-        all.unwrap();
+        all.unwrap_or_else(|payload| std::panic::resume_unwind(payload));
     });
 }
 

@@ -10,6 +10,7 @@ pub fn build_and_count(step: u32) {
 
 /// Runs `work` in a forked child, which must succeed.
 pub fn in_fork(work: impl FnOnce()) {
+    cruller_utests::native_only("qemu cannot start a thread after a fork");
     // SAFETY: the child ends with `_exit`, and the parent only waits for it.
     unsafe {
         let (child, mut status) = (libc::fork(), 0);

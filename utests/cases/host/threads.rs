@@ -35,6 +35,7 @@ fn threads_follow_the_processs_affinity_and_the_setting() {
     }
     cpu_only("only the CPU's kernels run on the runtime's threads");
     assert_eq!(Child::new(report).env("CRULLER_THREADS", "7").run().stdout, "7");
+    cruller_utests::native_only("the emulator has threads of its own");
     assert_eq!(Child::new(pinned).env("CRULLER_THREADS", "").run().stdout, "1");
 }
 
@@ -52,6 +53,7 @@ fn a_pinned_caller_leaves_the_device_all_cpus() {
         assert!(!masks.is_empty() && masks.iter().all(|mask| mask == all), "{masks:?}, not {all}");
     }
     cpu_only("only the CPU's kernels run on the runtime's threads");
+    cruller_utests::native_only("the emulator has threads of its own");
     if thread::available_parallelism().unwrap().get() == 1 {
         skip("there is one CPU");
     }
