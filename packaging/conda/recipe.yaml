@@ -25,6 +25,7 @@ requirements:
   # These are linked statically, or not at all.
   build:
     - clangdev 22.1.*
+    - libffi
     - llvmdev 22.1.*
     - rust 1.96.*
     - sysroot_linux-64 2.17.*

@@ -13,7 +13,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-TOOLS = ["clangdev 22.1.*", "llvmdev 22.1.*", "rust 1.96.*", "sysroot_linux-64 2.17.*", "zlib", "zstd-static"]
+TOOLS = ["clangdev 22.1.*", "libffi", "llvmdev 22.1.*", "rust 1.96.*", "sysroot_linux-64 2.17.*", "zlib", "zstd-static"]
 
 
 class Hook(BuildHookInterface[Any]):

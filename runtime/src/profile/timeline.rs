@@ -63,7 +63,7 @@ fn create(path: &Path) -> io::Result<File> {
 fn event(Span { activity, name, detail, time }: &Span) -> String {
     let microseconds = |nanoseconds: u64| format!("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
     // SAFETY: the call has no precondition.
-    let thread = unsafe { libc::gettid() };
+    let thread = unsafe { libc::syscall(libc::SYS_gettid) };
     format!(
         r#"{{"ph":"X","cat":"{}","name":{},"pid":{},"tid":{thread},"ts":{},"dur":{},"args":{{"detail":{}}}}}"#,
         activity.label(),

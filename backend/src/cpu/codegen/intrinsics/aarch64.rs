@@ -22,7 +22,7 @@ impl Writer<'_> {
     /// The virtual counter, which all cores share. The barrier keeps it from being read before earlier work has ended.
     pub(super) fn read_clock(&self) -> V {
         self.wait_for_earlier_work();
-        self.b.intrinsic("llvm.readsteadycounter", &[], &[])
+        self.b.intrinsic("llvm.readcyclecounter", &[], &[])
     }
 
     pub(super) fn wait_for_earlier_work(&self) {
