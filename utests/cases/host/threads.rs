@@ -138,7 +138,27 @@ fn threads_do_not_each_keep_large_private_memory() {
     });
 }
 
+/// Each group waits until all have begun, so each needs a worker.
+fn a_long_launch_gets_every_worker() {
+    cpu_only("only the CPU's kernels run on the runtime's threads");
+    let child = Child::new(|| {
+        let source = "kernel void meet(global uint *seen, volatile global uint *come) {
+            atomic_inc(come);
+            while (*come < get_num_groups(0)) {}
+            seen[get_global_id(0)] = *come;
+        }";
+        let mut meet = build(source).kernel("meet");
+        // The first launch starts the workers, and the second wakes them.
+        for _ in 0..2 {
+            assert_eq!(meet.map::<u32>((70, 1), &[&Buffer::<u32>::zeros(1)]), [70; 70]);
+            thread::sleep(std::time::Duration::from_millis(50));
+        }
+    });
+    child.env("CRULLER_THREADS", "70").run();
+}
+
 cases![once:
+    a_long_launch_gets_every_worker,
     threads_follow_the_processs_affinity_and_the_setting,
     a_pinned_caller_leaves_the_device_all_cpus,
     many_threads_run_kernels_at_once_under_a_memory_limit,

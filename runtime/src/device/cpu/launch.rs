@@ -122,9 +122,11 @@ impl CpuModule {
             && selection.measured_item_nanoseconds().is_some_and(|time| time * items < CHUNK_NANOSECONDS);
         let threads = if is_one_piece || is_alone { 1 } else { tasks.clamp(1, thread_count() as u64) as usize };
         // Text is printed in order, and a group may wait for earlier ones, as in a scan that looks back.
-        let order =
-            if self.executable.needs_order(invocation.kernel) { Chunks::ascending } else { Chunks::in_any_order };
-        let expected = expected_threads(threads, task_time * tasks as f32);
+        let is_ordered = self.executable.needs_order(invocation.kernel);
+        let order = if is_ordered { Chunks::ascending } else { Chunks::in_any_order };
+        // With no more groups than compute units, a group may wait for later ones too, so each must be a chunk.
+        let is_resident = is_ordered && tasks == threads as u64;
+        let expected = if is_resident { threads } else { expected_threads(threads, task_time * tasks as f32) };
         let chunks = order(tasks, expected, (CHUNK_NANOSECONDS / task_time) as u64);
 
         let measure = |start: u64, end: u64, tasks: u64| {
