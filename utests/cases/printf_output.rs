@@ -158,6 +158,7 @@ unsafe fn the_callback_gets_the_text() {
 /// 400 MB of text, from more threads than the reader can keep up with.
 fn memory_stays_bounded() {
     const WIDE_LINES: usize = 100_000;
+    cruller_utests::native_only("the memory is the emulator's too");
     let (reader, writer) = io::pipe().unwrap();
     let reading = thread::spawn(move || {
         let numbers =
