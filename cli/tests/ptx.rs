@@ -26,6 +26,8 @@ fn every_kernel_of_the_unit_tests_assembles() {
             text += &ptx("--profile");
             assert!(text.contains("%clock64"));
         }
+        // LLVM says so of a variable that its printer goes on pointing to.
+        assert!(!text.contains("has been demoted"), "{}", file.display());
         let modules: Vec<&str> = text.split("// kernel ").skip(1).collect();
         assert!(!modules.is_empty(), "{} gave no PTX", file.display());
         for module in modules {

@@ -149,6 +149,9 @@ impl<'a> Builder<'a> {
     }
 
     /// The variable of this name, which is defined with this size and no value if it is new.
+    ///
+    /// It must not be internal. LLVM's PTX printer moves such a variable into its function, and keeps pointers to both
+    /// after the module is gone, which a code generator that is used again then follows.
     pub fn shared_bytes(&self, name: &CStr, size: u64, address_space: u32) -> V {
         let ty = self.int_type(8).array(size);
         // SAFETY: the module is live, and the name is a C string.
@@ -159,7 +162,7 @@ impl<'a> Builder<'a> {
             }
             let variable = LLVMAddGlobalInAddressSpace(self.module, ty.0, name.as_ptr(), address_space);
             LLVMSetInitializer(variable, ty.undefined().0);
-            V(variable).internal()
+            V(variable)
         }
     }
 
