@@ -36,7 +36,7 @@ def from_a_share(device: Device, job: Workload) -> float:
     buffers = device.bind(kernel, job.args)
     counts = [size // own for size, own in zip(job.global_size, local)]
     # A block of groups from the range's corner, as wide as it can be, and one for each thread to start with.
-    wanted = max(round(math.prod(counts) * SHARE), 4)
+    wanted = max(round(math.prod(counts) * SHARE), 16)
     shapes = [[min(groups, counts[0]), math.ceil(groups / counts[0])][: len(counts)] for groups in (2, 2, wanted)]
     sizes = [[count * own for count, own in zip(shape, local)] for shape in shapes]
     _, least, more = (seconds(waited(device, device.launcher(kernel, size, local))) for size in sizes)

@@ -22,6 +22,39 @@ fn one_lane_vectorises_an_items_own_loop() {
     assert!(assembly(ONE_LANE, "for (int k = i * n; k < i * n + n; k++) p[k] = q[k] * q[k];").contains("vpmulld"));
 }
 
+/// The first line of the report on a kernel with the given body: the cost model's choice.
+fn choice(body: &str) -> String {
+    let source = format!("kernel void k(global int *p, global const int *q, global const int *r, int n) {{ {body} }}");
+    Folder::with(&source).output("CRULLER_CPU=avx2 CRULLER_GATHERS=quick cruller build k.cl --report | sed -n 1p")
+}
+
+#[test]
+fn a_loop_over_pointers_gets_the_lanes_that_one_over_indices_does() {
+    let body = "int x = get_global_id(0), y = get_global_id(1), sum = 0;
+        for (global const int *a = q + y * n, *b = r + x; n; n--, a++, b += 999) sum += *a * *b;
+        p[y * 999 + x] = sum;";
+    assert!(choice(body).contains("dimension 0"), "{}", choice(body));
+}
+
+#[test]
+fn lanes_are_given_up_only_where_registers_run_out() {
+    let with_values = |count: usize| {
+        let rounds =
+            format!("for (int k = 0; k < n; k++) for (int j = 0; j < {count}; j++) v[j] ^= v[(j + 1) % {count}] << 1;");
+        let each = |statement: &str| format!("for (int j = 0; j < {count}; j++) {statement};");
+        let (load, store) = (each("v[j] = q[i + j * 4096] * 0x100000001ul"), each("p[i + j * 4096] = v[j] >> 20"));
+        choice(&format!("int i = get_global_id(0); ulong v[{count}]; {load} {rounds} {store}"))
+    };
+    assert_eq!([3, 13].map(|count| with_values(count).contains("width 4,")), [false, true]);
+}
+
+#[test]
+fn a_list_whose_end_is_loaded_again_gets_one_lane() {
+    let body = "int i = get_global_id(0), end = p[i + 1];
+        for (int e = p[i]; e < end; e++) if (r[q[e]] > n) p[q[e]] = n, end = p[i + 1];";
+    assert!(choice(body).contains("width 1,"), "{}", choice(body));
+}
+
 #[test]
 fn one_lane_keeps_vectors_across_a_barrier() {
     let body = "int8 v = vload8(i, q); for (int k = 0; k < n; k++) { v = v * v + k; barrier(CLK_LOCAL_MEM_FENCE); } vstore8(v, i, p);";

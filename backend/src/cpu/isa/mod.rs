@@ -142,10 +142,10 @@ impl Isa {
         self.smallest_masked_element.is_some_and(|smallest| element_bytes >= smallest)
     }
 
-    /// The cycles that one vector instruction occupies the CPU for, at a SIMD width. Some CPUs run a 512-bit
+    /// The cycles that one vector instruction occupies the CPU for, on this many 32-bit words. Some CPUs run a 512-bit
     /// instruction as two halves, and the others have fewer ports for it.
-    pub fn vector_op_cycles(&self, width: u32) -> f32 {
-        if self.vector_bytes.min(4 * width) > 32 { 0.7 } else { 0.4 }
+    pub fn vector_op_cycles(&self, words: u32) -> f32 {
+        if self.vector_bytes.min(4 * words) > 32 { 0.7 } else { 0.4 }
     }
 }
 

@@ -52,7 +52,9 @@ impl Model<'_> {
         }
         let packing = self.packing(inst);
         (
-            work * self.isa.vector_op_cycles(self.width * packing as u32) * self.registers(widest) / packing,
+            work * self.isa.vector_op_cycles(self.width * packing as u32 * widest.bytes().div_ceil(4))
+                * self.registers(widest)
+                / packing,
             latency,
             false,
         )

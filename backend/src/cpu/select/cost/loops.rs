@@ -47,20 +47,29 @@ impl Model<'_> {
         if tests.iter().filter_map(|&test| inst(test)).any(|test| test.args.iter().any(is_exchange)) {
             return 1.0;
         }
-        let counters = self.function[self.analysis.flow.loops[id].header]
-            .params
-            .iter()
-            .filter(|&&param| self.function.ty(param).is_int());
-        let steps = counters.filter_map(|&param| {
-            if let Step::Constant(step) = self.steps.of(id, param) { Some(step as u64) } else { None }
-        });
-        TRIPS / steps.min().filter(|step| (1..=16).contains(step)).unwrap_or(1) as f32
+        let step = |&value: &Value| match self.steps.of(id, value) {
+            Step::Constant(step) if step != 0 && self.function.ty(value).is_int() => Some(step.unsigned_abs()),
+            _ => None,
+        };
+        // Only some variants have the counters that stand for pointers, so those that the tests read come first.
+        let tested = tests.iter().filter_map(|&test| inst(test)).flat_map(|test| &test.args).filter_map(step).min();
+        let any = || self.function[self.analysis.flow.loops[id].header].params.iter().filter_map(step).min();
+        TRIPS / tested.or_else(any).filter(|&step| step <= 16).unwrap_or(1) as f32
     }
 
     /// Whether each lane counts to a bound that it has loaded. Such lists, as a sparse matrix's rows, tend to differ widely.
     pub fn ends_list(&self, id: LoopId, test: Value) -> bool {
-        let is_loaded = |(_, bound): (Step, Value)| self.sources[bound.index()] == Source::Data;
-        !self.shape(test).is_uniform() && self.counter_and_bound(id, test).is_some_and(is_loaded)
+        let is_loaded = |bound: Value| self.sources[bound.index()] == Source::Data;
+        // A bound that is loaded again on some paths has no step.
+        let ends_reloaded = |inst: &Inst| match *inst.args {
+            [counter, bound] if matches!(inst.op, Op::Compare(_)) => {
+                self.steps.of(id, counter) == Step::Constant(1) && is_loaded(bound)
+            }
+            _ => false,
+        };
+        !self.shape(test).is_uniform()
+            && (self.counter_and_bound(id, test).is_some_and(|(_, bound)| is_loaded(bound))
+                || self.analysis.definitions.inst(self.function, test).is_some_and(ends_reloaded))
     }
 
     /// A divergent loop runs until its slowest lane is done. This is by how much that is later than the average one.

@@ -39,7 +39,7 @@ pub struct Estimate {
     /// Whether any work is done lane by lane, or much is transposed.
     pub scattered: bool,
     pub loops: bool,
-    /// Whether more vectors are live than there are registers, or most take two.
+    /// Whether more vectors are live than there are registers.
     pub crowded: bool,
     pub divergent_loops: bool,
     /// Whether each lane loops over a list whose length it has loaded.
@@ -196,11 +196,7 @@ impl Model<'_> {
             );
         }
         self.count_registers(&mut levels);
-        let vectors =
-            || self.function.insts().flat_map(|inst| &inst.results).filter(|&&value| !self.shape(value).is_affine());
-        let doubles = vectors().filter(|&&value| self.function.ty(value) == Type::F64).count();
-        result.crowded =
-            2 * doubles > vectors().count() || levels.iter().any(|level| level.peak_registers > self.room());
+        result.crowded = levels.iter().any(|level| level.peak_registers > self.room());
         for (_, step) in self.steps.far_accesses() {
             (result.far_steps, result.grid_steps) = (true, result.grid_steps || step == Step::Grid);
         }
