@@ -48,6 +48,10 @@ impl Cpus {
         (0..64 * self.0.len()).filter(|number| self.0[number / 64] >> (number % 64) & 1 != 0)
     }
 
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
     /// The calling thread must be one of the runtime's.
     pub fn confine_caller(&self) {
         // SAFETY: the size is the set's own.

@@ -79,8 +79,9 @@ pub fn spin_until(done: impl Fn() -> bool) -> bool {
     if done() {
         return true;
     }
-    // With one CPU, spinning only keeps the awaited thread from running.
-    let deadline = if thread_count() > 1 { now() + NANOSECONDS } else { 0 };
+    // With one CPU, or more threads than CPUs, spinning only keeps the awaited thread from running.
+    let has_room = thread_count() > 1 && Units::all().count <= Cpus::of_process().count();
+    let deadline = if has_room { now() + NANOSECONDS } else { 0 };
     while now() < deadline {
         std::hint::spin_loop();
         if done() {
