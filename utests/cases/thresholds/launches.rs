@@ -5,6 +5,7 @@ use cruller_utests::*;
 
 cases![range_sizes, tile_sizes, id_sizes, largest_groups, most_local_memory];
 cases![once: large_kernel_in_small_launches, variants_and_classes, scratch_sizes, far_arguments];
+cases![once: a_kernel_that_needs_groups_has_no_variant_for_a_single_item];
 
 const NUMBER: &str = "size_t item = get_global_id(1) * get_global_size(0) + i; out[item] += item + 1;";
 
@@ -79,6 +80,18 @@ fn large_kernel_in_small_launches() {
             assert_same(kernel.map::<u32>(size, &[]), (0..size as u32).map(churn));
         }
     }
+}
+
+fn a_kernel_that_needs_groups_has_no_variant_for_a_single_item() {
+    cpu_only("these are the CPU's variants");
+    let child = Child::new(|| {
+        let mut kernel = kernel_of("", "local uint l[2]; l[i & 1] = i + 9; barrier(1); out[i] = l[i & 1];");
+        for size in [1, 2] {
+            assert_same(kernel.map::<u32>((size, 1), &[]), 9..9 + size as u32);
+        }
+    });
+    let dump = child.env("CRULLER_DUMP", "variants").env("CRULLER_TUNE", "off").run().stderr;
+    assert_eq!(dump.matches("; compiled").count(), 1, "{dump}");
 }
 
 /// After 8 variants a kernel gets general ones, and it remembers 256 classes.

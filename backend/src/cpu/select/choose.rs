@@ -11,6 +11,8 @@ use crate::unit::OptLevel;
 /// A candidate replaces the usual variant only if its estimate is below this share of that one's. Wider code takes
 /// longer to compile and leaves more lanes idle.
 const MARGIN: f32 = 0.87;
+/// Lanes are given up for no more threads than this. Further ones come too late for a launch that turns out short.
+const MOST_SPREAD: u32 = 16;
 
 pub struct Choice {
     pub variant: Variant,
@@ -53,7 +55,8 @@ fn choose_lanes(subject: Subject, class: &Class) -> Choice {
     let (fixed, native) = (fixed_width(subject).map(|(width, _)| width), subject.compiler.isa.native_width());
     let fixed = fixed.or(subject.compiler.forced.plans.packed.then_some(2));
     let better = |best, variant| better(subject, class, best, variant);
-    if fixed == Some(1) || fixed.is_none() && class.assumed.unit == [true; 3] {
+    let has_one_item = class.assumed.unit == [true; 3] || class.needs_groups && class.local == Some([1; 3]);
+    if fixed == Some(1) || fixed.is_none() && has_one_item {
         return assess(subject, class, scalar(class));
     }
     // The tuner may try more lanes later.
@@ -142,5 +145,5 @@ fn busy_share(class: &Class, variant: &Variant) -> f32 {
         class.local.map_or(1, |local| local.iter().product())
     };
     let tasks = if variant.plans.solo { 1.0 } else { (items / per_task as f32).max(1.0) };
-    (tasks / class.threads as f32).min(1.0)
+    (tasks / class.threads.min(MOST_SPREAD) as f32).min(1.0)
 }

@@ -57,6 +57,8 @@ impl Class {
         let items = volume(launch.global);
         let global = match items {
             ..=SMALL_LAUNCH if general => ANY_SMALL_SIZE,
+            // A self-test with one item would otherwise be compiled apart from the launches that follow it.
+            1 if properties.needs_groups => [LARGE_SIZE, 1, 1],
             // A program that searches for its best size would otherwise pay for each width in turn.
             2..=SMALL_LAUNCH if properties.instructions > LARGE_KERNEL && !properties.needs_groups => {
                 std::array::from_fn(|axis| if launch.global[axis] == 1 { 1 } else { ANY_SMALL_SIZE[0] })
@@ -67,8 +69,11 @@ impl Class {
         let has_groups_enough = properties.needs_groups
             && items / volume(launch.local) >= launch.threads.into()
             && (items > SMALL_LAUNCH || properties.branches <= MANY_BRANCHES);
-        let global =
-            if has_groups_enough { launch.global.map(|size| if size == 1 { 1 } else { LARGE_SIZE }) } else { global };
+        let global = if has_groups_enough && items > 1 {
+            launch.global.map(|size| if size == 1 { 1 } else { LARGE_SIZE })
+        } else {
+            global
+        };
         let global_multiple = match () {
             _ if properties.needs_groups => [1; 3],
             _ if general => global.map(|size| if multiple(size) == MAX_WIDTH { MAX_WIDTH } else { 1 }),
