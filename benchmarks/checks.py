@@ -48,8 +48,20 @@ def measure(args: argparse.Namespace, library: str, **settings: str) -> dict[str
     """Runs this script again, since a runtime reads its settings once. Findings go to standard error."""
     with tempfile.TemporaryDirectory() as folder:
         env = runtimes.environment(library, Path(folder)) | settings
-        command = [sys.executable, "-B", __file__, "--child", "--only", args.only, "--workloads", args.workloads, library]
-        times: dict[str, float] = json.loads(subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE).stdout)
+        command = [
+            sys.executable,
+            "-B",
+            __file__,
+            "--child",
+            "--only",
+            args.only,
+            "--workloads",
+            args.workloads,
+            library,
+        ]
+        times: dict[str, float] = json.loads(
+            subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE).stdout
+        )
     return times
 
 

@@ -53,7 +53,9 @@ def crates() -> Iterator[Part]:
     used = {tuple(line.split()[:2]) for line in tree.splitlines()}
     for crate in metadata["packages"]:
         if crate["source"] and (crate["name"], f"v{crate['version']}") in used:
-            files = sorted(path for path in Path(crate["manifest_path"]).parent.iterdir() if NOTICE_NAME.match(path.name))
+            files = sorted(
+                path for path in Path(crate["manifest_path"]).parent.iterdir() if NOTICE_NAME.match(path.name)
+            )
             yield Part(f"{crate['name']}-{crate['version']}", crate["license"], files)
 
 

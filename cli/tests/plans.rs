@@ -54,7 +54,7 @@ fn a_small_launch_gives_up_lanes_for_at_most_16_threads() {
         "kernel void k(global float *p, int n) { for (; n; n--) p[get_global_id(0)] *= 1.5f + p[get_global_id(0)]; }";
     let variant = |threads: u32| {
         let settings = format!("CRULLER_THREADS={threads} CRULLER_CPU=avx2 CRULLER_DUMP=variants");
-        Folder::with(source).output(&format!("{settings} cruller run k.cl -g 16 --show 0 zeros 3 2>&1 | grep compiled"))
+        Folder::with(source).output(&format!("{settings} cruller run k.cl -g 8 --show 0 zeros 3 2>&1 | grep compiled"))
     };
     assert_ne!(variant(15), variant(16));
     assert_eq!(variant(16), variant(128));
