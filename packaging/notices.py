@@ -48,8 +48,10 @@ def conda_files(prefix: Path, package: str) -> list[Path]:
 def crates() -> Iterator[Part]:
     """All that the command depends on, but for build scripts' needs. The library's are among them."""
     target = os.environ.get("CARGO_BUILD_TARGET") or output("rustc", "--print", "host-tuple")
-    metadata = json.loads(output("cargo", "metadata", "--locked", "--format-version=1", f"--filter-platform={target}"))
-    tree = output("cargo", "tree", "--locked", "--package=cruller", "--edges=normal", "--prefix=none")
+    metadata = json.loads(
+        output("cargo", "--quiet", "metadata", "--locked", "--format-version=1", f"--filter-platform={target}")
+    )
+    tree = output("cargo", "--quiet", "tree", "--locked", "--package=cruller", "--edges=normal", "--prefix=none")
     used = {tuple(line.split()[:2]) for line in tree.splitlines()}
     for crate in metadata["packages"]:
         if crate["source"] and (crate["name"], f"v{crate['version']}") in used:

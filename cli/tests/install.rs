@@ -27,7 +27,7 @@ fn staged_files_name_their_final_place() {
     folder.output(&format!("{make} install DESTDIR=$PWD/stage PREFIX=/usr"));
     assert_eq!(folder.output("cat stage/etc/OpenCL/vendors/cruller.icd"), "/usr/lib/libcruller.so\n");
     // Each crate has a folder, which holds the text of a licence.
-    let crates = "cd $ROOT && cargo tree --frozen -p cruller -e normal --prefix none | grep -v ' (/' | sort -u";
+    let crates = "cd $ROOT && cargo --quiet tree --frozen -p cruller -e normal --prefix none | grep -v ' (/' | sort -u";
     let crates = folder.output(&format!("{crates} | sed -E 's/ v([^ ]*).*/-\\1/'"));
     assert!(crates.contains("inkwell-"), "{crates}");
     for part in crates.lines().chain(["llvm", "clang", "libstdc++", "zlib", "zstd", "rust-std"]) {
