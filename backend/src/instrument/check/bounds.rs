@@ -98,7 +98,7 @@ impl Writer<'_> {
     fn start_object(&self, number: u32, pointer: Value) -> Bounds {
         let Variable { space, size, home, .. } = self.variable(number);
         let read_only = if space == Space::Constant { object::READ_ONLY } else { 0 };
-        let mut bounds = self.fixed_bounds(object::VARIABLE + number | read_only, 0, size);
+        let mut bounds = self.fixed_bounds((object::VARIABLE + number) | read_only, 0, size);
         let generic = |pointer| self.convert(Conversion::Space, pointer, GENERIC);
         if let Home::Argument(index) = home {
             let start = self.plan.borrow().needs.pushed_object(index as usize);

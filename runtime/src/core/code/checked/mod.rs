@@ -27,8 +27,11 @@ use crate::device::channel::Channel;
 use crate::findings;
 use crate::plain::error::{Result, error};
 
-/// Loads an executable, with the checks that are on. If there are any, it gives their Unit too.
-pub fn load(program: &Program, device: &Device) -> Result<(Arc<dyn Module>, Option<Arc<Unit>>)> {
+/// A module, and its Unit if it was built with checks.
+type Loaded = (Arc<dyn Module>, Option<Arc<Unit>>);
+
+/// Loads an executable, with the checks that are on.
+pub fn load(program: &Program, device: &Device) -> Result<Loaded> {
     let environment = device.environment();
     let wanted = findings::setting().map_err(|cause| error!(CL_BUILD_PROGRAM_FAILURE, "CRULLER_CHECK: {cause}"))?;
     if wanted.any() && !environment.checks.any() {
