@@ -55,7 +55,12 @@ impl Class {
         let uniform_groups = local.is_none() || launch.has_uniform_groups();
         let multiple = |size: u64| 1 << size.trailing_zeros().min(MAX_WIDTH.ilog2());
         let items = volume(launch.global);
+        // Once each thread has a group, the size of the range makes no difference to a kernel that runs by groups.
+        let has_groups_enough = properties.needs_groups
+            && items / volume(launch.local) >= launch.threads.into()
+            && (items > SMALL_LAUNCH || properties.branches <= MANY_BRANCHES);
         let global = match items {
+            2.. if has_groups_enough => launch.global.map(|size| if size == 1 { 1 } else { LARGE_SIZE }),
             ..=SMALL_LAUNCH if general => ANY_SMALL_SIZE,
             // A self-test with one item would otherwise be compiled apart from the launches that follow it.
             1 if properties.needs_groups => [LARGE_SIZE, 1, 1],
@@ -64,15 +69,6 @@ impl Class {
                 std::array::from_fn(|axis| if launch.global[axis] == 1 { 1 } else { ANY_SMALL_SIZE[0] })
             }
             _ => launch.global,
-        };
-        // Once each thread has a group, the size of the range makes no difference to a kernel that runs by groups.
-        let has_groups_enough = properties.needs_groups
-            && items / volume(launch.local) >= launch.threads.into()
-            && (items > SMALL_LAUNCH || properties.branches <= MANY_BRANCHES);
-        let global = if has_groups_enough && items > 1 {
-            launch.global.map(|size| if size == 1 { 1 } else { LARGE_SIZE })
-        } else {
-            global
         };
         let global_multiple = match () {
             _ if properties.needs_groups => [1; 3],

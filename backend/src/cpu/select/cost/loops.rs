@@ -26,12 +26,18 @@ impl Model<'_> {
         tests
     }
 
+    /// The two sides of a test that is a comparison.
+    fn compared(&self, test: Value) -> Option<[Value; 2]> {
+        match self.analysis.definitions.inst(self.function, test)? {
+            Inst { op: Op::Compare(_), args, .. } => Some([args[0], args[1]]),
+            _ => None,
+        }
+    }
+
     /// The counter and the bound, for a test of one against the other.
     fn counter_and_bound(&self, id: LoopId, test: Value) -> Option<(Step, Value)> {
-        let Inst { op: Op::Compare(_), args, .. } = self.analysis.definitions.inst(self.function, test)? else {
-            return None;
-        };
-        match [args[0], args[1]].map(|arg| self.steps.of(id, arg)) {
+        let args = self.compared(test)?;
+        match args.map(|arg| self.steps.of(id, arg)) {
             [step, Step::Constant(0)] if step != Step::Irregular => Some((step, args[1])),
             [Step::Constant(0), step] if step != Step::Irregular => Some((step, args[0])),
             _ => None,
@@ -61,15 +67,11 @@ impl Model<'_> {
     pub fn ends_list(&self, id: LoopId, test: Value) -> bool {
         let is_loaded = |bound: Value| self.sources[bound.index()] == Source::Data;
         // A bound that is loaded again on some paths has no step.
-        let ends_reloaded = |inst: &Inst| match *inst.args {
-            [counter, bound] if matches!(inst.op, Op::Compare(_)) => {
-                self.steps.of(id, counter) == Step::Constant(1) && is_loaded(bound)
-            }
-            _ => false,
-        };
+        let ends_reloaded =
+            |[counter, bound]: [Value; 2]| self.steps.of(id, counter) == Step::Constant(1) && is_loaded(bound);
         !self.shape(test).is_uniform()
             && (self.counter_and_bound(id, test).is_some_and(|(_, bound)| is_loaded(bound))
-                || self.analysis.definitions.inst(self.function, test).is_some_and(ends_reloaded))
+                || self.compared(test).is_some_and(ends_reloaded))
     }
 
     /// A divergent loop runs until its slowest lane is done. This is by how much that is later than the average one.
