@@ -132,7 +132,7 @@ fn pipes_are_checked() {
 }
 
 fn binaries_hold_no_checks_and_get_them() {
-    const SOURCE: &str = "kernel void run(global int *p) { p[get_global_id(0)] = 1; }";
+    const SOURCE: &str = "kernel void run(volatile global int *p) { p[2] = 1; p[0] = p[2]; }";
     fn path() -> std::ffi::OsString {
         std::env::var_os("UTESTS_BINARY").unwrap()
     }
@@ -142,13 +142,13 @@ fn binaries_hold_no_checks_and_get_them() {
     let overrun = || {
         let whole = Buffer::<i32>::zeros(3);
         let part = sub_buffer(whole.raw(), 0, 0, 8);
-        Program::from_binary(&std::fs::read(path()).unwrap()).kernel("run").run(3, &[&Handle(part.raw())]);
-        assert_eq!(whole.read()[2] == 1, std::env::var("CRULLER_CHECK").unwrap() == "0");
+        Program::from_binary(&std::fs::read(path()).unwrap()).kernel("run").run(1, &[&Handle(part.raw())]);
+        assert_eq!(whole.read()[0] == 1, std::env::var("CRULLER_CHECK").unwrap() == "0");
     };
     child(save).findings("1");
     assert_eq!(child(overrun).findings("0"), [""; 0]);
     child(save).findings("0");
-    let expected = "bounds: program.cl:1:54: write of 4 bytes at offset 8 is outside 'p' (global, 8 bytes)";
+    let expected = "bounds: program.cl:1:48: write of 4 bytes at offset 8 is outside 'p' (global, 8 bytes)";
     assert_eq!(child(overrun).findings("1"), [expected]);
 }
 

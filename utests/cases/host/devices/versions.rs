@@ -51,7 +51,9 @@ unsafe fn a_local_argument_may_have_no_bytes() {
         let out = Buffer::<i32>::zeros(16);
         call!(clSetKernelArg(run.raw(), 0, 8, void(&out.raw())));
         call!(clSetKernelArg(run.raw(), 3, 4, void(&which)));
-        assert_eq!(info!(u64, clGetKernelWorkGroupInfo(run.raw(), device(), CL_KERNEL_LOCAL_MEM_SIZE)), 32);
+        // An argument that follows the 32 bytes may be padded to the next multiple of 128.
+        let used = info!(u64, clGetKernelWorkGroupInfo(run.raw(), device(), CL_KERNEL_LOCAL_MEM_SIZE));
+        assert_eq!(used, if which == 0 && !on_cpu() { 128 } else { 32 });
         enqueue!(clEnqueueNDRangeKernel(queue(), run.raw(), 1, null(), &16, &8));
         assert_same(out.read(), (0..16).map(|id| id ^ 7));
     }
