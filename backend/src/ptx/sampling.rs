@@ -65,17 +65,17 @@ impl Sampler {
         self.table.sites.len()
     }
 
-    /// Adds the rows of a launch that stands for this many.
-    pub fn decode(&self, rows: &mut [Counters], strata: &Strata, launches: u32, totals: &mut Totals) {
+    /// The counters of a whole launch, from its rows.
+    pub fn decode(&self, rows: &mut [Counters], strata: &Strata) -> Totals {
         for row in rows.chunks_mut(self.sites()) {
             for &(block, own, stores) in &self.scattered {
                 row[own as usize][usize::from(stores)] += row[block as usize][0];
             }
         }
         let weights = std::iter::once(1).chain(std::iter::repeat(1_u64 << strata.shift));
-        let weighted = rows.chunks(self.sites()).zip(weights.map(|warps| warps as f64 * f64::from(launches)));
-        totals
-            .add_warps(&self.table, &Vec::from_iter(weighted.filter(|(row, _)| row.iter().any(|own| *own != [0; 2]))));
+        let weighted = rows.chunks(self.sites()).zip(weights.map(|warps| warps as f64));
+        let used = weighted.filter(|(row, _)| row.iter().any(|own| *own != [0; 2]));
+        Totals::of_warps(&self.table, &Vec::from_iter(used))
     }
 }
 

@@ -151,8 +151,17 @@ mod tests {
     #[test]
     fn warps_that_were_left_waiting_do_not_count() {
         let rows = [row(600, 5000), row(600, 100), row(600, 9000), row(7000, 2000)];
-        let mut totals = Totals::default();
-        totals.add_warps(&table(), &rows.each_ref().map(|row| (&row[..], 2.0)));
+        let totals = Totals::of_warps(&table(), &rows.each_ref().map(|row| (&row[..], 2.0)));
+        assert_eq!(shares(totals), EXPECTED);
+    }
+
+    #[test]
+    fn a_launch_without_samples_counts_by_its_size() {
+        let mut sampled = Totals::of_warps(&table(), &[(&row(600, 100), 2.0)]);
+        sampled.runs = 2;
+        let mut totals = sampled.scaled_to(6, 0);
+        totals.add(&sampled);
+        assert_eq!((totals.runs, totals.samples, totals.counters[4]), (8, 1, [80.0, 320.0]));
         assert_eq!(shares(totals), EXPECTED);
     }
 }

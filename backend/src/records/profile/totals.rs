@@ -1,5 +1,7 @@
 //! Adds samples up, into an estimate of the counters of all that has run.
 
+use rustc_hash::FxHashMap;
+
 use super::{Counters, EMPTY, Table};
 
 /// The share of a section's work, in the warps that did it quickest, from which its speed on a GPU is taken.
@@ -36,26 +38,31 @@ impl Totals {
         self.nanoseconds += other.nanoseconds;
     }
 
-    /// Adds the sampled warps of one launch, each with its weight.
+    /// Stands in for a launch that has no samples, and whose runs are taken to be like these.
+    pub fn scaled_to(&self, runs: u64, nanoseconds: u64) -> Totals {
+        let factor = runs as f64 / self.runs.max(1) as f64;
+        let counters = self.counters.iter().map(|own| own.map(|count| count * factor)).collect();
+        Totals { counters, runs, samples: 0, nanoseconds }
+    }
+
+    /// From the sampled warps of one launch, each with its weight.
     ///
     /// A GPU may leave a warp waiting while it favours others, wherever that warp happens to be. So each section is
     /// taken to run at the speed that the quickest warps show for it.
-    pub fn add_warps(&mut self, table: &Table, rows: &[(&[Counters], f64)]) {
+    pub fn of_warps(table: &Table, rows: &[(&[Counters], f64)]) -> Totals {
         let mut launch = Totals::default();
         rows.iter().for_each(|&(row, weight)| launch.add_sample(table, row, weight, false));
-        let laps = rows.iter().map(|(row, _)| row[EMPTY as usize].map(|count| count as f64));
-        let lap = quickest_rate(laps.collect());
-        let work = Vec::from_iter(rows.iter().map(|(row, _)| section_work(table, |site| row[site][0] as f64)));
-        for section in table.sections().filter(|_| !rows.is_empty()) {
-            let timing = |(&(row, weight), work): (&(&[Counters], f64), &Vec<f64>)| {
+        let lap = quickest_rate(rows.iter().map(|(row, _)| row[EMPTY as usize].map(|count| count as f64)));
+        for (section, blocks) in blocks_by_section(table).into_iter().filter(|_| !rows.is_empty()) {
+            let timing = |&(row, weight): &(&[Counters], f64)| {
                 let [ticks, entries] = row[section].map(|count| count as f64);
-                [weight * (ticks - lap * entries).max(0.0), weight * work[section]]
+                let work: f64 = blocks.iter().map(|&(site, weight)| row[site][0] as f64 * weight).sum();
+                [weight * (ticks - lap * entries).max(0.0), weight * work]
             };
-            let timings = Vec::from_iter(rows.iter().zip(&work).map(timing));
-            let all_work: f64 = timings.iter().map(|[_, work]| work).sum();
-            launch.counters[section] = [all_work * quickest_rate(timings), 0.0];
+            let all_work: f64 = blocks.iter().map(|&(site, weight)| launch.counters[site][0] * weight).sum();
+            launch.counters[section] = [all_work * quickest_rate(rows.iter().map(timing)), 0.0];
         }
-        self.add(&launch);
+        launch
     }
 
     /// A section's ticks, less those that its laps took.
@@ -65,24 +72,27 @@ impl Totals {
     }
 }
 
-/// By site, the weight of all that each section has run.
-fn section_work(table: &Table, visits: impl Fn(usize) -> f64) -> Vec<f64> {
-    let mut sums = vec![0.0; table.sites.len()];
+/// For each section: the sites of its blocks, and the weight of what each does in it.
+fn blocks_by_section(table: &Table) -> FxHashMap<usize, Vec<(usize, f64)>> {
+    let mut all = FxHashMap::from_iter(table.sections().map(|section| (section, Vec::new())));
     for (site, _, work) in table.blocks() {
-        work.iter().for_each(|work| sums[work.section as usize] += visits(site) * f64::from(work.weight));
+        for run in work.chunk_by(|a, b| a.section == b.section) {
+            let weight = run.iter().map(|work| f64::from(work.weight)).sum();
+            all.entry(run[0].section as usize).or_default().push((site, weight));
+        }
     }
-    sums
+    all
 }
 
 /// The ticks for a unit of work, in the quickest of these pairs of ticks and work.
-fn quickest_rate(mut timings: Vec<[f64; 2]>) -> f64 {
-    timings.retain(|&[_, work]| work > 0.0);
-    timings.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
-    let wanted = QUICKEST * timings.iter().map(|[_, work]| work).sum::<f64>();
-    let add = |[ticks, work]: [f64; 2], own: &[f64; 2]| match work < wanted {
-        true => [ticks + own[0], work + own[1]],
+fn quickest_rate(timings: impl Iterator<Item = [f64; 2]>) -> f64 {
+    let mut rates = Vec::from_iter(timings.filter(|&[_, work]| work > 0.0).map(|[ticks, work]| [ticks / work, work]));
+    rates.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
+    let wanted = QUICKEST * rates.iter().map(|[_, work]| work).sum::<f64>();
+    let add = |[ticks, work]: [f64; 2], &[rate, own]: &[f64; 2]| match work < wanted {
+        true => [ticks + rate * own, work + own],
         false => [ticks, work],
     };
-    let [ticks, work] = timings.iter().fold([0.0; 2], add);
+    let [ticks, work] = rates.iter().fold([0.0; 2], add);
     if work > 0.0 { ticks / work } else { 0.0 }
 }

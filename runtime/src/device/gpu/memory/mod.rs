@@ -37,6 +37,12 @@ impl Block {
         block.ok_or_else(|| error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the GPU has no room for {size} more bytes"))
     }
 
+    /// Queues a fill with zeros.
+    pub fn clear(&self, channel: &GpuChannel) -> Result {
+        // SAFETY: the block has this size.
+        self.context.enter(|api| unsafe { api.cuMemsetD8Async(self.address, 0, self.size, channel.stream) })
+    }
+
     /// Queues an upload to the block's start. The bytes have been read when this returns.
     pub fn write(&self, channel: &GpuChannel, bytes: &[u8]) -> Result {
         assert!(bytes.len() <= self.size);
