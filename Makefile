@@ -85,8 +85,7 @@ bench: $(PYTHON)/installed $(if $(filter file,$(origin LIBRARY)),binaries)
 	    case $$set in \
 	    jobs) $(BENCH)/jobs.py $(PEERS) "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
 	    growth) $(BENCH)/growth.py "$(LIBRARY)" --only '$(ONLY)';; \
-	    replay|workers|line_profile) $(BENCH)/$$set.py "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
-	    checks) $(BENCH)/checks.py "$(LIBRARY)" --only '$(ONLY)';; \
+	    replay|workers|line_profile|checks) $(BENCH)/$$set.py "$(LIBRARY)" --only '$(ONLY)' $(OPTIONS);; \
 	    spirv) for kernels in regular hard; do $(BENCH)/yardstick.py "$(LIBRARY)" "$(LIBRARY)@O2" \
 	        --workloads benchmarks/$$kernels.py --only '$(ONLY)' $(OPTIONS) || status=1; done;; \
 	    *) $(BENCH)/yardstick.py $(PEERS) "$(LIBRARY)" --workloads benchmarks/$$set.py --only '$(ONLY)' $(OPTIONS);; \

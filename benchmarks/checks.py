@@ -44,21 +44,11 @@ def from_a_share(device: Device, job: Workload) -> float:
     return max(more - least, 1e-6) / (math.prod(shapes[2]) - math.prod(shapes[1])) * math.prod(counts)
 
 
-def measure(args: argparse.Namespace, library: str, **settings: str) -> dict[str, float]:
+def measure(library: str, **settings: str) -> dict[str, float]:
     """Runs this script again, since a runtime reads its settings once. Findings go to standard error."""
     with tempfile.TemporaryDirectory() as folder:
         env = runtimes.environment(library, Path(folder)) | settings
-        command = [
-            sys.executable,
-            "-B",
-            __file__,
-            "--child",
-            "--only",
-            args.only,
-            "--workloads",
-            args.workloads,
-            library,
-        ]
+        command = [sys.executable, "-B", __file__, "--child", *sys.argv[1:]]
         times: dict[str, float] = json.loads(
             subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE).stdout
         )
@@ -66,26 +56,27 @@ def measure(args: argparse.Namespace, library: str, **settings: str) -> dict[str
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", help="the path of libcruller.so")
+    parser = runtimes.parser(__doc__)
     parser.add_argument("--oclgrind", metavar="LIBRARY", help="the path of liboclgrind-rt-icd.so")
     parser.add_argument("--workloads", type=Path, default=HERE / "regular.py", help="a file of kernels")
-    parser.add_argument("--only", default="", help="a regular expression over the kernels' names")
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
-    args = parser.parse_args()
+    args = runtimes.parse_for_one(parser)
     names = re.findall(r"^def (\w+)\(s\b", args.workloads.read_text(), re.MULTILINE)
     if not (names := [name for name in names if re.search(args.only, name)]):
         parser.error(f"no kernel of {args.workloads.name} matches")
     if args.child:
-        device, workloads = Device(), runpy.run_path(args.workloads)
+        device, workloads = Device(args.device), runpy.run_path(args.workloads)
         time = from_a_share if "OCLGRIND_DATA_RACES" in os.environ else whole_launch
-        print(json.dumps({name: time(device, workloads[name](1)) for name in names}))
+        print(json.dumps({name: time(device, workloads[name](args.scale)) for name in names}))
         return
 
-    plain, bounds, every = (measure(args, args.library, CRULLER_CHECK=checks) for checks in ("0", "bounds", "1"))
-    columns = {"bounds": (bounds, plain), "all checks": (every, plain)}
-    if args.oclgrind:
-        columns["Oclgrind/all"] = (measure(args, args.oclgrind, OCLGRIND_DATA_RACES="1"), every)
+    plain, bounds = (measure(args.runtime, CRULLER_CHECK=checks) for checks in ("0", "bounds"))
+    columns = {"bounds": (bounds, plain)}
+    if args.device == "cpu":
+        every = measure(args.runtime, CRULLER_CHECK="1")
+        columns["all checks"] = (every, plain)
+        if args.oclgrind:
+            columns["Oclgrind/all"] = (measure(args.oclgrind, OCLGRIND_DATA_RACES="1"), every)
     ratios = [{name: slow[name] / fast[name] for name in names} for slow, fast in columns.values()]
     print(f"{'':24}{'no checks':>14}" + "".join(f"{title:>14}" for title in columns))
     for name in names:

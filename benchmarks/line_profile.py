@@ -1,26 +1,34 @@
-"""Rates the line profile on kernels with two loops, one of which does nine times the work of the other.
+"""Rates the line profile on kernels with two loops, one of which makes nine times the trips of the other.
 
-It shows how the profile divides the time of the two, and how much longer a launch takes with it.
+It shows the long loop's share in the profile, and how much longer a launch takes with it. Entering a loop has a cost
+too, so the true share is found by timing each loop alone, with the profile off.
 """
 
 import argparse
 import json
+import math
+import os
 import re
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 import numpy as np
 import runtimes
+from measure import best, seconds, waited
+from ocl import Device, call, size
+from workload import Array
 
 TOLERANCE, MOST_SLOWDOWN = 10, 2.0
 STEP = "x = x * 0.999f + 0.5f;"
 HELPER = f"float spin(float x, int n) {{ for (int i = 0; i < n; i++) {STEP} return x; }}"
 # The entries of the table that the memory-bound loops walk.
 TABLE = 1 << 22
+# A launch that times one loop gets more rounds, until the whole kernel would take about this long.
+TIMED_SECONDS = 0.005
 
 
 @dataclass
@@ -56,6 +64,8 @@ CASES = [
     Case("dependent", DEPENDENT, (4500, 500)),
     Case("short_first", DEPENDENT, (500, 4500)),
     Case("one_wave", DEPENDENT, (500, 4500), items=1 << 16, scales=False),
+    Case("long_launch", DEPENDENT, (90_000, 10_000), items=1 << 12),
+    Case("math", "for (int i = 0; i < N; i++) x = sin(x) + sqrt(x * x + 1);", (450, 50)),
     Case("streams", STREAM, (180, 20)),
     Case("chases", "for (int i = 0; i < N; i++) at = table[at];", (10, 90), items=1 << 13),
     Case("divergent", f"for (int i = 0, n = N * (1 + id * 7 % 10); i < n; i++) {STEP}", (360, 40)),
@@ -79,26 +89,33 @@ CASES = [
 ]
 
 
-def run_cases(kind: str, cases: list[Case]) -> None:
-    """Prints each case's least time for a launch."""
-    import ocl
+def figures_of(case: Case, device: Device, items: int, table: Array) -> dict[str, float]:
+    """The seconds of an early launch and of a later one, and with the profile off the first loop's true share."""
+    kernel, out = device.build(case.source(), case.name), np.zeros(items, np.float32)
+    buffers = device.bind(kernel, [out, table])
+    launch = waited(device, device.launcher(kernel, (items,), (64,)))
 
-    device, times = ocl.Device(kind), {}
+    def set_counts(*counts: int) -> None:
+        for index, count in enumerate(counts, len(buffers)):
+            call("clSetKernelArg", kernel, index, size(4), np.int32(count).tobytes())
+
+    set_counts(*case.trips, case.rounds)
+    launch()
+    figures = {"early": min(seconds(launch) for _ in range(3))}
+    figures["later"] = min(mean(seconds(launch) for _ in range(32)) for _ in range(4))
+    if not os.environ["CRULLER_PROFILE"]:
+        rounds, times = case.rounds * math.ceil(TIMED_SECONDS / figures["later"]), []
+        for trips in ((0, 0), (case.trips[0], 0), (0, case.trips[1])):
+            set_counts(*trips, rounds)
+            times.append(best(launch))
+        figures["first"] = 100 * (times[1] - times[0]) / (times[1] + times[2] - 2 * times[0])
+    device.release(buffers)
+    return figures
+
+
+def run_cases(device: Device, scale: int, cases: list[Case]) -> None:
     table = ((np.arange(TABLE, dtype=np.uint64) * 1664525 + 1013904223) % TABLE).astype(np.uint32)
-    for case in cases:
-        items = case.items * (16 if kind == "gpu" and case.scales else 1)
-        kernel = device.build(case.source(), case.name)
-        buffers = device.bind(kernel, [np.zeros(items, np.float32), table, *map(np.int32, (*case.trips, case.rounds))])
-        launch, launches, seconds = device.launcher(kernel, (items,), (64,)), 64 if items < 1024 else 1, []
-        for _ in range(8):
-            start = time.perf_counter()
-            for _ in range(launches):
-                launch()
-                device.finish()
-            seconds.append((time.perf_counter() - start) / launches)
-        times[case.name] = min(seconds)
-        device.release(buffers)
-    print(json.dumps(times))
+    print(json.dumps([figures_of(case, device, case.items * (scale if case.scales else 1), table) for case in cases]))
 
 
 def share(report: str, kernel: str, loop: str) -> float:
@@ -109,36 +126,34 @@ def share(report: str, kernel: str, loop: str) -> float:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", nargs="?", help="the path of libcruller.so")
-    parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
-    parser.add_argument("--only", default="", help="a regular expression over the rows' names")
+    parser = runtimes.parser(__doc__)
+    parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--show", action="store_true", help="also print the profile")
-    args = parser.parse_args()
+    args = runtimes.parse_for_one(parser)
     cases = [case for case in CASES if re.search(args.only, case.name)]
-    if not args.library:
-        run_cases(args.device, cases)
+    if args.child:
+        run_cases(Device(args.device), args.scale, cases)
         return 0
 
-    command = [sys.executable, "-B", __file__, "--device", args.device, "--only", args.only]
+    command = [sys.executable, "-B", __file__, "--child", *sys.argv[1:]]
     with tempfile.TemporaryDirectory() as folder:
-        env = runtimes.environment(args.library, Path(folder))
+        env = runtimes.environment(args.runtime, Path(folder))
         plain, profiled = (
             subprocess.run(command, env=env | {"CRULLER_PROFILE": value}, capture_output=True, text=True, check=False)
             for value in ("", "lines")
         )
     if args.show or plain.returncode or profiled.returncode:
         print(plain.stderr + profiled.stderr)
-    before, after = json.loads(plain.stdout), json.loads(profiled.stdout)
-    print(f"{'':18}{'long loop':>10}{'short loop':>12}{'plain':>13}{'profiled':>13}   slowdown")
+    print(f"{'':18}{'long loop':>10}{'timed':>8}{'plain':>13}{'profiled':>13}{'slowdown':>11}{'at first':>11}")
     misses = 0
-    for case in cases:
-        long, short = (share(profiled.stderr, case.name, name) for _, name in sorted(zip(case.trips, "ab"))[::-1])
-        long, short = (100 * own / (long + short) for own in (long, short))
-        slowdown = after[case.name] / before[case.name]
-        is_miss = abs(long - 90) > TOLERANCE or slowdown > MOST_SLOWDOWN
-        times = "".join(f"{runtimes.shown(times[case.name]):>13}" for times in (before, after))
-        print(f"{case.name:18}{long:9.1f}%{short:11.1f}%{times}{slowdown:10.2f}x{'  MISS' * is_miss}")
+    for case, before, after in zip(cases, json.loads(plain.stdout), json.loads(profiled.stdout)):
+        first, second = (share(profiled.stderr, case.name, name) for name in "ab")
+        shares = [100 * first / (first + second), before["first"]]
+        long, timed = (own if case.trips[0] > case.trips[1] else 100 - own for own in shares)
+        slowdown, at_first = (after[when] / before[when] for when in ("later", "early"))
+        is_miss = abs(long - timed) > TOLERANCE or slowdown > MOST_SLOWDOWN
+        times = "".join(f"{runtimes.shown(own['later']):>13}" for own in (before, after))
+        print(f"{case.name:18}{long:9.1f}%{timed:7.1f}%{times}{slowdown:10.2f}x{at_first:10.2f}x{'  MISS' * is_miss}")
         misses += is_miss
     return int(misses > 0)
 

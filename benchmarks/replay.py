@@ -9,14 +9,11 @@ import runtimes
 
 
 def main() -> None:
-    parser = runtimes.parser(__doc__)
-    args = parser.parse_args()
-    if len(args.runtimes) != 1:
-        parser.error("name one runtime")
+    args = runtimes.parse_for_one(runtimes.parser(__doc__))
     with tempfile.TemporaryDirectory() as scratch:
         program, source = Path(scratch) / "replay", Path(__file__).with_suffix(".c")
         subprocess.run(["cc", "-O2", "-o", program, source, "-lOpenCL"], check=True)
-        environment = runtimes.environment(args.runtimes[0], Path(scratch))
+        environment = runtimes.environment(args.runtime, Path(scratch))
         lines = subprocess.check_output([program, args.device], env=environment, text=True).splitlines()
     rows = {name: list(map(float, times)) for name, *times in map(str.split, lines) if re.search(args.only, name)}
     runtimes.print_table(["enqueued", "replayed"], rows)

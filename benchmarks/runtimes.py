@@ -30,6 +30,15 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def parse_for_one(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """For a benchmark that rates a single runtime, which is given as `runtime`."""
+    args = parser.parse_args()
+    if len(args.runtimes) != 1:
+        parser.error("name one runtime")
+    args.runtime = args.runtimes[0]
+    return args
+
+
 def environment(runtime: str, folder: Path) -> dict[str, str]:
     """A loader that sees only this runtime, and a kernel cache in `folder`."""
     env = dict(os.environ, XDG_CACHE_HOME=str(folder / "cache"), CUDA_CACHE_PATH=str(folder / "cuda"))

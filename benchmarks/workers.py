@@ -33,12 +33,9 @@ def main() -> None:
     if sys.argv[1:] == ["--child"]:
         print(json.dumps({f"{items} items": median(times(items)) for items in (64, 1 << 14, 1 << 17, 1 << 20)}))
         return
-    parser = runtimes.parser(__doc__)
-    args = parser.parse_args()
-    if len(args.runtimes) != 1:
-        parser.error("name one runtime")
+    args = runtimes.parse_for_one(runtimes.parser(__doc__))
     with tempfile.TemporaryDirectory() as scratch:
-        environment = runtimes.environment(args.runtimes[0], Path(scratch))
+        environment = runtimes.environment(args.runtime, Path(scratch))
 
         def measure(threads: str) -> dict[str, float]:
             command, env = [sys.executable, "-B", __file__, "--child"], environment | {"CRULLER_THREADS": threads}
