@@ -48,6 +48,28 @@ kernel void partial_stores(global int4 *out) {
         out[i].w = -i;
 }
 
+// Four items fill each vector. They are in different groups, which may run at the same time.
+kernel void items_share_vectors(global int8 *wide, global float3 *three, global long16 *longest) {
+    int i = get_local_id(0);
+    switch (get_group_id(0)) {
+    case 0:
+        wide[i].s0 = i;
+        three[i].zx = (float2)(i, 1);
+        break;
+    case 1:
+        wide[i].s1 += i;
+        three[i].y *= 2;
+        break;
+    case 2:
+        wide[i].s72 = (int2)(i, 2);
+        longest[i].hi.odd = (long4)(1, 2, 3, i);
+        break;
+    default:
+        wide[i].s643 = (int3)(i, 3, 4);
+        longest[i].s0123456a = (long8)(i, 5, 5, 5, 5, 5, 6, 8);
+    }
+}
+
 kernel void bytes_to_floats_and_back(global uchar4 *out, global const uchar4 *in) {
     size_t i = get_global_id(0);
     out[i] = convert_uchar4_sat(convert_float4(in[i]).wzyx * 1.5f);

@@ -7,7 +7,8 @@ use inkwell::module::Module;
 use crate::diagnostics::{BuildError, Log};
 use crate::gen_ir::rewrite::simplify;
 use crate::llvm_passes::{
-    aliases, aliasing, assembly, barriers, check, guard, inline, internalize, kernels, opaque, optimise, structure,
+    aliases, aliasing, assembly, barriers, check, components, guard, inline, internalize, kernels, opaque, optimise,
+    structure,
 };
 use crate::records::findings::Checks;
 use crate::unit::{OptLevel, Unit};
@@ -30,6 +31,7 @@ pub fn make_unit(
     opaque::hide_divisors(module);
     structure::keep_runs_of_tests(module);
     structure::untangle_gotos(module)?;
+    components::narrow_stores(module);
     if checks.any() {
         guard::program(module, checks.uninit);
     }

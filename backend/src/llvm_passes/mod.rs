@@ -6,6 +6,7 @@ pub mod aliasing;
 pub mod assembly;
 pub mod barriers;
 pub mod check;
+pub mod components;
 pub mod guard;
 pub mod inline;
 pub mod internalize;

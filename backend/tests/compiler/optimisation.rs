@@ -19,6 +19,24 @@ fn a_vector_access_is_one_message_and_unused_lanes_go() {
 }
 
 #[test]
+fn an_assignment_to_components_stores_only_those() {
+    let stored = |ty: &str, statement: &str, options| {
+        let unit = clean(build(format!("kernel void run(global {ty} *p, float4 v) {{ {statement}; }}"), options));
+        let stores = unit.functions.iter().flat_map(|own| own.insts()).filter(|inst| matches!(inst.op, Op::Store(_)));
+        (loads(&unit), stores.map(|inst| inst.args.len() - 1).sum::<usize>())
+    };
+    for options in ["", "-cl-opt-disable"] {
+        assert_eq!(stored("float4", "p->y = v.x", options), (0, 1));
+        assert_eq!(stored("float3", "p->zx = v.lo", options), (0, 2));
+        assert_eq!(stored("float16", "p->hi.odd = v", options), (0, 4));
+        assert_eq!(stored("float4", "p->xyz *= v.xyz", options), (1, 3));
+        assert_eq!(stored("double2", "p->y = v.x", options), (0, 1));
+        assert_eq!(stored("short4", "p->y = v.x", options), (1, 4));
+        assert_eq!(stored("volatile float4", "p->y = v.x", options), (1, 4));
+    }
+}
+
+#[test]
 fn private_arrays_are_promoted_or_keep_their_type() {
     let fill = "float a[8]; for (int i = 0; i < 8; i++) a[i] = p[i];";
     assert_eq!(slots(&clean(build(kernel(&format!("{fill} *p = a[2] * a[7];")), ""))), []);

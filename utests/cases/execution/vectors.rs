@@ -13,6 +13,7 @@ cases![
     three_elements,
     wide_vector_in_a_divergent_loop,
     partial_stores,
+    items_share_vectors,
     bytes_to_floats_and_back,
     rows_summed_in_a_loop,
     vectors_trade_places,
@@ -61,6 +62,15 @@ fn partial_stores() {
     let out = Buffer::new(&[[7; 4]; 90]);
     kernel(FILE, "partial_stores").run((90, 45), &[&out]);
     assert_same(out.read(), (0..90).map(|i| [i, 7, 7, if i % 3 == 0 { 7 } else { -i }]));
+}
+
+fn items_share_vectors() {
+    let (wide, three) = (Buffer::new(&[[7_i32; 8]; 100]), Buffer::new(&[[7.0_f32; 4]; 100]));
+    let longest = Buffer::new(&[[7_i64; 16]; 100]);
+    kernel(FILE, "items_share_vectors").run((400, 100), &[&wide, &three, &longest]);
+    assert_same(wide.read(), (0..100).map(|i| [i, 7 + i, 2, 4, 3, 7, i, i]));
+    assert_same(three.read(), (0..100).map(|i| [1.0, 14.0, i as f32, 7.0]));
+    assert_same(longest.read(), (0..100).map(|i| [i, 5, 5, 5, 5, 5, 6, 7, 7, 1, 8, 2, 7, 3, 7, i]));
 }
 
 fn bytes_to_floats_and_back() {

@@ -66,6 +66,24 @@ KERNEL(does_not_wait_for_a_copy) {
     wait_group_events(1, &copied);
 }
 
+KERNEL(components_overlap) {
+    global int4 *vectors = (global int4 *)out;
+    if (G == 0) vectors->yz = 1; // or race
+    if (G == 1) in[0] = vectors->wy.x + vectors->yz.x; // race: 'out' (global, 256 bytes) at offset 4
+}
+
+KERNEL(components_apart) {
+    global int4 *vectors = (global int4 *)out;
+    local int3 *threes = (local int3 *)shared;
+    if (G % 4 == 0) vectors[G / 4].x += G;
+    if (G % 4 == 1) vectors[G / 4].wy = G;
+    if (G % 4 == 2) in[G] = vectors[G / 4].z;
+    if (L < 8) threes[L].xz = L;
+    if (L >= 24) threes[L - 24].y = L;
+    SYNC;
+    if (L < 8) threes[L].y = threes[7 - L].xz.y;
+}
+
 KERNEL(same_values) {
     local int flag;
     flag = 7;

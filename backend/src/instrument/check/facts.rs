@@ -1,5 +1,7 @@
 //! What the checks need to know of a function before they change it.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gen_ir::analysis::cfg::Cfg;
@@ -57,6 +59,8 @@ pub struct Facts {
     /// The reads of pushed constants that give a pointer to a builtin's memory, such as an image's.
     trusted_args: FxHashSet<u32>,
     carried: FxHashMap<Value, Carried>,
+    /// The values that the program itself has as operands.
+    used: FxHashSet<Value>,
     /// The block parameters that may come from unwritten memory.
     pub doubtful: FxHashSet<Value>,
     /// For the values that may be a variable which is in registers and unwritten, its number and the offset.
@@ -116,6 +120,10 @@ impl Facts {
             roots: Roots::new(&source, &cfg, |_| false),
             trusted_args: opaque.flat_map(|arg| arg.offset..arg.offset + arg.size).collect(),
             carried: FxHashMap::default(),
+            used: (source.insts().filter(|inst| inst.op != Op::Note(Note::Read)))
+                .flat_map(|inst| inst.args.iter().copied())
+                .chain(cfg.order.iter().flat_map(|&block| source[block].terminator.uses()))
+                .collect(),
             doubtful: FxHashSet::default(),
             unset: FxHashMap::default(),
             acquires: FxHashSet::default(),
@@ -216,6 +224,15 @@ impl Facts {
         let align = u32::from(align).min(bytes.next_power_of_two()) as u8;
         let granule = 1 << (bytes | u32::from(align)).trailing_zeros();
         Some(Access { root, space, touch, writes: touch.writes(), bytes, align, granule })
+    }
+
+    /// Whether these bytes of a load are only there to fill a vector: clang loads all of `*p` for `p->x`.
+    pub fn only_fills(&self, inst: &Inst, bytes: Range<u32>) -> bool {
+        let is_used = |results: &[Value]| results.iter().any(|result| self.used.contains(result));
+        matches!(inst.op, Op::Load(_)) && is_used(&inst.results) && {
+            let size = self.source.ty(inst.results[0]).bytes();
+            !is_used(&inst.results[(bytes.start / size) as usize..bytes.end.div_ceil(size) as usize])
+        }
     }
 
     pub fn carried(&self, integer: Value) -> Carried {

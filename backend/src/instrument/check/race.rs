@@ -141,7 +141,11 @@ impl Writer<'_> {
             let is_polling = matches!(inst.op, Op::Load(flags) if flags.volatile) && self.facts.has_updates;
             let touch = if is_polling { Touch::AtomicRead } else { access.touch };
             for (index, &cell) in cells.iter().enumerate() {
-                let (object, offset) = (bounds.object, self.add(bounds.offset, index as u64 * u64::from(granule)));
+                let start = index as u32 * granule;
+                if self.facts.only_fills(inst, start..start + granule) {
+                    continue;
+                }
+                let (object, offset) = (bounds.object, self.add(bounds.offset, u64::from(start)));
                 let (mut changes, before, is_overwritten) =
                     (changes[index], changes[cells.len() + index], overwritten[index]);
                 // Where lanes' stores overlap, another lane has been at this cell since, and has made the comparison.
