@@ -18,7 +18,7 @@ from ocl import Device
 from workload import Workload
 
 HERE = Path(__file__).resolve().parent
-# Oclgrind runs this share of a kernel's groups.
+# Oclgrind runs at least this share of a kernel's groups.
 SHARE = 1 / 256
 
 
@@ -35,13 +35,21 @@ def from_a_share(device: Device, job: Workload) -> float:
     kernel, local = device.build(job.source, "run"), job.local_size or (64, 1)[: len(job.global_size)]
     buffers = device.bind(kernel, job.args)
     counts = [size // own for size, own in zip(job.global_size, local)]
-    # A block of groups from the range's corner, as wide as it can be, and one for each thread to start with.
-    wanted = max(round(math.prod(counts) * SHARE), 16)
-    shapes = [[min(groups, counts[0]), math.ceil(groups / counts[0])][: len(counts)] for groups in (2, 2, wanted)]
-    sizes = [[count * own for count, own in zip(shape, local)] for shape in shapes]
-    _, least, more = (seconds(waited(device, device.launcher(kernel, size, local))) for size in sizes)
+
+    def launch(groups: int) -> tuple[int, float]:
+        """Runs a block of about this many groups from the range's corner, as wide as it can be."""
+        shape = [min(groups, counts[0]), math.ceil(groups / counts[0])][: len(counts)]
+        size = [count * own for count, own in zip(shape, local)]
+        return math.prod(shape), seconds(waited(device, device.launcher(kernel, size, local)))
+
+    launch(2)
+    few, least = launch(2)
+    many, more = launch(max(round(math.prod(counts) * SHARE), 16))
+    # With large buffers, the noise of the fixed part can hide the rest.
+    while more < 1.5 * least and 2 * many <= math.prod(counts):
+        many, more = launch(2 * many)
     device.release(buffers)
-    return max(more - least, 1e-6) / (math.prod(shapes[2]) - math.prod(shapes[1])) * math.prod(counts)
+    return max(more - least, 1e-6) / (many - few) * math.prod(counts)
 
 
 def measure(library: str, **settings: str) -> dict[str, float]:

@@ -74,12 +74,17 @@ impl Totals {
         places
     }
 
-    /// Code that is not timed is taken to be as quick, for its weight, as the quickest section. If the clock has seen
-    /// nothing, the weights stand.
+    /// As far as its laps leave room for doubt, a section is taken to be as quick, for its weight, as the longest one.
+    /// Code that is not timed is taken to be as quick as the quickest. If the clock has seen nothing, the weights stand.
     fn turn_into_ticks(&self, done: &mut [Done]) {
         let mut rates = sums(done.iter().map(|it| (it.work.section, it.cost)));
         rates.remove(&UNTIMED);
-        rates.iter_mut().for_each(|(&section, weight)| *weight = self.ticks(section as usize) / *weight);
+        let timings = rates.iter().map(|(&section, &weight)| (self.ticks(section as usize)[1], weight));
+        let usual = timings.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |(ticks, weight)| ticks / weight);
+        for (&section, weight) in &mut rates {
+            let [fewest, most] = self.ticks(section as usize);
+            *weight = usual.max(fewest / *weight).min(most / *weight);
+        }
         if let Some(least) = rates.values().copied().filter(|&rate| rate > 0.0).reduce(f64::min) {
             done.iter_mut().for_each(|it| it.cost *= rates.get(&it.work.section).unwrap_or(&least));
         }
@@ -146,6 +151,18 @@ mod tests {
         let mut totals = Totals::default();
         totals.add_sample(&table(), &row(600, 100), 8.0, false);
         assert_eq!(shares(totals), EXPECTED);
+    }
+
+    #[test]
+    fn a_short_section_has_the_benefit_of_one_more_lap() {
+        // At the first loop's speed, the second would take 150 ticks.
+        let second = |ticks| {
+            let mut totals = Totals::default();
+            totals.add_sample(&table(), &row(600, ticks), 1.0, false);
+            let shares = shares(totals);
+            (600.0 * shares[2].1 / (shares[0].1 + shares[1].1)).round()
+        };
+        assert_eq!([140, 150, 200, 210, 400].map(second), [140.0, 150.0, 150.0, 160.0, 350.0]);
     }
 
     #[test]

@@ -60,15 +60,19 @@ impl Totals {
                 [weight * (ticks - lap * entries).max(0.0), weight * work]
             };
             let all_work: f64 = blocks.iter().map(|&(site, weight)| launch.counters[site][0] * weight).sum();
-            launch.counters[section] = [all_work * quickest_rate(rows.iter().map(timing)), 0.0];
+            let [ticks, entries] = &mut launch.counters[section];
+            *ticks = all_work * quickest_rate(rows.iter().map(timing)) + lap * *entries;
         }
         launch
     }
 
-    /// A section's ticks, less those that its laps took.
-    pub(super) fn ticks(&self, section: usize) -> f64 {
+    /// The fewest and the most ticks that a section's own code may have taken.
+    ///
+    /// Its laps took at least what an empty section shows. They also keep its start and its end from overlapping the code
+    /// around it, which may cost as much again.
+    pub(super) fn ticks(&self, section: usize) -> [f64; 2] {
         let ([empty_ticks, laps], [ticks, entries]) = (self.counters[EMPTY as usize], self.counters[section]);
-        (ticks - entries * empty_ticks / laps.max(1.0)).max(0.0)
+        [2.0, 1.0].map(|times| (ticks - times * entries * empty_ticks / laps.max(1.0)).max(0.0))
     }
 }
 
