@@ -1,8 +1,12 @@
 //! The warps of a launch that are samples for the line profile, and what their rows of counters say.
 //!
 //! A kernel with probes holds its code twice, with and without them. It takes two more parameters after its textures:
-//! the address of the rows, or zero for no samples, and a shift. A grid's first warp has row 0. Its warps are also cut
-//! into strata of `1 << shift`, and one warp of each has one of the later rows.
+//! the address of the rows, or zero for no samples, and a shift. A grid's warps are cut into strata, and one warp of
+//! each has that stratum's row. Their lengths are 1, 1, 2, 4 and so on up to `1 << shift`, so that a launch of any size
+//! has samples among its first warps.
+
+use std::iter::successors;
+use std::ops::Range;
 
 use super::{Grid, WARP_SIZE};
 use crate::cpu::scattered_accesses;
@@ -15,8 +19,10 @@ pub(super) const WORDS: usize = 2;
 /// The shared memory that probes take in each block: two words for each warp.
 pub const STOPWATCH_BYTES: u64 = 512;
 /// Scatters the picks, so that they do not fall on the same warp of each block.
-pub(super) const PICK_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+pub(super) const PICK_FACTOR: u32 = 0x9e37_79b9;
 const MOST_STRATA: u64 = 256;
+/// Every warp works out its number, so that is done in 32 bits. Past this many, warps share the rows of earlier ones.
+const MOST_NUMBERS: u64 = 1 << 32;
 
 /// How one kernel's rows are read.
 pub struct Sampler {
@@ -37,9 +43,16 @@ impl Strata {
         let product = |sizes: [u32; 3]| sizes.into_iter().map(u64::from).product::<u64>();
         let warps =
             grids.map(|grid| product(grid.blocks).saturating_mul(product(grid.threads).div_ceil(WARP_SIZE.into())));
-        let (warps, most) = warps.fold((0_u64, 1), |(all, most), own| (all.saturating_add(own), own.max(most)));
+        let (warps, most) =
+            warps.fold((0_u64, 1), |(all, most), own| (all.saturating_add(own), own.clamp(most, MOST_NUMBERS)));
         let length = most.div_ceil(MOST_STRATA).next_power_of_two();
-        Strata { shift: length.ilog2().into(), rows: 1 + most.div_ceil(length) as usize, warps }
+        let shift = length.ilog2().into();
+        Strata { shift, rows: (shift + most.div_ceil(length)) as usize, warps }
+    }
+
+    /// The warps of each row's stratum.
+    fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        successors(Some(0..1), |last| Some(last.end..last.end + last.end.min(1 << self.shift))).take(self.rows)
     }
 }
 
@@ -72,9 +85,8 @@ impl Sampler {
                 row[own as usize][usize::from(stores)] += row[block as usize][0];
             }
         }
-        let weights = std::iter::once(1).chain(std::iter::repeat(1_u64 << strata.shift));
-        let weighted = rows.chunks(self.sites()).zip(weights.map(|warps| warps as f64));
-        let used = weighted.filter(|(row, _)| row.iter().any(|own| *own != [0; 2]));
+        let used =
+            rows.chunks(self.sites()).zip(strata.ranges()).filter(|(row, _)| row.iter().any(|own| *own != [0; 2]));
         Totals::of_warps(&self.table, &Vec::from_iter(used))
     }
 }
@@ -95,6 +107,14 @@ mod tests {
             let Strata { shift, rows, warps } = Strata::of(grids.into_iter());
             (shift, rows, warps)
         };
-        assert_eq!([1, 128, 129].map(strata), [(0, 3, 4), (0, 257, 258), (1, 130, 260)]);
+        assert_eq!([1, 128, 129].map(strata), [(0, 2, 4), (0, 256, 258), (1, 130, 260)]);
+    }
+
+    #[test]
+    fn strata_start_short_and_cover_the_grid() {
+        let grid = Grid { blocks: [2000, 1, 1], threads: [32, 1, 1], dispatch: Dispatch::default() };
+        let ranges = Vec::from_iter(Strata::of([grid].into_iter()).ranges());
+        assert_eq!(ranges[..6], [0..1, 1..2, 2..4, 4..8, 8..16, 16..24]);
+        assert_eq!(ranges.last(), Some(&(1992..2000)));
     }
 }

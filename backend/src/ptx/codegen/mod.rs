@@ -186,13 +186,15 @@ impl<'a> Writer<'a> {
         }
         let plain = self.write_items();
         let Some(sites) = sites.filter(|_| self.is_kernel()) else { return b.at(self.prologue, || b.jump(plain)) };
-        let (is_sample, row) = b.at(self.prologue, || self.find_row(sites));
+        let choice = b.new_label();
+        let (is_sample, row) = b.at(choice, || self.find_row(sites));
         self.row = Row::At(row);
         let (sample, probed) = (b.new_label(), self.write_items());
         b.move_to(sample);
         self.start_sample();
         b.jump(probed);
-        b.at(self.prologue, || b.branch(is_sample, sample, plain));
+        b.at(choice, || b.branch(is_sample, sample, plain));
+        b.at(self.prologue, || b.branch(self.launch_has_samples(), choice, plain));
     }
 
     /// Writes the body once for each of the thread's items, and gives its start.

@@ -4,7 +4,7 @@
 use super::Writer;
 use super::memory::{GLOBAL, SHARED};
 use crate::emit::V;
-use crate::gen_ir::{AtomicOp, Op, Ordering, Predicate, Probe, UnaryOp};
+use crate::gen_ir::{AtomicOp, BinaryOp, Op, Ordering, Predicate, Probe, UnaryOp};
 use crate::ptx::sampling::{PICK_FACTOR, STOPWATCH_BYTES};
 use crate::ptx::{Dispatch, WARP_SIZE};
 use crate::records::profile::{Counters, UNTIMED};
@@ -19,24 +19,34 @@ pub enum Row {
 }
 
 impl Writer<'_> {
+    /// The address of the rows, and the shift.
+    fn sampling_params(&self) -> [V; 2] {
+        [0, 1].map(|word| self.function.param(Dispatch::WORDS + self.whole.textures.len() + word))
+    }
+
+    pub(super) fn launch_has_samples(&self) -> V {
+        self.b.compare_with(Predicate::Ne, self.sampling_params()[0], 0)
+    }
+
     /// Whether this warp is a sample, and its row if so. `sampling` says how they are picked.
     pub(super) fn find_row(&self, sites: usize) -> (V, V) {
-        let (b, long) = (self.b, self.b.int_type(64));
-        let [rows, shift] = [0, 1].map(|word| self.function.param(Dispatch::WORDS + self.whole.textures.len() + word));
+        let (b, [rows, shift]) = (self.b, self.sampling_params());
+        let shift = b.trunc(shift, b.int_type(32));
         let threads = ["x", "y", "z"].map(|axis| self.register("ntid", axis)).into_iter().reduce(|a, c| b.mul(a, c));
         let warps =
-            b.udiv(b.add(threads.expect("there are three"), b.i64(i64::from(WARP_SIZE) - 1)), b.i64(WARP_SIZE.into()));
+            b.udiv(b.add(threads.expect("there are three"), b.i32(i64::from(WARP_SIZE) - 1)), b.i32(WARP_SIZE.into()));
         let warp = b.add(b.mul(self.linear_register("ctaid", "nctaid"), warps), self.warp_in_block());
-        let (stratum, low_bits) = (b.lshr(warp, shift), b.sub(b.shl(b.i64(1), shift), b.i64(1)));
-        let row = b.add(stratum, b.i64(1));
-        let pick = b.lshr(b.mul(row, b.i64(PICK_FACTOR as i64)), b.i64(32));
+        // Below `1 << shift`, a stratum is the warps whose numbers have as many binary digits.
+        let digits = b.sub(b.i32(32), b.unary(UnaryOp::Clz, warp));
+        let row = b.add(b.binary(BinaryOp::UMin, digits, shift), b.lshr(warp, shift));
+        let free_bits = b.binary(BinaryOp::UMin, b.sub(b.binary(BinaryOp::UMax, digits, b.i32(1)), b.i32(1)), shift);
+        let pick = b.lshr(b.mul(row, b.i32(PICK_FACTOR.into())), b.i32(8));
+        let low_bits = b.sub(b.shl(b.i32(1), free_bits), b.i32(1));
         let is_picked = b.compare_with(Predicate::Eq, b.and(b.xor(warp, pick), low_bits), 0);
-        let is_first = b.compare_with(Predicate::Eq, warp, 0);
-        let is_sample = b.and(b.or(is_first, is_picked), b.compare_with(Predicate::Ne, rows, 0));
         // The vote shows the driver's compiler that the warp stays together.
-        let is_sample = self.nvvm("vote.any.sync", &[b.i32(-1), is_sample]);
+        let is_sample = self.nvvm("vote.any.sync", &[b.i32(-1), is_picked]);
         let rows = b.int_to_pointer(rows, b.pointer_type(GLOBAL));
-        (is_sample, b.offset(rows, b.select(is_first, long.zero(), row), (sites * size_of::<Counters>()) as i64))
+        (is_sample, b.offset(rows, b.zext(row, b.int_type(64)), (sites * size_of::<Counters>()) as i64))
     }
 
     pub(super) fn start_sample(&self) {
@@ -156,12 +166,12 @@ impl Writer<'_> {
     /// The addresses of the current section, and of the time at which it was entered.
     fn stopwatch(&self) -> [V; 2] {
         let (b, all) = (self.b, self.b.shared_bytes(c"stopwatches", STOPWATCH_BYTES, SHARED).aligned(8));
-        let own = b.offset(all, self.warp_in_block(), 16);
+        let own = b.offset(all, b.zext(self.warp_in_block(), b.int_type(64)), 16);
         [own, b.offset_by(own, 8)]
     }
 
     fn warp_in_block(&self) -> V {
-        self.b.udiv(self.linear_register("tid", "ntid"), self.b.i64(WARP_SIZE.into()))
+        self.b.udiv(self.linear_register("tid", "ntid"), self.b.i32(WARP_SIZE.into()))
     }
 
     fn linear_register(&self, id: &str, size: &str) -> V {
@@ -170,7 +180,7 @@ impl Writer<'_> {
     }
 
     fn register(&self, name: &str, axis: &str) -> V {
-        self.b.zext(self.nvvm(&format!("read.ptx.sreg.{name}.{axis}"), &[]), self.b.int_type(64))
+        self.nvvm(&format!("read.ptx.sreg.{name}.{axis}"), &[])
     }
 }
 

@@ -168,13 +168,21 @@ mod tests {
     #[test]
     fn warps_that_were_left_waiting_do_not_count() {
         let rows = [row(600, 5000), row(600, 100), row(600, 9000), row(7000, 2000)];
-        let totals = Totals::of_warps(&table(), &rows.each_ref().map(|row| (&row[..], 2.0)));
+        let totals = Totals::of_warps(&table(), &rows.each_ref().map(|row| (&row[..], 0..2)));
         assert_eq!(shares(totals), EXPECTED);
     }
 
     #[test]
+    fn the_first_warps_show_a_section_in_which_all_later_ones_wait() {
+        let (first, later) = (row(600, 100), row(9000, 100));
+        let with_first = |warps| shares(Totals::of_warps(&table(), &[(&first, warps), (&later, 2048..65536)]));
+        assert_eq!(with_first(1023..1024), EXPECTED);
+        assert_ne!(with_first(1024..1025), EXPECTED);
+    }
+
+    #[test]
     fn a_launch_without_samples_counts_by_its_size() {
-        let mut sampled = Totals::of_warps(&table(), &[(&row(600, 100), 2.0)]);
+        let mut sampled = Totals::of_warps(&table(), &[(&row(600, 100), 0..2)]);
         sampled.runs = 2;
         let mut totals = sampled.scaled_to(6, 0);
         totals.add(&sampled);

@@ -1,11 +1,15 @@
 //! Adds samples up, into an estimate of the counters of all that has run.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::{Counters, EMPTY, Table};
 
 /// The share of a section's work, in the warps that did it quickest, from which its speed on a GPU is taken.
 const QUICKEST: f64 = 0.25;
+/// A GPU starts at least about this many warps at once.
+const FIRST_WARPS: u64 = 1024;
 
 /// For one variant of a kernel.
 #[derive(Clone, Default)]
@@ -45,23 +49,28 @@ impl Totals {
         Totals { counters, runs, samples: 0, nanoseconds }
     }
 
-    /// From the sampled warps of one launch, each with its weight.
+    /// From the sampled warps of one launch, each with the warps that it stands for.
     ///
-    /// A GPU may leave a warp waiting while it favours others, wherever that warp happens to be. So each section is
-    /// taken to run at the speed that the quickest warps show for it.
-    pub fn of_warps(table: &Table, rows: &[(&[Counters], f64)]) -> Totals {
-        let mut launch = Totals::default();
-        rows.iter().for_each(|&(row, weight)| launch.add_sample(table, row, weight, false));
-        let lap = quickest_rate(rows.iter().map(|(row, _)| row[EMPTY as usize].map(|count| count as f64)));
+    /// A GPU favours its oldest warps, and leaves the others waiting wherever they happen to be. So each section is taken
+    /// to run at the speed that the quickest warps show for it. In a large launch nearly all wait in their first
+    /// sections, but not those that start it, so these are also rated by themselves.
+    pub fn of_warps(table: &Table, rows: &[(&[Counters], Range<u64>)]) -> Totals {
+        let (mut launch, count) = (Totals::default(), |warps: &Range<u64>| (warps.end - warps.start) as f64);
+        rows.iter().for_each(|(row, warps)| launch.add_sample(table, row, count(warps), false));
+        let lap =
+            quickest_rate(rows.iter().map(|(row, _)| row[EMPTY as usize].map(|count| count as f64))).unwrap_or(0.0);
         for (section, blocks) in blocks_by_section(table).into_iter().filter(|_| !rows.is_empty()) {
-            let timing = |&(row, weight): &(&[Counters], f64)| {
+            let timing = |row: &[Counters]| {
                 let [ticks, entries] = row[section].map(|count| count as f64);
                 let work: f64 = blocks.iter().map(|&(site, weight)| row[site][0] as f64 * weight).sum();
-                [weight * (ticks - lap * entries).max(0.0), weight * work]
+                [(ticks - lap * entries).max(0.0), work]
             };
+            let all = rows.iter().map(|(row, warps)| timing(row).map(|own| own * count(warps)));
+            let first = rows.iter().take_while(|(_, warps)| warps.end <= FIRST_WARPS).map(|(row, _)| timing(row));
+            let rate = quickest_rate(all).into_iter().chain(quickest_rate(first)).reduce(f64::min).unwrap_or(0.0);
             let all_work: f64 = blocks.iter().map(|&(site, weight)| launch.counters[site][0] * weight).sum();
             let [ticks, entries] = &mut launch.counters[section];
-            *ticks = all_work * quickest_rate(rows.iter().map(timing)) + lap * *entries;
+            *ticks = all_work * rate + lap * *entries;
         }
         launch
     }
@@ -89,7 +98,7 @@ fn blocks_by_section(table: &Table) -> FxHashMap<usize, Vec<(usize, f64)>> {
 }
 
 /// The ticks for a unit of work, in the quickest of these pairs of ticks and work.
-fn quickest_rate(timings: impl Iterator<Item = [f64; 2]>) -> f64 {
+fn quickest_rate(timings: impl Iterator<Item = [f64; 2]>) -> Option<f64> {
     let mut rates = Vec::from_iter(timings.filter(|&[_, work]| work > 0.0).map(|[ticks, work]| [ticks / work, work]));
     rates.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
     let wanted = QUICKEST * rates.iter().map(|[_, work]| work).sum::<f64>();
@@ -98,5 +107,5 @@ fn quickest_rate(timings: impl Iterator<Item = [f64; 2]>) -> f64 {
         false => [ticks, work],
     };
     let [ticks, work] = rates.iter().fold([0.0; 2], add);
-    if work > 0.0 { ticks / work } else { 0.0 }
+    (work > 0.0).then(|| ticks / work)
 }
