@@ -29,6 +29,8 @@ HELPER = f"float spin(float x, int n) {{ for (int i = 0; i < n; i++) {STEP} retu
 TABLE = 1 << 22
 # A launch that times one loop gets more rounds, until the whole kernel would take about this long.
 TIMED_SECONDS = 0.005
+# Until the CPU's tuner has settled, the two processes may be running different variants.
+TUNING_SECONDS = 1.0
 
 
 @dataclass
@@ -89,7 +91,7 @@ CASES = [
 ]
 
 
-def figures_of(case: Case, device: Device, items: int, table: Array) -> dict[str, float]:
+def figures_of(case: Case, device: Device, items: int, table: Array, is_tuned: bool) -> dict[str, float]:
     """The seconds of an early launch and of a later one, and with the profile off the first loop's true share."""
     kernel, out = device.build(case.source(), case.name), np.zeros(items, np.float32)
     buffers = device.bind(kernel, [out, table])
@@ -102,6 +104,8 @@ def figures_of(case: Case, device: Device, items: int, table: Array) -> dict[str
     set_counts(*case.trips, case.rounds)
     launch()
     figures = {"early": min(seconds(launch) for _ in range(3))}
+    if is_tuned:
+        best(launch, TUNING_SECONDS)
     figures["later"] = min(mean(seconds(launch) for _ in range(32)) for _ in range(4))
     if not os.environ["CRULLER_PROFILE"]:
         rounds, times = case.rounds * math.ceil(TIMED_SECONDS / figures["later"]), []
@@ -113,9 +117,11 @@ def figures_of(case: Case, device: Device, items: int, table: Array) -> dict[str
     return figures
 
 
-def run_cases(device: Device, scale: int, cases: list[Case]) -> None:
+def run_cases(kind: str, scale: int, cases: list[Case]) -> None:
+    device = Device(kind)
     table = ((np.arange(TABLE, dtype=np.uint64) * 1664525 + 1013904223) % TABLE).astype(np.uint32)
-    print(json.dumps([figures_of(case, device, case.items * (scale if case.scales else 1), table) for case in cases]))
+    sizes = (case.items * (scale if case.scales else 1) for case in cases)
+    print(json.dumps([figures_of(case, device, items, table, kind == "cpu") for case, items in zip(cases, sizes)]))
 
 
 def share(report: str, kernel: str, loop: str) -> float:
@@ -132,7 +138,7 @@ def main() -> int:
     args = runtimes.parse_for_one(parser)
     cases = [case for case in CASES if re.search(args.only, case.name)]
     if args.child:
-        run_cases(Device(args.device), args.scale, cases)
+        run_cases(args.device, args.scale, cases)
         return 0
 
     command = [sys.executable, "-B", __file__, "--child", *sys.argv[1:]]

@@ -25,8 +25,10 @@ def seconds(work: Work) -> float:
 
 def best(work: Work, budget: float = 0.15) -> float:
     times = [seconds(work), seconds(work)]
-    while sum(times) < budget:
+    spent = sum(times)
+    while spent < budget:
         times.append(seconds(work))
+        spent += times[-1]
     return min(times)
 
 
