@@ -14,6 +14,7 @@ use inkwell::module::Module;
 use super::spaces;
 use crate::emit::{Builder, Ty};
 use crate::gen_ir::Space;
+use crate::unit::common_power;
 
 /// clang makes no more than this for one assignment.
 const MOST_STEPS: usize = 6;
@@ -66,9 +67,9 @@ fn narrow(module: &Module, load: Value, later: &[Value]) {
         } else {
             b.swizzle(value.into(), count, |lane| Some(first + lane))
         };
-        let offset = first * Layout::of(module).size(element) as u32;
-        let address = b.offset_by(store.operand(1).into(), offset.into());
-        b.store(address, part).aligned(1 << (store.alignment() | offset).trailing_zeros());
+        let offset = u64::from(first) * Layout::of(module).size(element);
+        let address = b.offset_by(store.operand(1).into(), offset as i64);
+        b.store(address, part).aligned(common_power(store.alignment().into(), offset) as u32);
     }
     store.erase();
     // The checks keep every load, and would take this one for a read of the other components.

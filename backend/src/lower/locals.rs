@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::instructions::convert::as_int;
 use crate::gen_ir::{BinaryOp, Cursor, Op, Region, Space, Type, Value};
-use crate::unit::{MEMORY_ALIGN, spare_bytes};
+use crate::unit::{MEMORY_ALIGN, common_power, spare_bytes};
 
 /// A cache line. Local arrays whose sizes allow it start on one, so that vector accesses do not straddle two.
 const LINE_BYTES: u64 = 64;
@@ -51,7 +51,7 @@ impl<'m> Locals<'m> {
         if align > self.zone.align.max(MEMORY_ALIGN) {
             (self.zone, self.used) = (Zone { start: self.size().next_multiple_of(MEMORY_ALIGN.into()), align }, 0);
         }
-        let offset = self.used.next_multiple_of(u64::from(align).max(1 << (size | LINE_BYTES).trailing_zeros()));
+        let offset = self.used.next_multiple_of(u64::from(align).max(common_power(size, LINE_BYTES)));
         self.used = offset.saturating_add(size).min(HUGE_BYTES);
         (self.zone, offset)
     }

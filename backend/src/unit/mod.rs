@@ -23,6 +23,11 @@ pub fn spare_bytes(align: u32) -> u64 {
     align.saturating_sub(MEMORY_ALIGN).into()
 }
 
+/// The largest power of two that divides both.
+pub fn common_power(a: u64, b: u64) -> u64 {
+    1 << (a | b).trailing_zeros().min(63)
+}
+
 /// How hard the backend works on a program. Both levels inline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum OptLevel {

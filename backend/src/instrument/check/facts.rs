@@ -8,7 +8,7 @@ use crate::gen_ir::analysis::cfg::Cfg;
 use crate::gen_ir::analysis::roots::Roots;
 use crate::gen_ir::*;
 use crate::records::findings::{Table, Touch};
-use crate::unit::{ArgKind, Kernel, Unit};
+use crate::unit::{ArgKind, Kernel, Unit, common_power};
 
 pub const LOCAL_FENCE: u64 = 1;
 pub const GLOBAL_FENCE: u64 = 2;
@@ -222,7 +222,7 @@ impl Facts {
         let (root, space) = (self.root(inst.args[0]), self.source.ty(inst.args[0]).space()?);
         // LLVM may know a variable to be better aligned than the access needs.
         let align = u32::from(align).min(bytes.next_power_of_two()) as u8;
-        let granule = 1 << (bytes | u32::from(align)).trailing_zeros();
+        let granule = common_power(bytes.into(), align.into()) as u32;
         Some(Access { root, space, touch, writes: touch.writes(), bytes, align, granule })
     }
 

@@ -3,12 +3,13 @@
 use cruller_llvm::ir::{self, Opcode};
 
 use super::convert::as_int;
-use super::memory::{Place, common_power, word};
+use super::memory::{Place, word};
 use crate::gen_ir::{BinaryOp, Conversion, Cursor, MAX_MESSAGE, Note, Op, Predicate, Type, Value, Values};
 use crate::llvm_passes::addresses::base_of;
 use crate::llvm_passes::guard;
 use crate::lower::body::Body;
 use crate::lower::{Result, parts};
+use crate::unit::common_power;
 
 /// The most elements that move without a loop.
 const UNROLLED: u64 = 4 * MAX_MESSAGE as u64;

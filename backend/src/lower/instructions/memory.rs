@@ -9,6 +9,7 @@ use crate::llvm_passes::guard;
 use crate::lower::Result;
 use crate::lower::body::Body;
 use crate::lower::parts::{self, Fields};
+use crate::unit::common_power;
 
 /// An address, and what is known about it.
 #[derive(Clone, Copy)]
@@ -47,11 +48,6 @@ impl Place {
             at.op_many(Op::Store(place.flags()), &[&[place.pointer], message].concat(), &[]);
         }
     }
-}
-
-/// The largest power of two that divides both.
-pub fn common_power(a: u64, b: u64) -> u64 {
-    1 << (a | b).trailing_zeros().min(63)
 }
 
 /// The integer type of this many bytes, or of 8 if that is less.
