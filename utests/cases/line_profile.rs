@@ -8,6 +8,7 @@ const FILE: &str = "line_profile";
 cases![once:
     lanes_are_counted_in_branches_loops_and_between_barriers,
     gathers_and_scatters_are_counted,
+    a_listing_says_if_checks_are_on,
     calls_and_builtins_go_to_their_lines,
     headers_and_binaries_are_listed,
     large_and_repeated_launches_are_sampled,
@@ -86,6 +87,11 @@ fn gathers_and_scatters_are_counted() {
     let counts = ["block", "scatter", "gather"].map(|name| row(&report, name)).map(|row| (row.gathers, row.scatters));
     assert_eq!(counts, [(None, None), (None, Some(24.0)), (Some(120.0), None)], "{report}");
     assert_contains(&report, "; 24 of 24 sampled\n  time  in calls   lanes  gathers  scatters    line | program.cl\n");
+}
+
+fn a_listing_says_if_checks_are_on() {
+    let report = |checks| profiled(|| run_accesses(256, 1)).env("CRULLER_CHECK", checks).run().stderr;
+    assert_eq!(["0", "bounds"].map(|checks| report(checks).contains("\n  checks are on")), [false, true]);
 }
 
 fn calls_and_builtins_go_to_their_lines() {

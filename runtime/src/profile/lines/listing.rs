@@ -8,6 +8,7 @@ use cruller_backend::records::profile::Figures;
 use cruller_backend::unit::source::Source;
 
 use super::Sampled;
+use crate::findings;
 
 pub const COLUMNS: [&str; 6] = ["time", "in calls", "lanes", "gathers", "scatters", "line"];
 /// How many lines are shown on each side of those that have run.
@@ -103,6 +104,9 @@ impl<'a> Kernel<'a> {
             notes.push("it has no source lines".into());
         } else if files.iter().any(has_no_text) {
             notes.push("the source's text is missing: a binary has it only if it was built with -g".into());
+        }
+        if findings::setting().is_ok_and(|checks| checks.any()) {
+            notes.push("checks are on, and the figures include their work".into());
         }
         Listing {
             kernel: self.name.into(),
