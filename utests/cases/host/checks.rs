@@ -10,6 +10,7 @@ cases![once:
     program_variables_are_checked,
     svm_and_usm_are_checked,
     host_pointers_are_followed_where_memory_is_mapped,
+    host_pointers_may_start_beside_their_memory,
     pipes_are_checked,
     binaries_hold_no_checks_and_get_them,
     a_recorded_launch_is_checked,
@@ -117,6 +118,28 @@ fn host_pointers_are_followed_where_memory_is_mapped() {
         add_through(open.as_mut_ptr().addr(), (Pages::SIZE / 4) as i32, 1);
     };
     assert_finds(run, &["is outside the host's memory"]);
+}
+
+fn host_pointers_may_start_beside_their_memory() {
+    cpu_only("only the CPU has system SVM");
+    /// Reaches an element of an arena's only open page, from a pointer at this distance in bytes from that page.
+    fn reach(distance: isize, element: isize) -> [i32; 2] {
+        let mut pages = Pages::reserve(4 * Pages::SIZE);
+        let open: &mut [i32] = bytemuck::cast_slice_mut(pages.open(2..3));
+        let (pointer, index) = (open.as_mut_ptr().wrapping_byte_offset(distance), (element - distance / 4) as i32);
+        add_through(pointer.expose_provenance(), index, 1);
+        let (mut copy, to) = (kernel(FILE, "copy"), Buffer::new(&[0]));
+        // SAFETY: the checks are on, so the kernel touches nothing but the open page.
+        unsafe {
+            call!(clSetKernelArgSVMPointer(copy.raw(), 1, pointer.cast()));
+            call!(clSetKernelArg(copy.raw(), 2, 4, void(&index)));
+        }
+        copy.run(1, &[&to]);
+        [open[0], to.read()[0]]
+    }
+    const PAGE: isize = Pages::SIZE as isize;
+    assert_finds(|| [-2 * PAGE, PAGE].into_iter().for_each(|distance| assert_eq!(reach(distance, 0), [1, 2])), &[]);
+    assert_finds(|| assert_eq!(reach(-2 * PAGE, -1), [0, 1]), &["offset -4 is outside the host's memory"; 2]);
 }
 
 fn pipes_are_checked() {

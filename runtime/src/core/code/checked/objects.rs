@@ -81,7 +81,8 @@ impl Objects {
                 (_, &Binding::Local(size)) => PushedObject { size, ..PushedObject::default() },
                 (None, Binding::Within(..) | Binding::System | Binding::Stray) => {
                     let (address, around) = (scene.word(arg.offset), segments.at(scene.word(arg.offset)));
-                    PushedObject { offset: address - around.start, size: around.size, object: around.object, cells: 0 }
+                    let offset = address.wrapping_sub(around.start);
+                    PushedObject { offset, size: around.size, object: around.object, cells: 0 }
                 }
                 // A null pointer has the argument's name, and no size.
                 _ => PushedObject { object: used.object.into(), ..PushedObject::default() },

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cruller_backend::records::findings::{NULL_BYTES, Segment, object};
+use cruller_backend::records::findings::{NEAR_BYTES, NULL_BYTES, Segment, object};
 
 /// By `Segment::from`. One is from 0.
 pub struct Segments(BTreeMap<u64, Segment>);
@@ -13,9 +13,19 @@ impl Segments {
     pub fn new(reaches_host: bool) -> Segments {
         let empty = |from, word: u32| (from, Segment { from, object: word.into(), ..Segment::default() });
         let mut segments = Segments([empty(0, object::NULL), empty(NULL_BYTES, object::NONE)].into());
-        for (range, word) in reaches_host.then(mappings).into_iter().flatten() {
+        let all = if reaches_host { mappings() } else { Vec::new() };
+        let readable = |(range, word): &Mapping| {
             let (start, size) = (range.start, range.end - range.start);
-            segments.set(range, Segment { from: start, start, size, object: word.into(), cells: 0 });
+            Some(Segment { from: start, start, size, object: (*word)?.into(), cells: 0 })
+        };
+        // An arena is reserved whole, and then opened in parts.
+        for ((before, word), mapping) in all.iter().zip(all.iter().skip(1)) {
+            if let Some(segment) = readable(mapping).filter(|it| word.is_none() && before.end == it.start) {
+                segments.set(before.clone(), segment);
+            }
+        }
+        for segment in all.iter().filter_map(readable) {
+            segments.set(segment.start..segment.start + segment.size + NEAR_BYTES, segment);
         }
         segments
     }
@@ -35,14 +45,18 @@ impl Segments {
     }
 }
 
-/// The process's readable memory, with the objects' words. If it cannot be listed, any address may be the host's.
-fn mappings() -> Vec<(Range<u64>, u32)> {
-    let Ok(list) = std::fs::read("/proc/self/maps") else { return vec![(NULL_BYTES..1 << 62, object::HOST)] };
+/// Its object's word is `None` if it cannot be read.
+type Mapping = (Range<u64>, Option<u32>);
+
+/// The process's memory, in order. If it cannot be listed, any address may be the host's.
+fn mappings() -> Vec<Mapping> {
+    let Ok(list) = std::fs::read("/proc/self/maps") else { return vec![(NULL_BYTES..1 << 62, Some(object::HOST))] };
     let mapping = |line: &str| {
-        let (range, rights) = line.split_once(' ').filter(|(_, rights)| rights.starts_with('r'))?;
+        let (range, rights) = line.split_once(' ')?;
         let (start, end) = range.split_once('-')?;
         let range = u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?;
-        Some((range, object::HOST | if rights.starts_with("rw") { 0 } else { object::READ_ONLY }))
+        let word = object::HOST | if rights.starts_with("rw") { 0 } else { object::READ_ONLY };
+        Some((range, rights.starts_with('r').then_some(word)))
     };
     let mut all = Vec::from_iter(String::from_utf8_lossy(&list).lines().filter_map(mapping));
     // One array may span several mappings.
