@@ -48,3 +48,16 @@ fn an_import_against_the_layers_fails_the_check() {
         folder.fails(&format!("echo '{line}' >> {file} && $ROOT/scripts/check-layers . >&2"), 1, fault);
     }
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn only_masked_loads_outside_loops_are_streamed() {
+    let prefetches = |body: &str| {
+        let head = "kernel void k(global int *out, global const int *in, int n) { int i = get_global_id(0), s = 0;";
+        let command = "CRULLER_FORCE=streams CRULLER_SIMD_WIDTH=16 cruller build k.cl --emit asm";
+        Folder::with(&format!("{head} {body} }}")).output(command).contains("prefetcht0")
+    };
+    assert!(prefetches("if (i < n) out[i] = in[i];"));
+    assert!(!prefetches("out[i] = in[i];"));
+    assert!(!prefetches("if (i < n) { for (int k = 0; k < n; k++) s += in[i + k]; out[i] = s; }"));
+}

@@ -54,7 +54,7 @@ fn cpu_configurations() -> Vec<(String, Vec<Setting>)> {
         (name.to_owned(), settings.iter().map(|&(variable, value)| (variable, value.to_owned())).collect())
     };
     all.extend([
-        named("forced_plans", &[("CRULLER_FORCE", "walks,prefetches,pieces"), ("CRULLER_GATHERS", "quick")]),
+        named("forced_plans", &[("CRULLER_FORCE", "walks,prefetches,pieces,streams"), ("CRULLER_GATHERS", "quick")]),
         named("packed_and_solo", &[("CRULLER_FORCE", "packed,solo")]),
         #[cfg(target_arch = "x86_64")]
         named("fair_gathers", &[("CRULLER_GATHERS", "fair"), ("CRULLER_SIMD_WIDTH", "16")]),

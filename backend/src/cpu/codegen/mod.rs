@@ -40,6 +40,7 @@ use crate::records::profile::Table;
 use crate::unit::source::Source;
 pub use arithmetic::wide_products;
 pub use booleans::mask_lanes;
+pub use memory::streamed;
 
 /// One function, ready to be written.
 pub struct Part {
@@ -49,6 +50,8 @@ pub struct Part {
     pub bundles: Bundles,
     /// The addresses that are prefetched.
     pub prefetched: FxHashSet<Value>,
+    /// Those whose masked loads each have a prefetch beside them.
+    pub streamed: FxHashSet<Value>,
     /// The values whose arithmetic LLVM is told not to overflow.
     pub exact: FxHashSet<Value>,
     pub wide_products: FxHashSet<[Value; 2]>,

@@ -19,6 +19,8 @@ pub struct Forced {
     pub plans: Plans,
     /// Pieces of a few blocks each.
     pub pieces: bool,
+    /// Prefetches beside masked loads, whatever the CPU.
+    pub streams: bool,
 }
 
 impl Forced {
@@ -32,8 +34,9 @@ impl Forced {
                 "packed" => &mut forced.plans.packed,
                 "solo" => &mut forced.plans.solo,
                 "pieces" => &mut forced.pieces,
+                "streams" => &mut forced.streams,
                 _ => {
-                    let known = "walks, prefetches, flat, packed, solo and pieces";
+                    let known = "walks, prefetches, flat, packed, solo, pieces and streams";
                     return Err(Error::Invalid(format!("CRULLER_FORCE has '{word}', but it takes {known}")));
                 }
             } = true;

@@ -162,6 +162,8 @@ fn mask_and_split(
     let slot_offsets = function.slots.iter().map(place).collect();
     let far = || Steps::new(&function, &analysis).far_accesses().map(|(address, _)| address).collect();
     let prefetched = if variant.plans.prefetches { far() } else { Default::default() };
+    let has_streams = id == kernel.function && (compiler.isa.has_slow_masked_streams || compiler.forced.streams);
+    let streamed = if has_streams { codegen::streamed(&function, &analysis) } else { Default::default() };
     let exact = if variant.width == 1 { exact_indices(&function, &analysis) } else { Default::default() };
     let mut work = masked::passes::Work::new(function, &analysis, &compiler.isa, variant);
     work.bundles = bundles;
@@ -183,6 +185,7 @@ fn mask_and_split(
         regions: work.regions,
         bundles: work.bundles,
         prefetched,
+        streamed,
         exact,
         slot_offsets,
         by_lane,

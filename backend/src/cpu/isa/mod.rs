@@ -40,6 +40,8 @@ pub struct Isa {
     smallest_masked_element: Option<u32>,
     /// Whether such a store costs no more than a plain one.
     pub has_quick_masked_store: bool,
+    /// Whether a stream of masked loads waits for memory, where one of plain loads is fetched ahead.
+    pub has_slow_masked_streams: bool,
 }
 
 /// How quick gathers and scatters are. That differs several times over between CPUs with the same feature flags.
@@ -71,6 +73,7 @@ impl Isa {
         has_byte_dot_product: false,
         smallest_masked_element: None,
         has_quick_masked_store: false,
+        has_slow_masked_streams: false,
     };
 
     /// Vectors of 512 bits with mask registers. The file tests take this on every host.

@@ -47,7 +47,13 @@ pub(super) fn refine(mut level: Isa, gathers: Option<Gathers>) -> Isa {
     if level.name == AVX512.name {
         level = Isa { has_byte_dot_product: has!("avx512vnni"), ..level.with_extras() };
     }
+    level.has_slow_masked_streams = is_zen_5_or_later();
     level.with_gathers(if level.has_permute { gathers.unwrap_or_else(host_gathers) } else { Gathers::Slow })
+}
+
+fn is_zen_5_or_later() -> bool {
+    let signature = __cpuid(1).eax;
+    __cpuid(0).ebx == u32::from_le_bytes(*b"Auth") && (signature >> 8 & 0xf) + (signature >> 20 & 0xff) >= 0x1a
 }
 
 pub(super) fn llvm_features(isa: &Isa) -> impl Iterator<Item = &'static str> {

@@ -18,6 +18,7 @@ use crate::cpu::masked::Mask;
 use crate::emit::{Ty, V};
 use crate::gen_ir::analysis::origin::Origin;
 use crate::gen_ir::{Inst, MemoryFlags, Op, Predicate, SlotId};
+pub use prefetch::streamed;
 
 /// An access's addresses and manner.
 #[derive(Clone, Copy)]
@@ -31,6 +32,7 @@ pub struct Place {
     pub active: Active,
     pub flags: MemoryFlags,
     pub owned: bool,
+    pub is_streamed: bool,
     /// The bytes in each lane of the gather or scatter instruction that can make it, if there is one.
     pub instruction_bytes: Option<u32>,
     /// Whether a gather is only for when a test at run time rules a better method out.
@@ -64,6 +66,7 @@ impl Writer<'_> {
             active: self.active(mask),
             flags,
             owned: origin.is_owned(self.gen_type(inst.args[0])),
+            is_streamed: self.part.streamed.contains(&inst.args[0]),
             site: self.access_site(inst.loc),
             alias_tag: (origin != Origin::Unknown).then(|| self.alias_tag(origin)),
         };
@@ -229,6 +232,9 @@ impl Writer<'_> {
             (fields.unsigned_abs() as usize, place.active.map(|active| order(self.plain_bool(active))));
         let load = |index: usize| {
             let pointer = b.offset_by(lowest, index as i64 * size);
+            if place.is_streamed && mask.is_some() {
+                self.announce(pointer, ty.bytes());
+            }
             match mask {
                 Some(mask) => self.tagged(
                     place,
