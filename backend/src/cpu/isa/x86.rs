@@ -51,9 +51,14 @@ pub(super) fn refine(mut level: Isa, gathers: Option<Gathers>) -> Isa {
     level.with_gathers(if level.has_permute { gathers.unwrap_or_else(host_gathers) } else { Gathers::Slow })
 }
 
+/// Takes the start of the maker's name.
+fn is_made_by(maker: &[u8; 4]) -> bool {
+    __cpuid(0).ebx == u32::from_le_bytes(*maker)
+}
+
 fn is_zen_5_or_later() -> bool {
     let signature = __cpuid(1).eax;
-    __cpuid(0).ebx == u32::from_le_bytes(*b"Auth") && (signature >> 8 & 0xf) + (signature >> 20 & 0xff) >= 0x1a
+    is_made_by(b"Auth") && (signature >> 8 & 0xf) + (signature >> 20 & 0xff) >= 0x1a
 }
 
 pub(super) fn llvm_features(isa: &Isa) -> impl Iterator<Item = &'static str> {
@@ -99,7 +104,7 @@ fn host_gathers() -> Gathers {
         }
     };
     let cycles = || time(true) * 12 / (0..2).map(|_| time(false)).min().unwrap_or(0).max(1);
-    let is_intel = __cpuid(0).ebx == u32::from_le_bytes(*b"Genu");
+    let is_intel = is_made_by(b"Genu");
     // The vector units may take some tens of microseconds to wake.
     let (mut least, enough) = (u64::MAX, if is_intel { FAIR_CYCLES } else { SLOW_CYCLES });
     for _ in 0..64 {
